@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(aitch VERSION 0.1.0 LANGUAGES C CXX)  # FindHDF5 needs C
+
+option(AITCH_MPI "Build the program; off builds the serial library alone" ON)
+option(AITCH_TESTS "Build the tests, if GoogleTest and RapidCheck are found" ON)
+option(AITCH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# A multiply and an add that fuse in one copy of a loop and not in another would make bits depend on a row's place.
+add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
+if(AITCH_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_subdirectory(src)
+if(AITCH_MPI)
+  add_subdirectory(mpi)
+endif()
+if(AITCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+add_subdirectory(perf EXCLUDE_FROM_ALL)

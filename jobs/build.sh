@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# build.sh TARGET...: configure build/ if need be, and build those targets.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+if [ -f build/CMakeCache.txt ]; then generator=(); else generator=(-G Ninja); fi
+cmake -S . -B build "${generator[@]}" --log-level=WARNING
+cmake --build build --parallel "$(nproc)" --target "$@"

@@ -1,0 +1,18 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS C CXX GLOBAL)
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 REQUIRED COMPONENTS C GLOBAL)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "Found a serial HDF5. Set HDF5_ROOT to a parallel build, in a fresh build folder.")
+endif()
+find_package(Boost REQUIRED COMPONENTS serialization GLOBAL)
+find_package(CLI11 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.cpp stages/*.cpp io/*.cpp)
+add_library(aitch_parallel STATIC ${sources})
+target_include_directories(aitch_parallel PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(aitch_parallel PUBLIC aitch_serial MPI::MPI_CXX HDF5::HDF5 Boost::serialization)
+
+file(GLOB_RECURSE commands CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(aitch ${commands})
+target_link_libraries(aitch PRIVATE aitch_parallel CLI11::CLI11)
