@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+#include <vector>
+
+namespace aitch {
+
+using std::size_t;
+
+/// Cache-line aligned; large blocks come straight from the system, on huge pages, and go straight back.
+void* allocate_bulk(size_t bytes);
+void free_bulk(void* block, size_t bytes) noexcept;
+
+template <class T>
+struct BulkAllocator {
+  using value_type = T;
+  BulkAllocator() = default;
+  template <class U>
+  BulkAllocator(const BulkAllocator<U>&) {}
+  T* allocate(size_t count) { return static_cast<T*>(allocate_bulk(count * sizeof(T))); }
+  void deallocate(T* block, size_t count) noexcept { free_bulk(block, count * sizeof(T)); }
+  template <class U>
+  void construct(U* place) {
+    ::new (place) U;
+  }
+  bool operator==(const BulkAllocator&) const = default;
+};
+
+/// A vector for bulk data. Unlike std::vector, it leaves new elements UNINITIALISED unless given a value.
+template <class T>
+using Buffer = std::vector<T, BulkAllocator<T>>;
+
+constexpr size_t divide_up(size_t count, size_t step) { return (count + step - 1) / step; }
+constexpr size_t round_up(size_t count, size_t step) { return divide_up(count, step) * step; }
+
+}  // namespace aitch

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "core/rows.hpp"
+
+namespace aitch {
+
+struct Eigensystem {
+  std::vector<double> values;  // falling
+  Rows<double> vectors;        // one in each column, with its largest entry positive
+};
+
+/// Of a small, dense, symmetric matrix.
+Eigensystem symmetric_eigensystem(const Points& matrix);
+
+/// Given the Gram matrix of some columns, the matrix that turns them into orthonormal ones by Gram-Schmidt. Columns
+/// that lie in the span of earlier ones, to float precision, are dropped.
+Points orthonormalizer(const Points& gram);
+
+}  // namespace aitch

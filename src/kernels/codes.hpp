@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/rows.hpp"
+
+namespace aitch {
+
+/// Rows of length 1 or less are scaled by this and rounded, which leaves every gap within 31 bits.
+inline constexpr double code_scale = 30000;
+
+/// Rows as 16-bit integers. The *gap* between two codes is half their squared distance, give or take 1:
+/// `offsets[a] + offsets[b] - dot(a, b)`. It is exact integer arithmetic, so no tiling or CPU changes it.
+struct Codes {
+  Rows<int16_t> rows;       // dense rows are padded to an even number of bins
+  Buffer<int32_t> offsets;  // half the squared length, rounded up
+  size_t most_entries = 0;  // non-zeros of the fullest row that was rounded here
+
+  Codes() = default;
+  Codes(size_t bins, bool sparse) : rows(sparse ? bins : round_up(bins, 2), sparse) {}
+
+  size_t size() const { return offsets.size(); }
+
+  /// Rounds `point * code_scale`. Its length is at most 1.
+  void append(PointView point);
+
+  void append(RowView<int16_t> code, int32_t offset) {
+    rows.append(code);
+    offsets.push_back(offset);
+  }
+
+  void clear() {
+    rows.clear();
+    offsets.clear();
+    most_entries = 0;
+  }
+
+  /// No code lies farther than this from its scaled point.
+  double rounding_error() const { return 0.51 * std::sqrt(static_cast<double>(most_entries)); }
+};
+
+Codes quantize(const Points& points, Range range);
+inline Codes quantize(const Points& points) { return quantize(points, {0, static_cast<int64_t>(points.size())}); }
+
+}  // namespace aitch

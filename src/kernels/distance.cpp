@@ -1,0 +1,150 @@
+#include "kernels/distance.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "kernels/codes.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/distance.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include "kernels/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace aitch::kernels::HWY_NAMESPACE {
+
+/// Floats are summed over short runs only, so that the error does not grow with the bins.
+template <class Step>
+HWY_INLINE double sum_runs(std::span<const float> a, std::span<const float> b, Step step) {
+  constexpr size_t run = 1024;
+  double total = 0;
+  for (size_t i = 0; i < a.size(); i += run) total += sum_pairs(&a[i], &b[i], std::min(run, a.size() - i), step);
+  return total;
+}
+
+double jensen_shannon(std::span<const float> a, std::span<const float> b) {
+  // In doubles, because the two logarithms nearly cancel between close rows.
+  const hn::ScalableTag<double> d;
+  const hn::Rebind<float, decltype(d)> narrow;
+  const auto tiny = Set(d, 1e-300);
+  auto total = Zero(d);
+  for (size_t i = 0; i < a.size(); i += Lanes(d)) {
+    const auto x = PromoteTo(d, load_padded(narrow, &a[i], a.size() - i, 0.0F));
+    const auto z = PromoteTo(d, load_padded(narrow, &b[i], a.size() - i, 0.0F));
+    const auto mean = Max(Mul(Add(x, z), Set(d, 0.5)), tiny);
+    const auto from_x = Mul(x, hn::Log(d, Max(Div(x, mean), tiny))),
+               from_z = Mul(z, hn::Log(d, Max(Div(z, mean), tiny)));
+    total = Add(total, Add(from_x, from_z));
+  }
+  return std::sqrt(std::max(0.0, GetLane(SumOfLanes(d, total)) / 2));
+}
+
+/// The Euclidean distance after each row's mean over all `bins` is taken away; unlisted bins are 0 in both.
+double centred_distance(std::span<const float> a, std::span<const float> b, size_t bins) {
+  const double sum = sum_runs(a, b, [](auto x, auto z, auto total) HWY_ATTR { return Add(total, Sub(x, z)); });
+  const hn::ScalableTag<float> d;
+  const double mean = sum / static_cast<double>(bins);
+  const auto shift = Set(d, static_cast<float>(mean));
+  const double squares = sum_runs(a, b, [shift](auto x, auto z, auto total) HWY_ATTR {
+    const auto difference = IfThenZeroElse(Eq(x, z), Sub(Sub(x, z), shift));
+    return MulAdd(difference, difference, total);
+  });
+  size_t unequal = 0;
+  for (size_t i = 0; i < a.size(); ++i) unequal += a[i] != b[i] ? 1 : 0;
+  return std::sqrt(squares + static_cast<double>(bins - unequal) * mean * mean);
+}
+
+double dense_distance(Distance kind, std::span<const float> a, std::span<const float> b, size_t bins) {
+  const hn::ScalableTag<float> d;
+  if (follows_chord(kind)) {
+    const double squares =
+        sum_runs(a, b, [](auto x, auto z, auto total) HWY_ATTR { return MulAdd(Sub(x, z), Sub(x, z), total); });
+    if (kind == Distance::hellinger) return squares;
+    if (kind == Distance::euclidean) return std::sqrt(squares);
+    if (squares <= 2.5) return 2 * std::asin(std::sqrt(squares) / 2);
+    // Signed points can be nearly opposite, where only the chord to the antipode is accurate.
+    const double opposite =
+        sum_runs(a, b, [](auto x, auto z, auto total) HWY_ATTR { return MulAdd(Add(x, z), Add(x, z), total); });
+    return std::numbers::pi - 2 * std::asin(std::sqrt(opposite) / 2);
+  }
+  if (kind == Distance::total_variation) {
+    return sum_runs(a, b, [](auto x, auto z, auto total) HWY_ATTR { return Add(total, Abs(Sub(x, z))); }) / 2;
+  }
+  if (kind == Distance::chi2) {
+    const auto tiny = Set(d, 1e-30F);
+    return sum_runs(a, b,
+                    [tiny](auto x, auto z, auto total)
+                        HWY_ATTR { return Add(total, Div(Mul(Sub(x, z), Sub(x, z)), Max(Add(x, z), tiny))); }) /
+           2;
+  }
+  return kind == Distance::jensen_shannon ? jensen_shannon(a, b) : centred_distance(a, b, bins);
+}
+
+void rough_distances(Distance kind, std::span<const int32_t> gaps, std::span<float> out) {
+  const hn::ScalableTag<float> d;
+  const hn::RebindToSigned<decltype(d)> d32;
+  const auto to_squares = Set(d, static_cast<float>(2 / (code_scale * code_scale)));
+  for (size_t i = 0; i < gaps.size(); i += Lanes(d)) {
+    // A gap of 1 may be rounding alone, and equal codes must come out as 0.
+    const auto gap = Max(Sub(load_padded(d32, &gaps[i], gaps.size() - i, 0), Set(d32, 1)), Zero(d32));
+    auto result = Mul(ConvertTo(d, gap), to_squares);
+    if (kind != Distance::hellinger) result = Sqrt(result);
+    if (kind == Distance::angle) {
+      const auto half = hn::Asin(d, Min(Mul(result, Set(d, 0.5F)), Set(d, 1.0F)));
+      result = Add(half, half);
+    }
+    store_part(result, d, &out[i], gaps.size() - i);
+  }
+}
+
+}  // namespace aitch::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace aitch {
+namespace kernels {
+
+HWY_EXPORT(dense_distance);
+HWY_EXPORT(rough_distances);
+
+static float aligned_distance(Distance kind, std::span<const float> a, std::span<const float> b, size_t bins) {
+  return static_cast<float>(HWY_DYNAMIC_DISPATCH(dense_distance)(kind, a, b, bins));
+}
+
+static void convert_gaps(Distance kind, std::span<const int32_t> gaps, std::span<float> out) {
+  HWY_DYNAMIC_DISPATCH(rough_distances)(kind, gaps, out);
+}
+
+}  // namespace kernels
+
+float distance(Distance kind, PointView a, PointView b, size_t bins) {
+  if (!a.sparse) return kernels::aligned_distance(kind, a.values, b.values, bins);
+
+  // Line the two rows up on the bins that either uses.
+  thread_local std::vector<float> scratch;
+  const size_t most = a.size() + b.size();
+  if (scratch.size() < 2 * most) scratch.resize(2 * most);
+  float *x = scratch.data(), *z = x + most;
+  size_t i = 0, j = 0, count = 0;
+  for (; i < a.size() && j < b.size(); ++count) {
+    const int in_a = a.indices[i] <= b.indices[j] ? 1 : 0, in_b = b.indices[j] <= a.indices[i] ? 1 : 0;
+    x[count] = a.values[i] * static_cast<float>(in_a);
+    z[count] = b.values[j] * static_cast<float>(in_b);
+    i += in_a;
+    j += in_b;
+  }
+  for (; i < a.size(); ++i, ++count) x[count] = a.values[i], z[count] = 0;
+  for (; j < b.size(); ++j, ++count) x[count] = 0, z[count] = b.values[j];
+  return kernels::aligned_distance(kind, {x, count}, {z, count}, bins);
+}
+
+void distances_from_gaps(Distance kind, std::span<const int32_t> gaps, std::span<float> out) {
+  kernels::convert_gaps(kind, gaps, out);
+}
+
+}  // namespace aitch
+#endif

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+/// Vector arithmetic over one row. A result depends on the values and their order, never on their address.
+namespace aitch::kernels {
+
+/// The instruction set that was chosen at run time, such as "AVX2".
+const char* instruction_set();
+
+/// Underflow, and -infinity, give 0; overflow gives infinity. No NaN may be passed.
+void exp_in_place(std::span<double> values);
+void exp_in_place(std::span<float> values);
+
+/// Values are finite and not negative; 0 gives -infinity.
+void log_in_place(std::span<double> values);
+void log_in_place(std::span<float> values);
+
+double sum(std::span<const double> values);
+double maximum(std::span<const double> values);
+double dot(std::span<const double> a, std::span<const double> b);
+float dot(std::span<const float> a, std::span<const float> b);
+
+/// `target += factor * values`
+void add_scaled(std::span<double> target, double factor, std::span<const double> values);
+void add_scaled(std::span<float> target, float factor, std::span<const float> values);
+
+/// `out = values / divisor`; the two may be the same array.
+void divide(std::span<const double> values, double divisor, std::span<double> out);
+
+/// `out = sqrt(values / total)`
+void root_of_share(std::span<const double> values, double total, std::span<float> out);
+
+struct ValueSummary {
+  double smallest_positive;  // infinity if there is none
+  double largest;
+  bool valid;  // all finite and not negative
+  bool whole;
+};
+
+/// Also adds 1 to `positives[i]` where `values[i]` is positive, unless `positives` is empty.
+ValueSummary summarize(std::span<const double> values, std::span<int64_t> positives);
+
+}  // namespace aitch::kernels

@@ -1,0 +1,148 @@
+#include "kernels/random.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include <Random123/philox.h>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/random.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include "kernels/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace aitch::kernels::HWY_NAMESPACE {
+
+constexpr size_t batch_blocks = 16;
+constexpr size_t batch_words = 4 * batch_blocks;
+
+/// Philox4x32-10 on 16 counters side by side, so that it vectorises. Word w of block b lands in `out[16 * w + b]`.
+HWY_INLINE void philox_batch(uint64_t key, uint64_t row, uint64_t& block, uint32_t* HWY_RESTRICT out) {
+  for (size_t lane = 0; lane < batch_blocks; ++lane) {
+    auto c0 = static_cast<uint32_t>(block + lane), c1 = static_cast<uint32_t>((block + lane) >> 32);
+    auto c2 = static_cast<uint32_t>(row), c3 = static_cast<uint32_t>(row >> 32);
+    auto k0 = static_cast<uint32_t>(key), k1 = static_cast<uint32_t>(key >> 32);
+#pragma GCC unroll 10
+    for (int round = 0; round < 10; ++round) {
+      const uint64_t p0 = uint64_t{PHILOX_M4x32_0} * c0, p1 = uint64_t{PHILOX_M4x32_1} * c2;
+      c0 = static_cast<uint32_t>(p1 >> 32) ^ c1 ^ k0;
+      c1 = static_cast<uint32_t>(p1);
+      c2 = static_cast<uint32_t>(p0 >> 32) ^ c3 ^ k1;
+      c3 = static_cast<uint32_t>(p0);
+      k0 += PHILOX_W32_0;
+      k1 += PHILOX_W32_1;
+    }
+    out[lane] = c0;
+    out[batch_blocks + lane] = c1;
+    out[2 * batch_blocks + lane] = c2;
+    out[3 * batch_blocks + lane] = c3;
+  }
+  block += batch_blocks;
+}
+
+HWY_INLINE void uniform_batch(uint64_t key, uint64_t row, uint64_t& block, float* HWY_RESTRICT out) {
+  uint32_t words[batch_words];
+  philox_batch(key, row, block, words);
+  for (size_t i = 0; i < batch_words; ++i) {
+    out[i] = (static_cast<float>(static_cast<int32_t>(words[i] >> 9)) + 0.5F) * 0x1p-23F;
+  }
+}
+
+void random_bits(uint64_t key, uint64_t row, uint64_t& block, std::span<uint32_t> out) {
+  for (size_t first = 0; first < out.size(); first += batch_words) {
+    uint32_t words[batch_words];
+    philox_batch(key, row, block, words);
+    std::copy_n(words, std::min(batch_words, out.size() - first), out.data() + first);
+  }
+}
+
+void random_uniform(uint64_t key, uint64_t row, uint64_t& block, std::span<float> out) {
+  for (size_t first = 0; first < out.size(); first += batch_words) {
+    float batch[batch_words];
+    uniform_batch(key, row, block, batch);
+    std::copy_n(batch, std::min(batch_words, out.size() - first), out.data() + first);
+  }
+}
+
+void random_normal(uint64_t key, uint64_t row, uint64_t& block, std::span<float> out) {
+  const hn::CappedTag<float, batch_words / 2> d;
+  for (size_t first = 0; first < out.size(); first += batch_words) {
+    float batch[batch_words];
+    uniform_batch(key, row, block, batch);
+    for (size_t i = 0; i < batch_words / 2; i += Lanes(d)) {  // Box-Muller
+      const auto radius = Sqrt(Mul(Set(d, -2.0F), hn::Log(d, LoadU(d, batch + i))));
+      const auto turn = Mul(Set(d, 2 * std::numbers::pi_v<float>), LoadU(d, batch + batch_words / 2 + i));
+      StoreU(Mul(radius, hn::Cos(d, turn)), d, batch + i);
+      StoreU(Mul(radius, hn::Sin(d, turn)), d, batch + batch_words / 2 + i);
+    }
+    std::copy_n(batch, std::min(batch_words, out.size() - first), out.data() + first);
+  }
+}
+
+}  // namespace aitch::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace aitch {
+namespace kernels {
+
+HWY_EXPORT(random_bits);
+HWY_EXPORT(random_uniform);
+HWY_EXPORT(random_normal);
+
+static void fill(uint64_t key, uint64_t row, uint64_t& block, std::span<uint32_t> out) {
+  HWY_DYNAMIC_DISPATCH(random_bits)(key, row, block, out);
+}
+
+static void fill(uint64_t key, uint64_t row, uint64_t& block, std::span<float> out, bool normal) {
+  (normal ? HWY_DYNAMIC_DISPATCH(random_normal) : HWY_DYNAMIC_DISPATCH(random_uniform))(key, row, block, out);
+}
+
+}  // namespace kernels
+
+void RandomStream::fill_bits(std::span<uint32_t> out) { kernels::fill(key_, row_, block_, out); }
+void RandomStream::fill_uniform(std::span<float> out) { kernels::fill(key_, row_, block_, out, false); }
+void RandomStream::fill_normal(std::span<float> out) { kernels::fill(key_, row_, block_, out, true); }
+
+uint64_t RandomStream::bits() {
+  has_spare_ = !has_spare_;
+  if (!has_spare_) return spare_;
+  const auto low = [](uint64_t word) { return static_cast<uint32_t>(word); };
+  const auto words = r123::Philox4x32()({{low(block_), low(block_ >> 32), low(row_), low(row_ >> 32)}},
+                                        {{low(key_), low(key_ >> 32)}});
+  ++block_;
+  spare_ = uint64_t{words[3]} << 32 | words[2];
+  return uint64_t{words[1]} << 32 | words[0];
+}
+
+double RandomStream::normal() {
+  const double radius = std::sqrt(-2 * std::log(uniform()));
+  return radius * std::cos(2 * std::numbers::pi * uniform());
+}
+
+std::vector<int64_t> sample_without_replacement(int64_t total, size_t count, uint64_t key) {
+  // A Feistel network permutes the next power of four; walking its cycles keeps the result below `total`.
+  const int half_bits = (static_cast<int>(std::bit_width(static_cast<uint64_t>(total))) + 1) / 2;
+  const uint64_t mask = (uint64_t{1} << half_bits) - 1;
+  std::array<uint64_t, 6> round_keys{};
+  for (size_t round = 0; round < round_keys.size(); ++round) round_keys[round] = mix(key, round);
+  std::vector<int64_t> sample(std::min<size_t>(count, total));
+  for (size_t place = 0; place < sample.size(); ++place) {
+    uint64_t number = place;
+    do {
+      for (const uint64_t round_key : round_keys) {
+        number = (number & mask) << half_bits | (((number >> half_bits) ^ mix(round_key + (number & mask))) & mask);
+      }
+    } while (number >= static_cast<uint64_t>(total));
+    sample[place] = static_cast<int64_t>(number);
+  }
+  return sample;
+}
+
+}  // namespace aitch
+#endif

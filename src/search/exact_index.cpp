@@ -1,0 +1,119 @@
+#include "search/exact_index.hpp"
+
+#include <cmath>
+
+#include "core/error.hpp"
+#include "kernels/select.hpp"
+
+namespace aitch {
+
+/// The points that may still be among one query's nearest.
+class ExactIndex::Screen {
+ public:
+  /// `wanted` counts the query's own point too. No code's distance is off by more than `error`.
+  Screen(size_t wanted, double error) : wanted_(wanted), error_(error), prune_at_(2 * wanted + 16) {}
+
+  void add(std::span<const int32_t> gaps, size_t first_member, int32_t* places) {
+    if (limit_ == INT32_MAX && gaps.size() >= wanted_) tighten(kernels::rough_quantile(gaps, wanted_));
+    const size_t count = kernels::collect_at_most(gaps, limit_, places);
+    for (const int32_t place : std::span(places, count)) {
+      keys_.push_back(int64_t{gaps[place]} << 32 | static_cast<int64_t>(first_member + place));
+    }
+    if (keys_.size() >= prune_at_) prune();
+  }
+
+  /// Whether so many points tie that they should be measured now, and not held.
+  bool crowded() const { return keys_.size() > 4 * wanted_ + 256; }
+
+  template <class Measure>
+  void drain(Measure measure) {
+    prune();
+    for (const int64_t key : keys_) measure(static_cast<uint32_t>(key));
+    keys_.clear();
+    prune_at_ = 2 * wanted_ + 16;
+  }
+
+ private:
+  /// A point within `gap` may truly be `error` farther, and a rival `error` nearer than its code says.
+  void tighten(int32_t gap) {
+    const double reach = std::sqrt(2.0 * gap) * (1 + 2e-6) + 2 * error_;
+    limit_ = std::min(limit_, static_cast<int32_t>(std::min(reach * reach / 2 + 2, INT32_MAX - 1.0)));
+  }
+
+  void prune() {
+    if (keys_.size() > wanted_) {
+      std::nth_element(keys_.begin(), keys_.begin() + wanted_ - 1, keys_.end());
+      tighten(static_cast<int32_t>(keys_[wanted_ - 1] >> 32));
+      std::erase_if(keys_, [&](int64_t key) { return key >> 32 > limit_; });
+    }
+    prune_at_ = 2 * keys_.size() + 16;
+  }
+
+  size_t wanted_;
+  double error_;
+  size_t prune_at_;
+  int32_t limit_ = INT32_MAX;
+  std::vector<int64_t> keys_;  // gap, then member
+};
+
+ExactIndex::ExactIndex(Distance kind, const Points& points, int64_t first_position, const std::vector<bool>& left_out)
+    : kind_(kind), points_(points), first_position_(first_position) {
+  for (uint32_t i = 0, count = checked_cast<uint32_t>(points.size()); i < count; ++i) {
+    if (left_out.empty() || !left_out[i]) members_.push_back(i);
+  }
+  if (!follows_chord(kind)) return;
+  const size_t step = Panel::ideal_columns(points.sparse);
+  Codes codes(points.bins, points.sparse);
+  for (size_t first = 0; first < members_.size(); first += step) {
+    codes.clear();
+    for (size_t i = first; i < std::min(first + step, members_.size()); ++i) codes.append(points[members_[i]]);
+    panels_.emplace_back(codes, Range{0, static_cast<int64_t>(codes.size())});
+    rounding_error_ = std::max(rounding_error_, codes.rounding_error());
+  }
+}
+
+NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
+                                 std::span<const int64_t> own_positions) const {
+  NeighborLists lists(range.size(), k);
+  const auto measure = [&](size_t query, size_t member) {
+    const int64_t position = first_position_ + members_[member];
+    if (!own_positions.empty() && own_positions[query] == position) return;
+    lists.offer(query,
+                {distance(kind_, queries[range.first + query], points_[members_[member]], points_.bins), position});
+  };
+
+  constexpr size_t block = 4 * Panel::max_queries;  // queries that share each trip of the points from memory
+  Buffer<int32_t> gaps, places(Panel::ideal_columns(points_.sparse) + kernels::collect_slack);
+  for (size_t first = 0; first < range.size(); first += block) {
+    const size_t count = std::min(block, range.size() - first);
+    if (!follows_chord(kind_)) {
+      for (size_t member = 0; member < members_.size(); ++member) {
+        for (size_t query = first; query < first + count; ++query) measure(query, member);
+      }
+      continue;
+    }
+
+    const Codes codes = quantize(queries, batch_at(range.first + first, count, range.end));
+    std::vector<Screen> screens(count,
+                                Screen(k + (own_positions.empty() ? 0 : 1), codes.rounding_error() + rounding_error_));
+    const auto drain = [&](size_t query) {
+      screens[query].drain([&](size_t member) { measure(first + query, member); });
+    };
+    size_t first_member = 0;
+    for (const Panel& panel : panels_) {
+      for (size_t start = 0; start < count; start += Panel::max_queries) {
+        const Range tile = batch_at(start, Panel::max_queries, count);
+        panel.gaps(codes, tile, gaps);
+        for (size_t i = 0; i < tile.size(); ++i) {
+          screens[start + i].add({&gaps[i * panel.stride()], panel.size()}, first_member, places.data());
+          if (screens[start + i].crowded()) drain(start + i);
+        }
+      }
+      first_member += panel.size();
+    }
+    for (size_t query = 0; query < count; ++query) drain(query);
+  }
+  return lists;
+}
+
+}  // namespace aitch

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/distance.hpp"
+#include "kernels/panel.hpp"
+#include "search/neighbor.hpp"
+
+namespace aitch {
+
+/// Exact search over the points of one rank. Where the distance follows the chord, integer gaps screen the points,
+/// and only those that rounding could put among the nearest are measured.
+class ExactIndex {
+ public:
+  /// Keeps a reference to `points`; point i has position `first_position + i`. Points flagged in `left_out` are never
+  /// neighbours.
+  ExactIndex(Distance kind, const Points& points, int64_t first_position = 0, const std::vector<bool>& left_out = {});
+
+  /// The k nearest to each query in `range`. `own_positions`, if not empty, holds for each the position to pass over.
+  NeighborLists search(const Points& queries, Range range, size_t k, std::span<const int64_t> own_positions = {}) const;
+
+ private:
+  class Screen;
+
+  Distance kind_;
+  const Points& points_;
+  int64_t first_position_;
+  std::vector<uint32_t> members_;
+  std::vector<Panel> panels_;
+  double rounding_error_ = 0;
+};
+
+}  // namespace aitch

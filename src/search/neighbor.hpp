@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "core/buffer.hpp"
+
+namespace aitch {
+
+struct Neighbor {
+  float distance = std::numeric_limits<float>::infinity();
+  int32_t unused = 0;  // padding, spelt out so that saved bytes are defined
+  int64_t position = -1;
+
+  Neighbor() = default;
+  Neighbor(float distance, int64_t position) : distance(distance), position(position) {}
+
+  bool found() const { return position >= 0; }
+  bool operator==(const Neighbor&) const = default;
+  bool operator<(const Neighbor& other) const {
+    return distance != other.distance ? distance < other.distance : position < other.position;
+  }
+};
+
+/// For each of some queries, the k nearest that it has been offered: by distance, then by position.
+class NeighborLists {
+ public:
+  NeighborLists() = default;
+  NeighborLists(size_t queries, size_t k) : k_(k), entries_(queries * k) {}
+
+  size_t k() const { return k_; }
+  size_t size() const { return k_ == 0 ? 0 : entries_.size() / k_; }
+  std::span<const Neighbor> operator[](size_t query) const { return {&entries_[query * k_], k_}; }
+  std::span<Neighbor> entries() { return entries_; }
+  std::span<const Neighbor> entries() const { return entries_; }
+  bool full(size_t query) const { return (*this)[query].back().found(); }
+
+  /// The order of offers does not matter, and neither does a repeat.
+  void offer(size_t query, Neighbor neighbor) {
+    Neighbor* list = &entries_[query * k_];
+    if (!(neighbor < list[k_ - 1])) return;
+    size_t place = k_ - 1;
+    while (place > 0 && neighbor < list[place - 1]) --place;
+    if (place > 0 && list[place - 1] == neighbor) return;
+    for (size_t i = k_ - 1; i > place; --i) list[i] = list[i - 1];
+    list[place] = neighbor;
+  }
+
+  void offer(size_t query, std::span<const Neighbor> neighbors) {
+    for (const Neighbor neighbor : neighbors) offer(query, neighbor);
+  }
+
+ private:
+  size_t k_ = 0;
+  std::vector<Neighbor> entries_;
+};
+
+}  // namespace aitch
