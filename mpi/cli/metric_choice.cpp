@@ -1,0 +1,53 @@
+#include "cli/metric_choice.hpp"
+
+#include "io/metric_file.hpp"
+#include "stages/denoise.hpp"
+
+namespace aitch {
+
+void MetricOptions::declare(const OptionSet& options) {
+  const OptionSet metric = options.section("Metric");
+  metric.add("-m,--model", model, "A model from aitch learn").shown_as("FILE");
+  metric.add("--metric", name, "A fixed metric").one_of(fixed_metric_names());
+  metric.add("--pseudocount", pseudocount, "For ilr: 1 for whole counts, else half the smallest value")
+      .between(1e-300, 1e300);
+  metric.add("--components", components, "Denoise the mapped rows to this many dimensions").between(2, max_components);
+}
+
+MetricChoice::MetricChoice(Job& job, MetricOptions options) : job_(job), options_(std::move(options)) {
+  if (options_.model.empty() == options_.name.empty()) {
+    throw InputError("give exactly one of -m MODEL and --metric NAME, such as --metric fisher");
+  }
+  if (options_.pseudocount && (options_.name.empty() || fixed_metric_distance(options_.name) != Distance::aitchison)) {
+    throw InputError("--pseudocount belongs to --metric ilr and aitchison only; leave it out");
+  }
+  if (!options_.model.empty()) {
+    job.comm().agree([&] {
+      const ResultReader reader(options_.model);
+      stored_ = read_metric(reader, options_.model);
+      const std::vector<double> bins = reader.number_attribute("bins");
+      bins_ = {options_.model, bins.empty() ? stored_->alpha.size() : static_cast<size_t>(bins[0]),
+               reader.read_names("feature_names")};
+    });
+  }
+  if (options_.components) require_angular("--components");
+}
+
+void MetricChoice::require_angular(const std::string& purpose) const {
+  if (is_angular(stored_ ? stored_->distance : fixed_metric_distance(options_.name))) return;
+  throw InputError(fmt::format("{} needs a metric that is an angle, and {} is not one; use a model, or --metric fisher",
+                               purpose, stored_ ? stored_->name : options_.name));
+}
+
+Metric MetricChoice::resolve(Input& input) const {
+  Corpus& corpus = input.corpus();
+  Metric metric = stored_
+                      ? *stored_
+                      : fixed_metric(options_.name, corpus.source().bins(),
+                                     needs_statistics(options_.name) ? corpus.survey().statistics : CorpusStatistics(),
+                                     options_.pseudocount);
+  if (options_.components) metric.projection = fit_projection(job_.context(), corpus, metric, *options_.components);
+  return metric;
+}
+
+}  // namespace aitch

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cli/input.hpp"
+
+namespace aitch {
+
+struct MetricOptions {
+  std::string model;
+  std::string name;
+  std::optional<double> pseudocount;
+  std::optional<int64_t> components;
+
+  /// -m, --metric, --pseudocount and --components.
+  void declare(const OptionSet& options);
+  bool given() const { return !model.empty() || !name.empty(); }
+};
+
+/// The metric that a user asked for, which takes two steps to get, since a model says which bins DATA must have:
+///
+///     MetricChoice choice(job, metric_options);
+///     Input input(job, input_options, output, choice.expected_bins());
+///     Metric metric = choice.resolve(input);
+class MetricChoice {
+ public:
+  /// Collective. Reads the model, if there is one. Refuses both, or neither, of -m and --metric.
+  MetricChoice(Job& job, MetricOptions options);
+
+  const ExpectedBins* expected_bins() const { return bins_ ? &*bins_ : nullptr; }
+
+  /// Refuses a metric that is not an angle, saying that `purpose` needs one.
+  void require_angular(const std::string& purpose) const;
+
+  /// Collective. Surveys the corpus if the metric needs it, and fits the projection for --components.
+  Metric resolve(Input& input) const;
+
+ private:
+  Job& job_;
+  MetricOptions options_;
+  std::optional<Metric> stored_;
+  std::optional<ExpectedBins> bins_;
+};
+
+}  // namespace aitch

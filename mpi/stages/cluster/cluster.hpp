@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/context.hpp"
+#include "stages/shard.hpp"
+
+namespace aitch {
+
+inline constexpr size_t max_clusters = 4096;
+
+struct ClusterSettings {
+  size_t fewest = 10;  // K is chosen from `fewest` to `most` by medoid silhouette
+  size_t most = 10;
+  std::string algorithm = "swap";  // or alternate
+  size_t restarts = 1;
+};
+
+/// Rows assigned to medoids. Assignments and distances are of this rank's rows; the rest is the same on all ranks.
+struct Assignment {
+  std::vector<int32_t> clusters;
+  std::vector<float> distances;
+  std::vector<int64_t> sizes;
+  double loss = 0;        // the mean distance to the medoid
+  double silhouette = 0;  // the mean medoid silhouette, medoids left out
+  double davies_bouldin = 0;
+};
+
+struct ClusterTrial {
+  size_t clusters;
+  double loss;
+  double silhouette;
+};
+
+struct Clustering {
+  std::vector<int64_t> medoids;  // positions, ascending
+  Assignment assignment;
+  std::vector<ClusterTrial> curve;     // the best restart at each K that was tried
+  std::vector<double> restart_losses;  // at the chosen K
+};
+
+/// Collective. Throws InputError if fewer than `fewest` rows are distinct.
+Clustering find_clusters(const Context& context, const Shard& shard, const ClusterSettings& settings);
+
+/// Collective. Assigns every row to the nearest of the replicated `medoids`. `positions` are the medoids' own, if they
+/// are rows of this shard.
+Assignment assign_to_medoids(Communicator& comm, const Shard& shard, const Points& medoids,
+                             std::span<const int64_t> positions = {});
+
+}  // namespace aitch

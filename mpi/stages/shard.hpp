@@ -1,0 +1,53 @@
+#pragma once
+
+#include "kernels/distance.hpp"
+#include "runtime/communicator.hpp"
+
+namespace aitch {
+
+/// This rank's part of a mapped corpus, less its empty rows. A row's *position* is its number among all filled rows;
+/// stages work in positions, which keep the order of row numbers, and results are turned back into row numbers.
+struct Shard {
+  Distance distance = Distance::angle;
+  Points points;
+  std::vector<int64_t> row_numbers;  // of each point, ascending
+  Partition positions;               // who holds which
+  Range mine;                        // positions.of(this rank)
+
+  int64_t total() const { return positions.total(); }
+};
+
+/// Collective. A shard of each rank's `points`, taken in rank order; row numbers equal positions.
+Shard make_shard(Communicator& comm, Distance distance, Points points);
+
+/// Collective. The rows at `wanted`, a bounded list that is the same on all ranks, in that order, on every rank.
+/// `mine` are the positions of the `local` rows.
+template <class T>
+Rows<T> replicate_rows(Communicator& comm, const Rows<T>& local, Range mine, std::span<const int64_t> wanted) {
+  Rows<T> held(local.bins, local.sparse);
+  std::vector<int64_t> places;
+  for (size_t place = 0; place < wanted.size(); ++place) {
+    if (!mine.contains(wanted[place])) continue;
+    held.append(local[wanted[place] - mine.first]);
+    places.push_back(static_cast<int64_t>(place));
+  }
+  if (comm.size() == 1) return held;
+  places = comm.concatenate(places);
+  std::vector<size_t> arrival(wanted.size());
+  for (size_t i = 0; i < places.size(); ++i) arrival[places[i]] = i;
+  return comm.concatenate_rows(held).take(arrival);
+}
+
+inline Points replicate_rows(Communicator& comm, const Shard& shard, std::span<const int64_t> wanted) {
+  return replicate_rows(comm, shard.points, shard.mine, wanted);
+}
+
+/// Collective. Looks up any number of keys, different on each rank, in a sharded table: `values` are this rank's part
+/// under `owners`. Negative keys give -1.
+std::vector<int64_t> look_up(Communicator& comm, const Partition& owners, std::span<const int64_t> values,
+                             std::span<const int64_t> keys);
+
+/// Collective. The row numbers at these positions.
+std::vector<int64_t> to_row_numbers(Communicator& comm, const Shard& shard, std::span<const int64_t> positions);
+
+}  // namespace aitch
