@@ -26,13 +26,14 @@ struct Provenance {
 /// commit().
 class ResultWriter {
  public:
-  ResultWriter(Communicator& comm, std::string path, Provenance provenance);
+  ResultWriter(Communicator& comm, std::string path, const Provenance& provenance);
   ResultWriter(const ResultWriter&) = delete;
   ResultWriter& operator=(const ResultWriter&) = delete;
   ~ResultWriter();
 
   void attribute(const std::string& name, const std::string& text, const std::string& object = "/");
   void attribute(const std::string& name, double value, const std::string& object = "/");
+  /// A list of one is stored as a scalar.
   void attribute(const std::string& name, std::vector<int64_t> values, const std::string& object = "/");
 
   /// Values that every rank has.

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "core/row_source.hpp"
+#include "io/hdf5.hpp"
+
+namespace aitch {
+
+/// The rows of a two-dimensional dataset, or with `transpose` its columns. Chunk caches stay within `memory_bytes`.
+std::unique_ptr<RowSource> open_dense_source(const hdf5::File& file, const std::string& matrix, bool transpose,
+                                             size_t memory_bytes);
+
+/// The rows of a group of `data`, `indices` and `indptr`. As in SciPy, repeats of a bin within a row add up.
+std::unique_ptr<RowSource> open_csr_source(const hdf5::File& file, const std::string& group, int64_t rows, size_t bins,
+                                           size_t memory_bytes);
+
+}  // namespace aitch

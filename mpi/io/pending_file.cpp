@@ -1,0 +1,62 @@
+#include "io/pending_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "core/error.hpp"
+
+namespace aitch {
+
+void throw_write_error(const std::string& path, const std::string& cause) {
+  throw RunError(
+      fmt::format("cannot write {}: {}. Earlier files are untouched; check the free space and quota of its "
+                  "folder, and repeat the command",
+                  path, cause));
+}
+
+PendingFile::PendingFile(std::string path) : path_(std::move(path)) {
+  std::error_code unresolved;
+  if (std::filesystem::is_symlink(path_, unresolved)) {
+    const std::string target = std::filesystem::canonical(path_, unresolved);
+    if (!unresolved) path_ = target;
+  }
+  temporary_path_ = path_ + suffix;
+  unlink(temporary_path_.c_str());
+  descriptor_ = open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail();
+}
+
+PendingFile::~PendingFile() {
+  if (still_ours()) unlink(temporary_path_.c_str());
+  close(descriptor_);
+}
+
+void PendingFile::fail() const { throw_write_error(path_, std::strerror(errno)); }
+
+bool PendingFile::still_ours() const {
+  struct stat ours = {}, named = {};
+  return fstat(descriptor_, &ours) == 0 && stat(temporary_path_.c_str(), &named) == 0 && ours.st_ino == named.st_ino;
+}
+
+void PendingFile::claim_space() {
+  // Not posix_fallocate: where the file system cannot reserve, that writes to every block.
+  const off_t length = lseek(descriptor_, 0, SEEK_END);
+  while (fallocate(descriptor_, 0, 0, length) != 0) {
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) fail();
+    if (errno != EINTR) return;
+  }
+}
+
+void PendingFile::publish() {
+  if (fsync(descriptor_) != 0) fail();
+  if (!still_ours()) throw RunError(fmt::format("another job is writing {}; give each job its own output", path_));
+  if (rename(temporary_path_.c_str(), path_.c_str()) != 0) fail();
+}
+
+}  // namespace aitch
