@@ -58,6 +58,11 @@ class ResultWriter::Implementation {
     file_.release();
   }
 
+  void plan(const std::string& name, PlannedDataset dataset) {
+    if (opened_) throw std::logic_error("the dataset " + name + " comes after its file was laid out");
+    datasets[name] = std::move(dataset);
+  }
+
   void open() {
     if (std::exchange(opened_, true)) return;
     const bool sharded = std::ranges::any_of(
@@ -109,7 +114,13 @@ class ResultWriter::Implementation {
     });
     comm.agree([&] { close(); });
     comm.agree([&] {
-      if (pending_) pending_->publish();
+      if (!comm.is_root()) return;
+      if (!attributes.empty()) {
+        file_ = Handle(check(H5Fopen(pending_->temporary_path().c_str(), H5F_ACC_RDWR, unlocked_access())));
+        write_attributes();
+        close();
+      }
+      pending_->publish();
     });
   }
 
@@ -141,8 +152,7 @@ class ResultWriter::Implementation {
 
   void lay_out() {
     file_ = Handle(check(H5Fcreate(pending_->temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, unlocked_access())));
-    const Handle links(H5Pcreate(H5P_LINK_CREATE)), creation(H5Pcreate(H5P_DATASET_CREATE));
-    H5Pset_create_intermediate_group(links, 1);
+    const Handle links = making_groups(), creation(H5Pcreate(H5P_DATASET_CREATE));
     H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
     H5Pset_obj_track_times(creation, false);
@@ -153,8 +163,19 @@ class ResultWriter::Implementation {
           Handle(check(H5Dcreate2(file_, name.c_str(), plan.type, space, links, creation, H5P_DEFAULT)));
       if (plan.replicated) write_given(name, plan);
     }
-    for (const auto& [place, value] : attributes) write_attribute(place.first, place.second, value, links);
+    write_attributes();
     close();
+  }
+
+  static Handle making_groups() {
+    Handle links(H5Pcreate(H5P_LINK_CREATE));
+    H5Pset_create_intermediate_group(links, 1);
+    return links;
+  }
+
+  void write_attributes() {
+    for (const auto& [place, value] : attributes) write_attribute(place.first, place.second, value);
+    attributes.clear();
   }
 
   void write_given(const std::string& name, const PlannedDataset& plan) {
@@ -168,9 +189,11 @@ class ResultWriter::Implementation {
     }
   }
 
-  void write_attribute(const std::string& owner, const std::string& name, const AttributeValue& value, hid_t links) {
+  void write_attribute(const std::string& owner, const std::string& name, const AttributeValue& value) {
     Handle object(H5Oopen(file_, owner.c_str(), H5P_DEFAULT));
-    if (!object.valid()) object = Handle(check(H5Gcreate2(file_, owner.c_str(), links, H5P_DEFAULT, H5P_DEFAULT)));
+    if (!object.valid())
+      object = Handle(check(H5Gcreate2(file_, owner.c_str(), making_groups(), H5P_DEFAULT, H5P_DEFAULT)));
+    if (H5Aexists(object, name.c_str()) > 0) check(H5Adelete(object, name.c_str()));
     const auto store = [&](hid_t type, hsize_t count, const void* values) {
       const Handle space(H5Screate_simple(count == 1 ? 0 : 1, &count, nullptr));
       const Handle attribute(check(H5Acreate2(object, name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT)));
@@ -220,7 +243,7 @@ void ResultWriter::attribute(const std::string& name, std::vector<int64_t> value
 
 template <class T>
 void ResultWriter::reserve(const std::string& name, int64_t rows, size_t columns) {
-  implementation_->datasets[name] = {Handle(H5Tcopy(hdf5::native_type<T>())), rows, columns};
+  implementation_->plan(name, {Handle(H5Tcopy(hdf5::native_type<T>())), rows, columns});
 }
 
 template <class T>
@@ -242,19 +265,19 @@ void ResultWriter::add_sharded(const std::string& name, std::span<const T> value
 }
 
 void ResultWriter::add_replicated_names(const std::string& name, std::span<const std::string> names) {
-  implementation_->datasets[name] = {.type = text_type(longest(names)),
-                                     .rows = static_cast<int64_t>(names.size()),
-                                     .replicated = true,
-                                     .names = names};
+  implementation_->plan(name, {.type = text_type(longest(names)),
+                               .rows = static_cast<int64_t>(names.size()),
+                               .replicated = true,
+                               .names = names});
 }
 
 void ResultWriter::add_sharded_names(const std::string& name, std::span<const std::string> names) {
   Communicator& comm = implementation_->comm;
   const Partition rows = comm.partition(names.size());
-  implementation_->datasets[name] = {.type = text_type(comm.max(static_cast<int64_t>(longest(names)))),
-                                     .rows = rows.total(),
-                                     .first_row = rows.of(comm.rank()).first,
-                                     .names = names};
+  implementation_->plan(name, {.type = text_type(comm.max(static_cast<int64_t>(longest(names)))),
+                               .rows = rows.total(),
+                               .first_row = rows.of(comm.rank()).first,
+                               .names = names});
 }
 
 void ResultWriter::open() { implementation_->open(); }

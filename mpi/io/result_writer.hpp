@@ -31,6 +31,7 @@ class ResultWriter {
   ResultWriter& operator=(const ResultWriter&) = delete;
   ~ResultWriter();
 
+  /// Attributes may be set at any time before commit().
   void attribute(const std::string& name, const std::string& text, const std::string& object = "/");
   void attribute(const std::string& name, double value, const std::string& object = "/");
   /// A list of one is stored as a scalar.
