@@ -1,0 +1,72 @@
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "cli/metric_choice.hpp"
+#include "io/matrix_stream.hpp"
+#include "io/metric_file.hpp"
+#include "simplex/mapper.hpp"
+
+namespace aitch {
+namespace {
+
+class Transform : public Command {
+ public:
+  void declare(const OptionSet& options) override {
+    options.add("-o,--output", output_, "The mapped rows").required().shown_as("FILE");
+    input_.declare(options);
+    metric_.declare(options);
+  }
+
+  void run(Job& job) override {
+    job.check_output(output_);
+    const MetricChoice choice(job, metric_);
+    choice.require_angular("transform");
+    Input input(job, input_, output_, choice.expected_bins());
+    Corpus& corpus = input.corpus();
+    size_t my_entries = 0;
+    corpus.for_each_block([&](const Counts& block, int64_t) { my_entries += block.values.size(); });
+    const Metric metric = choice.resolve(input);
+    const Identity identity =
+        input.identity().set("the command", "transform").set("the metric", metric_fingerprint(metric));
+    job.claim_output(output_, identity);
+
+    Mapper mapper(metric);
+    const Points layout = mapper.make_points(corpus.source().bins(), corpus.source().sparse());
+    ResultWriter writer(job.comm(), output_, job.provenance("mapped", identity));
+    MatrixStream<float> matrix(job.comm(), writer, corpus.my_rows().size(), layout.bins,
+                               layout.sparse ? std::optional(my_entries) : std::nullopt);
+    add_metric(writer, metric);
+    writer.attribute("bins", std::vector{static_cast<int64_t>(corpus.source().bins())});
+    input.describe_rows(writer);
+    if (input.dataset().has_labels()) {
+      writer.add_sharded<int32_t>("labels", input.dataset().labels);
+      writer.add_replicated_names("class_names", input.dataset().class_names);
+    }
+    {
+      const auto phase = job.monitor().phase("map");
+      writer.open();
+      corpus.for_each_block([&](const Counts& block, int64_t) {
+        Points points = mapper.map(block);
+        for (size_t row = 0; row < block.size(); ++row) {
+          if (is_empty_row(block[row])) std::ranges::fill(points.values_of(row), NAN);
+        }
+        matrix.append(points);
+      });
+    }
+    job.commit(writer, {{"data", input.summary()}, {"metric", metric.name}, {"columns", layout.bins}});
+    job.say(fmt::format("Wrote {}: {} {} unit rows of {} columns, under the {} metric", output_, corpus.source().rows(),
+                        layout.sparse ? "sparse" : "dense", layout.bins, metric.name));
+  }
+
+ private:
+  std::string output_;
+  InputOptions input_;
+  MetricOptions metric_;
+};
+
+const Registration<Transform> registration(50, "transform", "Map rows to unit vectors, whose angles are the metric");
+
+}  // namespace
+}  // namespace aitch
