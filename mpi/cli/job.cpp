@@ -19,6 +19,7 @@ void CommonOptions::declare(const OptionSet& options) {
       .shown_as("SIZE");
   options.add("--round-size", round_size, "The most that one MPI call moves between two ranks (64M)").shown_as("SIZE");
   options.add("--checkpoint", checkpoint, "Save progress in this folder, and resume from it").shown_as("DIR");
+  options.add("--checkpoint-every", checkpoint_seconds, "Time between checkpoints").between(0, 1e9).shown_as("SECONDS");
   options.flag("--force", force, "Replace a result or checkpoint that came from other data or options");
   options.flag("-q,--quiet", quiet, "Print no progress");
 }
@@ -27,6 +28,7 @@ Job::Job(Communicator& comm, CommonOptions options, std::string command_line)
     : options_(std::move(options)),
       command_line_(std::move(command_line)),
       monitor_(comm, options_.quiet ? Monitor::Voice::warnings : Monitor::Voice::everything),
+      checkpoints_(comm, monitor_, options_.checkpoint_seconds),
       context_{comm, monitor_, checkpoints_, static_cast<uint64_t>(options_.seed),
                options_.memory.empty() ? default_memory_budget(comm) : parse_size(options_.memory, "--memory")} {
   if (!options_.round_size.empty()) comm.set_round_bytes(parse_size(options_.round_size, "--round-size"));
@@ -46,8 +48,8 @@ Provenance Job::provenance(const std::string& kind, const Identity& identity) co
 void Job::check_output(const std::string& path) {
   comm().agree([&] {
     std::error_code ignored;
-    if (path.empty() || std::filesystem::is_directory(path, ignored)) {
-      throw InputError(fmt::format("'{}' is a folder, or empty; give -o the name of a file", path));
+    if (path.empty() || (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored))) {
+      throw InputError(fmt::format("'{}' is a folder, a device, or empty; give -o the name of a file", path));
     }
     if (access(folder_of(path).c_str(), W_OK) != 0) {
       throw InputError(fmt::format("cannot write {}: the folder {} is missing or read-only", path, folder_of(path)));
@@ -81,6 +83,10 @@ bool Job::claim_output(const std::string& path, const Identity& identity) {
 }
 
 void Job::commit(ResultWriter& writer, const Json& summary) {
+  {
+    const auto phase = monitor_.phase("write");
+    writer.open();
+  }
   Json whole = summary;
   whole["performance"] = performance();
   const auto phase = monitor_.phase("write");

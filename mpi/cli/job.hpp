@@ -17,6 +17,7 @@ struct CommonOptions {
   std::string memory;
   std::string round_size;
   std::string checkpoint;
+  double checkpoint_seconds = 600;
   bool force = false;
   bool quiet = false;
 

@@ -2,7 +2,10 @@
 #include <cstdlib>
 
 #include "cli/command.hpp"
+#include "io/hdf5.hpp"
 #include "runtime/native.hpp"
+#include "runtime/signals.hpp"
+#include "runtime/slurm.hpp"
 
 namespace aitch {
 namespace {
@@ -11,6 +14,10 @@ std::string join_arguments(int argc, char** argv) {
   std::string line = "aitch";
   for (int i = 1; i < argc; ++i) line.append(" ").append(argv[i]);
   return line;
+}
+
+void print(const Error& error) {
+  std::fprintf(stderr, "aitch: %s%s\n", error.code() == ExitCode::interrupted ? "" : "error: ", error.what());
 }
 
 [[noreturn]] void abort_job(const char* cause, ExitCode code) {
@@ -40,13 +47,13 @@ ExitCode run_program(int argc, char** argv, MPI_Comm spare) {
       if (comm.is_root()) std::fputs(text.c_str(), stdout);
       return ExitCode::done;
     }
+    slurm::require_joined_tasks(comm.size());
     Job job(comm, common, join_arguments(argc, argv));
     command->run(job);
     return ExitCode::done;
   } catch (const Error& error) {
     if (!all_ranks_failed(spare)) abort_job(error.what(), error.code());
-    const char* label = error.code() == ExitCode::interrupted ? "" : "error: ";
-    if (comm.is_root()) std::fprintf(stderr, "aitch: %s%s\n", label, error.what());
+    if (comm.is_root()) print(error);
     return error.code();
   } catch (const std::bad_alloc&) {
     abort_job("out of memory; use more ranks, or tell aitch its budget with --memory", ExitCode::failed);
@@ -59,6 +66,14 @@ ExitCode run_program(int argc, char** argv, MPI_Comm spare) {
 }  // namespace aitch
 
 int main(int argc, char** argv) {
+  aitch::catch_stop_signal();
+  try {
+    if (aitch::slurm::lacks_mpi_plugin()) aitch::slurm::require_joined_tasks(1);
+  } catch (const aitch::Error& error) {
+    aitch::print(error);
+    return static_cast<int>(error.code());
+  }
+  aitch::hdf5::start();
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);  // alone, aitch needs no daemon, and starts ten times faster
   MPI_Init(&argc, &argv);
   MPI_Comm spare;

@@ -3,9 +3,12 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <fstream>
 #include <sstream>
 
 #include <fmt/core.h>
+
+#include "runtime/slurm.hpp"
 
 namespace aitch {
 
@@ -34,8 +37,10 @@ std::string format_size(double bytes) {
 }
 
 size_t default_memory_budget(Communicator& comm) {
-  const int64_t node_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return comm.min(node_bytes / comm.ranks_on_node());
+  int64_t node_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) node_bytes = std::min(node_bytes, limit);
+  const int ranks = comm.ranks_on_node();
+  return comm.min(std::min(node_bytes / ranks, slurm::bytes_per_rank(ranks).value_or(node_bytes)));
 }
 
 }  // namespace aitch

@@ -13,7 +13,8 @@ size_t parse_size(const std::string& text, const std::string& option);
 /// Such as "1.5 GB".
 std::string format_size(double bytes);
 
-/// Collective. The least, over the ranks, of a rank's share of its node's memory.
+/// Collective. The least, over the ranks, of a rank's share of its node's memory, or of what SLURM or a
+/// container allows there.
 size_t default_memory_budget(Communicator& comm);
 
 }  // namespace aitch
