@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/fit_record.hpp"
+#include "cli/selection_record.hpp"
 #include "io/metric_file.hpp"
 #include "stages/cluster/cluster.hpp"
 #include "stages/learn/learn.hpp"
@@ -11,9 +12,29 @@
 namespace aitch {
 namespace {
 
-LearnSettings settings_from(const LearnOptions& options) {
-  const PaperSchedule schedule{static_cast<size_t>(options.steps), static_cast<size_t>(options.batch)};
-  return {options.method, {options.grid, static_cast<size_t>(options.select_clusters), schedule}};
+bool follows_paper(const LearnOptions& options) { return options.method == "le-cuturi" || options.method == "pfim"; }
+
+std::string selection_name(const LearnOptions& options) {
+  if (!options.select.empty()) return options.select;
+  return options.method == "auto" ? "agreement" : follows_paper(options) ? "davies-bouldin" : "none";
+}
+
+LearnSettings settings_from(const LearnOptions& options, const Input& input) {
+  const std::string select = selection_name(options);
+  const auto clusters = static_cast<size_t>(options.select_clusters);
+  LearnSettings settings{.method = options.method, .paper = {select == "none" ? "one" : options.grid, clusters}};
+  if (options.steps) settings.fit.steps = settings.paper.schedule.steps = *options.steps;
+  if (options.batch) settings.fit.batch = settings.paper.schedule.batch = *options.batch;
+  // The paper's own grid is what the Davies-Bouldin index chooses from there.
+  if (select == "none" || (select == "davies-bouldin" && follows_paper(options))) {
+    settings.selection.reset();
+    return settings;
+  }
+  const Criterion criterion = select == "agreement" ? Criterion::agreement
+                              : select == "labels"  ? Criterion::labels
+                                                    : Criterion::davies_bouldin;
+  settings.selection = {criterion, clusters, input.dataset().labels, options.method != "auto"};
+  return settings;
 }
 
 class LearnCommand : public Command {
@@ -45,24 +66,39 @@ const Registration<LearnCommand> registration(20, "learn", "Learn a metric witho
 
 void LearnOptions::declare(const OptionSet& options) {
   const OptionSet learning = options.section("Learning");
-  learning.add("--method", method, "How to learn").one_of({"le-cuturi", "pfim", "lebanon"});
+  learning.add("--method", method, "How to learn").one_of({"auto", "le-cuturi", "pfim", "lebanon"});
+  learning
+      .add("--select", select,
+           "What judges the candidates; by default agreement for auto, davies-bouldin for le-cuturi and pfim, and none "
+           "for lebanon")
+      .one_of({"agreement", "labels", "none"});
   learning.add("--select-clusters", select_clusters, "K of the clusters that the Davies-Bouldin index judges")
       .between(2, max_clusters);
-  const OptionSet paper = options.section("Learning by le-cuturi and pfim");
-  paper.add("--grid", grid, "Settings to try: 1, 9 or the paper's 108").one_of({"one", "short", "full"});
-  paper.add("--steps", steps, "The most gradient steps of a setting").between(1, 1e7);
-  paper.add("--batch", batch, "Rows in a mini-batch").between(1, 1e6);
+  learning.add("--grid", grid, "Settings that le-cuturi and pfim try: 1, 9 or the paper's 108")
+      .one_of({"one", "short", "full"});
+  learning.add("--steps", steps, "Gradient steps of the fit; by default 60, or up to 1500 for le-cuturi and pfim")
+      .between(0, 1e7);
+  learning.add("--batch", batch, "Rows in a mini-batch; by default 512, or 32 for le-cuturi and pfim").between(1, 1e6);
 }
 
-void LearnOptions::identify(Identity& identity, Input& /*input*/) const {
-  identity.set("--method", method);
-  if (method != "le-cuturi" && method != "pfim") return;
-  identity.set("--select-clusters", select_clusters).set("--grid", grid).set("--steps", steps).set("--batch", batch);
+void LearnOptions::identify(Identity& identity, Input& input) const {
+  const LearnSettings settings = settings_from(*this, input);
+  const std::string criterion = selection_name(*this);
+  identity.set("--method", method).set("--select", criterion);
+  if (criterion == "labels") identity.set("the labels", input.labels_fingerprint());
+  if (criterion == "davies-bouldin" || follows_paper(*this)) identity.set("--select-clusters", select_clusters);
+  if (method == "auto") identity.set("--steps", settings.fit.steps).set("--batch", settings.fit.batch);
+  if (follows_paper(*this)) {
+    const PaperProtocol& paper = settings.paper;
+    identity.set("--grid", paper.grid).set("--steps", paper.schedule.steps).set("--batch", paper.schedule.batch);
+  }
 }
 
 void write_model(Job& job, Input& input, const LearnOptions& options, const Identity& identity,
                  const std::string& path) {
-  const LearnedModel model = learn_metric(job.context(), input.corpus(), settings_from(options));
+  const LearnSettings settings = settings_from(options, input);
+  const LearnedModel model = learn_metric(job.context(), input.corpus(), settings);
+  const Criterion criterion = settings.selection.value_or(SelectionSettings{}).criterion;
   const FitRecord record(model.fit, model.grid);
   const Json changes = weight_changes(input, model.metric);
 
@@ -71,10 +107,18 @@ void write_model(Job& job, Input& input, const LearnOptions& options, const Iden
   const std::vector<std::string>& names = input.dataset().bins.names;
   if (!names.empty()) writer.add_replicated_names("feature_names", names);
   record.add_to(writer);
-  job.commit(writer,
-             {{"input", input.summary()}, {"method", options.method}, {"fit", record.summary()}, {"weights", changes}});
+  Json summary = {
+      {"input", input.summary()}, {"method", options.method}, {"fit", record.summary()}, {"weights", changes}};
+  if (model.too_small) summary["too_small"] = *model.too_small;
+  if (model.selection) {
+    add_selection(writer, *model.selection);
+    summary["selection"] = summarize_selection(*model.selection, criterion);
+  }
+  job.commit(writer, summary);
 
   record.say(job);
+  if (model.too_small) job.say(fmt::format("Kept the Fisher metric: {}.", *model.too_small));
+  if (model.selection) say_selection(job, *model.selection, criterion);
   say_weight_changes(job, changes);
   job.say(fmt::format("Wrote the model to {}", path));
 }

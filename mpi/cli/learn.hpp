@@ -5,12 +5,12 @@
 namespace aitch {
 
 struct LearnOptions {
-  std::string method = "le-cuturi";
+  std::string method = "auto";
+  std::string select;  // empty for the method's own way
   int64_t select_clusters = 10;
-  // For le-cuturi and pfim.
-  std::string grid = "short";
-  int64_t steps = 1500;
-  int64_t batch = 32;
+  std::string grid = "short";  // for le-cuturi and pfim
+  std::optional<int64_t> steps;
+  std::optional<int64_t> batch;
 
   void declare(const OptionSet& options);
   /// Collective. Adds the options that decide the model.

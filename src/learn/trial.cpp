@@ -3,6 +3,7 @@
 #include <bit>
 #include <limits>
 
+#include "kernels/fold.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/select.hpp"
 #include "simplex/mapper.hpp"
@@ -13,17 +14,21 @@ namespace {
 /// Picks the smallest of one point's non-negative gaps to all points.
 class ListMaker {
  public:
-  ListMaker(size_t points, size_t count) : lists{count, {}}, places_(points + kernels::collect_slack) {
+  ListMaker(size_t points, size_t count) : lists{count, {}}, minima_(std::min(points, round_up(4 * count, 64))) {
     lists.members.reserve(points * count);
   }
 
   void add(std::span<int32_t> gaps, size_t self) {
     gaps[self] = std::numeric_limits<int32_t>::max();
-    // A limit taken from the first gaps alone is loose, but spares most of them any further work.
-    const size_t glance = std::min(gaps.size(), std::max(gaps.size() / 4, 2 * lists.count));
-    const int32_t limit = kernels::rough_quantile(gaps.first(glance), lists.count);
-    keys_.resize(kernels::collect_at_most(gaps, limit, places_.data()));
-    for (size_t i = 0; i < keys_.size(); ++i) keys_[i] = int64_t{gaps[places_[i]]} << 32 | places_[i];
+    kernels::fold_minima(gaps, minima_);
+    const int32_t limit = kernels::rough_quantile(minima_, lists.count);
+    keys_.clear();
+    for (size_t lane = 0; lane < minima_.size(); ++lane) {
+      if (minima_[lane] > limit) continue;
+      for (size_t place = lane; place < gaps.size(); place += minima_.size()) {
+        if (gaps[place] <= limit) keys_.push_back(int64_t{gaps[place]} << 32 | static_cast<int64_t>(place));
+      }
+    }
     kernels::keep_smallest(keys_, lists.count);
     for (size_t i = 0; i < lists.count; ++i) lists.members.push_back(static_cast<int32_t>(keys_[i]));
   }
@@ -31,7 +36,7 @@ class ListMaker {
   NearestLists lists;
 
  private:
-  std::vector<int32_t> places_;
+  std::vector<int32_t> minima_;
   std::vector<int64_t> keys_;
 };
 

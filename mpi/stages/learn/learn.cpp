@@ -7,14 +7,26 @@ namespace aitch {
 LearnedModel learn_metric(const Context& context, Corpus& corpus, const LearnSettings& settings) {
   const auto phase = context.monitor.phase("learn");
   LearnedModel model;
-  if (settings.method == "lebanon") {
+  if (settings.selection && settings.selection->criterion != Criterion::labels) {
+    model.too_small = too_small_to_select(corpus.survey().statistics);
+  }
+
+  if (model.too_small) {
+    model.fit.parameters = Parameters(corpus.source().bins());
+  } else if (settings.method == "auto") {
+    model.fit = fit_likelihood(context, draw_fit_sample(context, corpus), settings.fit);
+  } else if (settings.method == "lebanon") {
     model.fit = fit_lebanon(context, draw_fit_sample(context, corpus));
-    model.metric = model.fit.parameters.metric();
-    model.metric.lambda = group_inverse(model.metric.lambda);
   } else {
     model.grid = search_paper_grid(context, corpus, settings.method == "le-cuturi", settings.paper);
     model.fit = model.grid.points[model.grid.best].fit;
-    model.metric = model.fit.parameters.metric();
+  }
+  model.metric = model.fit.parameters.metric();
+  if (settings.method == "lebanon") model.metric.lambda = group_inverse(model.metric.lambda);
+
+  if (settings.selection && !model.too_small) {
+    model.selection = select_metric(context, corpus, model.metric, *settings.selection);
+    model.metric = model.selection->metric;
   }
   return model;
 }
