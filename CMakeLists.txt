@@ -3,6 +3,7 @@ project(aitch VERSION 0.1.0 LANGUAGES C CXX)  # FindHDF5 needs C
 
 option(AITCH_MPI "Build the program; off builds the serial library alone" ON)
 option(AITCH_TESTS "Build the tests, if GoogleTest and RapidCheck are found" ON)
+option(AITCH_SIMULATED "Build the program for SimGrid's simulated clusters, and no tests" OFF)
 option(AITCH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,6 +22,22 @@ if(AITCH_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+if(AITCH_SIMULATED)  # the simulator loads the program as a library
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  add_compile_options(-fno-semantic-interposition -fno-gnu-unique)
+  set(AITCH_TESTS OFF)
+endif()
+
+function(add_program name)
+  if(AITCH_SIMULATED)
+    add_library(${name} MODULE ${ARGN})
+    set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_link_options(${name} PRIVATE -Wl,-Bsymbolic)  # each rank's copy keeps to its own globals
+  else()
+    add_executable(${name} ${ARGN})
+  endif()
+endfunction()
 
 add_subdirectory(src)
 if(AITCH_MPI)

@@ -1,0 +1,124 @@
+#!/usr/bin/python3
+"""Turns a scaling study, FOLDER/*/summary.json, into a table and plots of speed-up, efficiency and phases.
+
+A study is strong if all its runs have the same rows, and else weak. Either way, speed-up is rows a second over those
+of the run with the fewest ranks, times that run's ranks.
+"""
+
+import argparse
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+
+@dataclass
+class Run:
+    ranks: int
+    rows: int
+    seconds: float
+    bytes_exchanged: int
+    phases: dict[str, float]  # mean seconds over the ranks
+
+
+def read_run(path: Path, depth: int) -> Run:
+    summary = json.loads(path.read_text())
+    performance = summary["performance"]
+    times = {phase["name"]: phase["seconds"]["mean"] for phase in performance["phases"]}
+    phases = {name: seconds for name, seconds in times.items() if name.count("/") < depth}
+    for name in list(phases):
+        if "/" in name:
+            phases[name.rpartition("/")[0]] -= times[name]
+    return Run(
+        performance["ranks"], summary["data"]["rows"], performance["seconds"], performance["bytes_exchanged"], phases
+    )
+
+
+def efficiency(run: Run, base: Run) -> float:
+    return (run.rows / run.seconds / run.ranks) / (base.rows / base.seconds / base.ranks)
+
+
+def main_phases(runs: list[Run], count: int) -> list[str]:
+    """Those that take the largest share of some run, in the order in which they run."""
+    names = list(dict.fromkeys(name for run in runs for name in run.phases))
+    largest = sorted(names, key=lambda name: -max(run.phases.get(name, 0) / run.seconds for run in runs))[:count]
+    return [name for name in names if name in largest]
+
+
+def print_table(runs: list[Run], phases: list[str]) -> None:
+    lines = {
+        "Ranks": [f"{run.ranks}" for run in runs],
+        "---": ["---:"] * len(runs),
+        "Rows": [f"{run.rows:,}" for run in runs],
+        "Seconds": [f"{run.seconds:.2f}" for run in runs],
+        "Efficiency": [f"{efficiency(run, runs[0]):.0%}" for run in runs],
+        "GB exchanged": [f"{run.bytes_exchanged / 2**30:.1f}" for run in runs],
+    } | {f"`{name}`, s": [f"{run.phases.get(name, 0):.3f}" for run in runs] for name in phases}
+    for name, cells in lines.items():
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+def draw_phases(axes: Axes, runs: list[Run], phases: list[str]) -> None:
+    ticks = [str(run.ranks) for run in runs]
+    costs = {name: [run.phases.get(name, 0) * run.ranks / run.rows * 1e6 for run in runs] for name in phases}
+    costs["the rest"] = [
+        (run.seconds - sum(run.phases.get(name, 0) for name in phases)) * run.ranks / run.rows * 1e6 for run in runs
+    ]
+    below = [0.0] * len(runs)
+    for name, heights in costs.items():
+        axes.bar(ticks, heights, bottom=below, label=name)
+        below = [sum(pair) for pair in zip(below, heights, strict=True)]
+    axes.set(xlabel="ranks", ylabel="core-microseconds a row", title="Phases (level is ideal)")
+    handles, labels = axes.get_legend_handles_labels()
+    axes.legend(handles[::-1], labels[::-1], loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+
+
+def draw(runs: list[Run], phases: list[str], title: str) -> Figure:
+    figure = Figure(figsize=(12, 3.8), layout="constrained")
+    figure.suptitle(title)
+    left, middle, right = figure.subplots(1, 3)
+    ranks = [run.ranks for run in runs]
+    left.loglog(ranks, ranks, ":", color="grey", label="ideal")
+    left.loglog(ranks, [efficiency(run, runs[0]) * run.ranks for run in runs], "o-", label="aitch run")
+    left.set_title("Speed-up")
+    left.set_yticks(ranks, labels=map(str, ranks))
+    left.legend(frameon=False)
+    middle.semilogx(ranks, [100 * efficiency(run, runs[0]) for run in runs], "o-")
+    middle.axhline(100, linestyle=":", color="grey")
+    middle.set(title="Efficiency, %", ylim=(0, None))
+    for axes in (left, middle):
+        axes.set_xticks(ranks, labels=map(str, ranks))
+        axes.set_xlabel("ranks")
+        axes.minorticks_off()
+    draw_phases(right, runs, phases)
+    return figure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("-o", "--output", type=Path, help="the picture (FOLDER/scaling.png)")
+    parser.add_argument("--simulated", action="store_true", help="label the picture as simulated")
+    parser.add_argument("--depth", type=int, default=2, help="how deep to go into nested phases")
+    parser.add_argument("--phases", type=int, default=9, help="how many phases to show")
+    arguments = parser.parse_args()
+    paths = arguments.folder.glob("*/summary.json")
+    runs = sorted((read_run(path, arguments.depth) for path in paths), key=lambda run: run.ranks)
+    if len({run.ranks for run in runs}) < 2:
+        parser.error(f"{arguments.folder}/*/summary.json must cover two numbers of ranks or more")
+
+    phases = main_phases(runs, arguments.phases)
+    print_table(runs, phases)
+    if len({run.rows for run in runs}) == 1:
+        title = f"Strong scaling on {runs[0].rows:,} rows"
+    else:
+        title = f"Weak scaling from {runs[0].rows // runs[0].ranks:,} rows a rank"
+    picture = arguments.output or arguments.folder / "scaling.png"
+    draw(runs, phases, title + (" (simulated)" if arguments.simulated else "")).savefig(picture, dpi=90)
+    print(f"Wrote {picture}")
+
+
+if __name__ == "__main__":
+    main()

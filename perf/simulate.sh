@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# simulate.sh RANKS TARGET [ARGUMENT...]: build a target (aitch, or perf_NAME) for SimGrid, and run it on a simulated
+# cluster with one rank a node, on links of 100 Gbit/s and 1 microsecond. Computing is timed on this CPU, rank by rank,
+# so it takes the real time and memory of all ranks together. Every time that the program reports is simulated.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+ranks=$1 target=$2
+shift 2
+build=$root/build-simulated
+"$root/jobs/install-packages.sh" build simulation
+[ -f "$build/build.ninja" ] || cmake -S "$root" -B "$build" -G Ninja -DAITCH_SIMULATED=ON --log-level=WARNING
+cmake --build "$build" --target "$target" >&2
+
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+cat >"$scratch/cluster.xml" <<END
+<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="cluster" prefix="node" suffix="" radical="1-$ranks" speed="1Gf" bw="100Gbps" lat="1us"/>
+</platform>
+END
+seq -f node%g "$ranks" >"$scratch/hosts"
+smpirun -np "$ranks" -platform "$scratch/cluster.xml" -hostfile "$scratch/hosts" --log=root.threshold:error \
+  --cfg=smpi/tmpdir:"$scratch" --cfg=smpi/host-speed:1Gf --cfg=smpi/coll-selector:ompi "$build/$target.so" "$@"

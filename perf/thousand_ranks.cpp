@@ -1,0 +1,58 @@
+// Times one exchange and a few learning steps on generated rows: as much as a simulator can do on 1,024 ranks.
+#include <fmt/core.h>
+
+#include "runtime/native.hpp"
+#include "stages/learn/fit.hpp"
+#include "synth/synthetic_source.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr int64_t rows_per_rank = 256;
+constexpr size_t steps = 5;
+
+/// Sends this rank's rows to `partners` others, and returns how many rows came.
+size_t scatter_rows(Communicator& comm, const Shard& shard, int partners) {
+  std::vector<Message> outgoing(comm.size());
+  for (size_t row = 0; row < shard.points.size(); ++row) {
+    outgoing[(comm.rank() + 1 + row % partners * (comm.size() / partners)) % comm.size()].put_row(shard.points[row]);
+  }
+  size_t received = 0;
+  for (Message& message : comm.exchange(std::move(outgoing))) {
+    for (; message.has_more(); ++received) message.take_row<float>(shard.points.sparse);
+  }
+  return received;
+}
+
+void measure(Communicator& comm, int partners) {
+  const QuietContext context(comm);
+  const SyntheticSource source({.rows = rows_per_rank * comm.size(), .bins = 200});
+  Corpus corpus(context, source);
+  const Shard shard = corpus.load(fixed_metric("fisher", source.bins()));
+  const Counts sample = corpus.sample(512, 0).counts;
+
+  comm.barrier();
+  const double began = wall_seconds();
+  const size_t received = scatter_rows(comm, shard, partners);
+  comm.barrier();
+  const double exchanged = wall_seconds();
+  const Fit fit = fit_likelihood(context, sample, {.steps = steps});
+  const double step_seconds = comm.max_real(wall_seconds() - exchanged) / steps;
+  const int64_t arrived = comm.sum(static_cast<int64_t>(received));
+  if (!comm.is_root()) return;
+  fmt::print(
+      "{} ranks: {} of {} rows exchanged, with {} partners a rank, in {:.3f} ms; a learning step takes {:.3f} ms "
+      "(spread of log lambda {})\n",
+      comm.size(), arrived, source.rows(), partners, 1e3 * (exchanged - began), 1e3 * step_seconds,
+      fit.trace.back().log_lambda_spread);
+}
+
+}  // namespace
+}  // namespace aitch
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  aitch::Communicator comm = aitch::Communicator::world();
+  aitch::measure(comm, std::min(comm.size(), 32));
+  MPI_Finalize();
+}
