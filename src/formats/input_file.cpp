@@ -1,0 +1,104 @@
+#include "formats/input_file.hpp"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include <fmt/core.h>
+#include <boost/locale/utf.hpp>
+
+#include "core/error.hpp"
+#include "formats/text.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr size_t read_bytes = size_t{1} << 16;
+
+}  // namespace
+
+void require_file(const std::string& path) {
+  std::error_code error;
+  const auto status = std::filesystem::status(path, error);
+  if (error) throw InputError(fmt::format("cannot open {}: {}; check the path", path, error.message()));
+  if (!std::filesystem::is_regular_file(status)) {
+    throw InputError(fmt::format("{} is a folder, a pipe or a device; give an ordinary file", path));
+  }
+}
+
+InputFile::InputFile(std::string path) : path_(std::move(path)), file_(nullptr, gzclose) {
+  require_file(path_);
+  file_.reset(gzopen(path_.c_str(), "rb"));
+  if (!file_) throw InputError(fmt::format("cannot open {}: {}", path_, std::strerror(errno)));
+}
+
+bool InputFile::gzipped() const { return gzdirect(file_.get()) == 0; }
+
+bool InputFile::fill() {
+  if (first_ > 0) std::memmove(buffer_.data(), buffer_.data() + first_, end_ - first_);
+  end_ -= std::exchange(first_, 0);
+  if (buffer_.size() < end_ + read_bytes) buffer_.resize(2 * end_ + read_bytes);
+  const int count = gzread(file_.get(), buffer_.data() + end_, read_bytes);
+  int code = Z_OK;
+  const char* cause = gzerror(file_.get(), &code);
+  if (count < 0 || code != Z_OK) {
+    throw InputError(fmt::format("{}; the file is truncated or damaged, so fetch or copy it again", cause));
+  }
+  end_ += count;
+  return count > 0;
+}
+
+std::string_view InputFile::peek(size_t count) {
+  while (end_ - first_ < count && fill()) {
+  }
+  return unread().substr(0, count);
+}
+
+std::string_view InputFile::take(size_t count) {
+  const std::string_view bytes = peek(count);
+  first_ += bytes.size();
+  return bytes;
+}
+
+bool InputFile::next_line(std::string_view& line) {
+  if (line_number_ == 0 && peek(3) == byte_order_mark) take(3);
+  if (peek(1).empty()) return false;
+  ++line_number_;
+  size_t length = 0;
+  do {
+    const std::string_view text = unread();
+    length = std::find_if(text.begin() + length, text.end(),
+                          [](char c) { return c <= '\r' && (c == '\n' || c == '\r' || c == '\0'); }) -
+             text.begin();
+    if (length > max_line_bytes) {
+      fail(fmt::format("the line is longer than the limit of {} MiB; use HDF5 or Matrix Market", max_line_bytes >> 20));
+    }
+  } while (length == end_ - first_ && fill());
+  const std::string_view ending = peek(length + 2).substr(length);
+  if (ending.starts_with('\0')) fail("this is binary data or UTF-16, not UTF-8 text; save the table as CSV in UTF-8");
+  line_was_ended_ = !ending.empty();
+  line = take(length + (ending == "\r\n" ? 2 : ending.empty() ? 0 : 1)).substr(0, length);
+  return true;
+}
+
+void InputFile::fail(std::string_view cause) const {
+  if (line_number_ == 0) throw InputError(fmt::format("{}: {}", path_, cause));
+  throw InputError(fmt::format("{}, line {}: {}", path_, line_number_, cause));
+}
+
+std::string_view InputFile::name(std::string_view text) const {
+  if (text.size() > max_name_bytes) {
+    fail(fmt::format("{} is longer than the limit for a name, {} bytes; shorten it", shown(text), max_name_bytes));
+  }
+  namespace utf = boost::locale::utf;
+  for (auto next = text.begin(); next != text.end();) {
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) {
+      fail("a name is not UTF-8; save the file with that encoding (in Excel, as CSV UTF-8)");
+    }
+  }
+  return text;
+}
+
+}  // namespace aitch

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/spool.hpp"
+
+namespace aitch {
+
+enum class Format { hdf5, array, biom_json, matrix_market, docword, svmlight, table };
+
+/// By the file's contents, never its name. Refuses what is known not to be readable, such as a zip archive.
+Format detect_format(const std::string& path);
+
+/// The matrix file of a 10x folder; any other path as it is.
+std::string matrix_file_of(const std::string& path);
+
+/// How the user asks for a file to be read.
+struct ReadOptions {
+  std::string path;
+  bool transpose = false;
+  std::string labels;                     // a column or a key; empty for the format's usual one
+  std::string header = "auto";            // whether a table's first line names its columns: yes, no or auto
+  std::vector<std::string> skip_columns;  // of a table
+  std::string option_prefix = "--";       // or "--query-", for messages
+};
+
+struct BinNames {
+  std::vector<std::string> names;         // may be empty
+  std::vector<std::string> descriptions;  // taxonomy or gene symbols; may be empty
+};
+
+/// What a reader finds, beside what it puts in the spool.
+struct Contents {
+  int64_t rows = 0;
+  size_t bins = 0;
+  bool sparse = false;
+  BinNames bin_names;
+  /// For svmlight, whose bins are left as the file numbers them: 0 if it uses index 0, else 1. Otherwise -1.
+  int index_base = -1;
+  std::vector<std::string> warnings;
+};
+
+// The readers stream a file into a spool, in memory that does not grow with its rows, and throw InputError.
+
+/// Reads any format but HDF5, and finishes the spool.
+Contents read_into(Spool& spool, Format format, const ReadOptions& options);
+
+/// CSV, TSV and QIIME tables.
+Contents read_table(Spool& spool, const ReadOptions& options);
+/// With the barcodes and features beside it, if it is from 10x.
+Contents read_matrix_market(Spool& spool, const ReadOptions& options);
+/// With the vocabulary beside it, if there is one.
+Contents read_docword(Spool& spool, const ReadOptions& options);
+Contents read_svmlight(Spool& spool, const ReadOptions& options);
+Contents read_biom_json(Spool& spool, const ReadOptions& options);
+/// NumPy's .npy, and IDX.
+Contents read_array(Spool& spool, const ReadOptions& options);
+
+/// The rows of an .npy or IDX file where they lie; null if it is gzipped or they are not consecutive.
+std::unique_ptr<RowSource> open_array_in_place(const ReadOptions& options);
+
+/// Puts the labels of an .npy or IDX vector in the spool.
+void read_label_array(Spool& spool, const std::string& path);
+
+/// What is known of the rows that a labels file is for.
+struct LabelTarget {
+  int64_t rows = 0;
+  bool named = false;
+};
+
+/// Puts the labels of a list or a metadata table in the spool, with their sample names if both sides have names.
+void read_label_table(Spool& spool, const ReadOptions& options, LabelTarget target);
+
+/// A vocabulary of one name a line, or a table of names and descriptions, such as a taxonomy or 10x's features.
+BinNames read_bin_names(const std::string& path);
+
+/// Names `bins` bins from such a file. Bins that have names keep them, and get the descriptions of those names.
+/// A docword file refers to its vocabulary by line number, so that may be `longer`.
+void apply_bin_names(const std::string& path, size_t bins, BinNames& target, std::vector<std::string>& warnings,
+                     bool longer = false);
+
+/// Refuses a shape past the limits, before anything of that size is allocated.
+void check_shape(const std::string& path, int64_t rows, int64_t bins);
+/// Refuses a sparse matrix that claims vastly more rows than its entries could fill.
+void check_filling(const std::string& path, int64_t rows, int64_t entries);
+
+/// A numeric label as text, so that 1, +1 and 1.0 are one class; empty for NaN.
+std::string label_of_number(double value);
+/// Empty if it is missing. Numbers as pandas and NumPy pad them, 1.0 and 1.000e+00, become plain; "007" stays.
+std::string label_of_cell(std::string_view cell);
+
+/// Ranks of a taxonomy, as QIIME writes them in one cell.
+void append_rank(std::string& taxonomy, std::string_view rank);
+
+}  // namespace aitch

@@ -1,0 +1,201 @@
+// CSV, TSV and QIIME tables.
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/error.hpp"
+#include "formats/table_layout.hpp"
+#include "formats/text.hpp"
+
+namespace aitch {
+namespace {
+
+/// "1,200" and "1.200" each have two readings. The rest of the file must settle which is meant.
+class DecimalMarks {
+ public:
+  void add(std::string_view cell, const InputFile& file) {
+    const size_t place = std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; }) - cell.begin();
+    if (place == cell.size()) {
+      whole_numbers_ = true;
+      return;
+    }
+    if (first_.empty()) {
+      first_ = cell;
+      first_line_ = file.line_number();
+      mark_ = cell[place];
+    }
+    if (cell[place] != mark_) {
+      file.fail(fmt::format("{} and {} (line {}) mix points and commas; save the numbers with no thousands separator",
+                            shown(cell), shown(first_), first_line_));
+    }
+    settled_ = settled_ || place < 1 || place > 3 || cell[0] == '0' || cell.size() != place + 4;
+  }
+
+  void finish(const std::string& path, char separator, std::vector<std::string>& warnings) const {
+    if (first_.empty() || settled_) return;
+    const std::string doubt = fmt::format("{}, line {}: {} could have a decimal mark or a thousands separator", path,
+                                          first_line_, shown(first_));
+    if (mark_ == ',' || separator == ';') {
+      throw InputError(doubt + "; save the table with no thousands separator, or with decimal points and tabs");
+    }
+    if (whole_numbers_ && separator != ',') warnings.push_back(doubt + ", and is read as a decimal");
+  }
+
+ private:
+  std::string first_;
+  int64_t first_line_ = 0;
+  char mark_ = '.';
+  bool settled_ = false, whole_numbers_ = false;
+};
+
+class TableReader {
+ public:
+  TableReader(Spool& spool, const ReadOptions& options)
+      : spool_(spool), options_(options), layout_(find_layout(options)), reader_(options.path, layout_.separator) {}
+
+  Contents read() {
+    contents_.warnings = layout_.warnings;
+    const size_t count = std::ranges::count(layout_.roles, ColumnRole::value);
+    sums_.resize(count);
+    while (reader_.next()) {
+      if (file().line_number() < layout_.first_data_line) {
+        if (!reader_.is_comment()) check_names();
+      } else if (reader_.is_comment()) {
+        check_comment();
+      } else {
+        read_line();
+      }
+    }
+    marks_.finish(options_.path, layout_.separator, contents_.warnings);
+    for (size_t column = 0; column < layout_.headings.size(); ++column) {
+      if (layout_.roles[column] != ColumnRole::value) continue;
+      const std::string_view name = file().name(layout_.headings[column]);
+      layout_.samples_in_columns ? spool_.names.append(name) : void(contents_.bin_names.names.emplace_back(name));
+    }
+    if (layout_.samples_in_columns && !options_.labels.empty() && spool_.labels.appended() == 0) {
+      throw InputError(fmt::format("{} has its samples in columns, and no line {}; give the labels to {}labels-file",
+                                   options_.path, shown(options_.labels), options_.option_prefix));
+    }
+    contents_.rows = layout_.samples_in_columns ? static_cast<int64_t>(count) : lines_;
+    contents_.bins = layout_.samples_in_columns ? lines_ : count;
+    return std::move(contents_);
+  }
+
+ private:
+  const InputFile& file() const { return reader_.file(); }
+
+  void check_names() const {
+    for (const std::string_view field : reader_.fields()) file().name(field);
+  }
+
+  void check_comment() const {
+    const auto fields = reader_.fields();
+    if (fields.size() != layout_.roles.size()) return;
+    for (size_t column = 1; column < fields.size(); ++column) {
+      if (layout_.roles[column] == ColumnRole::value && !parse_cell(fields[column])) return;
+    }
+    file().fail(shown(fields[0]) + " could start a comment or a row; delete the line, or put the name in quotes");
+  }
+
+  void check_width() const {
+    const auto fields = reader_.fields();
+    size_t needed = layout_.roles.size(), filled = fields.size();
+    while (layout_.roles[needed - 1] == ColumnRole::text || layout_.roles[needed - 1] == ColumnRole::description) {
+      --needed;
+    }
+    while (fields[filled - 1].empty()) --filled;
+    if (fields.size() >= needed && filled <= layout_.roles.size()) return;
+    file().fail(fmt::format("the table has {} columns, and this line, which starts with {}, has {}; {}",
+                            layout_.roles.size(), shown(fields[0]), fields.size(),
+                            filled > layout_.roles.size() ? "quote text that holds the separator"
+                            : file().line_was_ended()     ? "complete the line, or start it with '#'"
+                                                          : "the file may be truncated"));
+  }
+
+  [[noreturn]] void refuse_cell(size_t column, const std::string& fault) const {
+    throw InputError(fmt::format("{}, line {}, {}: {}. If the column holds no counts, give {}skip-columns {}",
+                                 options_.path, file().line_number(), layout_.column_name(column), fault,
+                                 options_.option_prefix, column + 1));
+  }
+
+  void read_line() {
+    check_width();
+    const auto fields = reader_.fields();
+    if (layout_.samples_in_columns && !options_.labels.empty() && fields[0] == options_.labels) return read_labels();
+    std::optional<std::string_view> name;
+    std::optional<std::string> label, description;
+    values_.clear();
+    for (size_t column = 0; column < layout_.roles.size(); ++column) {
+      const std::string_view cell = column < fields.size() ? fields[column] : std::string_view();
+      switch (layout_.roles[column]) {
+        case ColumnRole::value: {
+          const auto value = parse_cell(cell);
+          if (!value || *value < 0) refuse_cell(column, fault_of_count(value ? label_of_number(*value) : cell));
+          marks_.add(cell, file());
+          values_.push_back(*value);
+          break;
+        }
+        case ColumnRole::name:
+          name = file().name(cell);
+          break;
+        case ColumnRole::label:
+          label = label_of_cell(file().name(cell));
+          break;
+        case ColumnRole::description:
+          append_rank(description ? *description : description.emplace(), is_missing(cell) ? "" : cell);
+          break;
+        case ColumnRole::text:
+          if (starts_like_number(cell)) refuse_cell(column, shown(cell) + " is below text or empty cells");
+          break;
+        case ColumnRole::skipped:
+          break;
+      }
+    }
+    if (is_total(name.value_or(fields[0])) || is_total(fields[0])) {
+      contents_.warnings.push_back(
+          fmt::format("{}: line {} is the sum of those above, and is left out", options_.path, file().line_number()));
+      return;
+    }
+    for (size_t i = 0; i < values_.size(); ++i) sums_[i] += values_[i];
+    if (layout_.samples_in_columns) {
+      check_shape(options_.path, static_cast<int64_t>(values_.size()), lines_ + 1);
+      spool_.add_column(lines_, {values_});
+      if (name) contents_.bin_names.names.emplace_back(*name);
+      if (description) contents_.bin_names.descriptions.emplace_back(file().name(*description));
+    } else {
+      spool_.add_row({values_});
+      if (name) spool_.names.append(*name);
+      if (label) spool_.labels.append(*label);
+    }
+    ++lines_;
+  }
+
+  void read_labels() {
+    if (spool_.labels.appended() > 0) file().fail("a second line holds the labels; remove one");
+    for (size_t column = 0; column < layout_.roles.size(); ++column) {
+      if (layout_.roles[column] != ColumnRole::value) continue;
+      spool_.labels.append(label_of_cell(file().name(reader_.fields()[column])));
+    }
+  }
+
+  bool is_total(std::string_view name) const {
+    if (lines_ < 2 || !names_total(name)) return false;
+    return std::ranges::equal(values_, sums_,
+                              [](double value, double sum) { return std::abs(value - sum) <= 0.01 * sum; });
+  }
+
+  Spool& spool_;
+  const ReadOptions& options_;
+  TableLayout layout_;
+  RecordReader reader_;
+  DecimalMarks marks_;
+  Contents contents_;
+  std::vector<double> values_, sums_;
+  int64_t lines_ = 0;
+};
+
+}  // namespace
+
+Contents read_table(Spool& spool, const ReadOptions& options) { return TableReader(spool, options).read(); }
+
+}  // namespace aitch
