@@ -3,17 +3,36 @@
 #include <nlohmann/json.hpp>
 
 #include "core/hash.hpp"
+#include "formats/text.hpp"
+#include "io/bins.hpp"
 
 namespace aitch {
 namespace {
 
-void declare_reading(const OptionSet& options, DatasetOptions& dataset) {
+void declare_file_options(const OptionSet& options, DatasetOptions& dataset) {
   const std::string& prefix = dataset.option_prefix;
   options.add(prefix + "dataset", dataset.matrix, "The matrix inside an HDF5 file (/X)").shown_as("PATH");
   options.flag(prefix + "transpose", dataset.transpose, "Samples are the columns");
   options.add(prefix + "labels", dataset.labels, "The dataset or column of labels (/labels, if present)")
       .shown_as("NAME");
   options.add(prefix + "labels-file", dataset.labels_file, "Take the labels from this file").shown_as("FILE");
+  options.add(prefix + "bin-names", dataset.bin_names_file, "A vocabulary or a taxonomy for the bins").shown_as("FILE");
+  options.add(prefix + "header", dataset.header, "Whether a text table's first line names its columns")
+      .one_of({"auto", "yes", "no"});
+  options
+      .add(prefix + "skip-columns", dataset.skip_columns,
+           "A text table's columns that are not bins, by name or number from 1")
+      .shown_as("A,B");
+}
+
+/// The last rank of a taxonomy that is more than a prefix such as "s__". Any other description comes back whole.
+std::string_view finest_rank(std::string_view description) {
+  while (true) {
+    const size_t cut = description.rfind(';');
+    const std::string_view rank = trimmed(description.substr(cut + 1));
+    if (cut == std::string_view::npos || !(rank.empty() || rank.ends_with("__"))) return rank;
+    description = description.substr(0, cut);
+  }
 }
 
 Dataset open_beside(Job& job, DatasetOptions options, const std::string& output, const ExpectedBins* expected) {
@@ -26,9 +45,13 @@ Dataset open_beside(Job& job, DatasetOptions options, const std::string& output,
 
 void InputOptions::declare(const OptionSet& options) {
   options.add("DATA", dataset.path, "The histograms, one a row").required().shown_as("FILE");
+  declare_reading(options);
+}
+
+void InputOptions::declare_reading(const OptionSet& options) {
   const OptionSet input = options.section("Input");
-  declare_reading(input, dataset);
-  input.flag("--align-bins", dataset.align_bins, "Match bins to those of the model or corpus by name");
+  declare_file_options(input, dataset);
+  input.flag("--align-bins", dataset.align_bins, "Match the bins of queries, a model or several inputs by name");
   input.add("--empty-rows", empty_rows, "What to do with rows of all zeros").one_of({"skip", "error"});
 }
 
@@ -36,7 +59,7 @@ void InputOptions::declare_queries(const OptionSet& options) {
   const OptionSet queries = options.section("Queries");
   dataset.option_prefix = "--query-";
   queries.add("--queries", dataset.path, "Other histograms, with the bins of DATA").shown_as("FILE");
-  declare_reading(queries, dataset);
+  declare_file_options(queries, dataset);
 }
 
 InputOptions InputOptions::sharing(const InputOptions& corpus) const {
@@ -73,9 +96,11 @@ std::vector<int32_t> Input::filled_labels() {
   return labels;
 }
 
+void Input::describe_bins(ResultWriter& writer) const { add_bins(writer, dataset_.bins); }
+
 void Input::describe_rows(ResultWriter& writer) {
   if (dataset_.has_sample_names) writer.add_sharded_names("sample_names", dataset_.sample_names);
-  if (!dataset_.bins.names.empty()) writer.add_replicated_names("feature_names", dataset_.bins.names);
+  describe_bins(writer);
   writer.add_sharded<int64_t>("empty_rows", corpus_.survey().my_empty_rows);
 }
 
@@ -85,7 +110,11 @@ void Input::describe_queries(ResultWriter& writer) {
 }
 
 std::string Input::bin_name(size_t bin) const {
-  return dataset_.bins.names.empty() ? fmt::format("bin {}", bin) : dataset_.bins.names[bin];
+  const ExpectedBins& bins = dataset_.bins;
+  if (bins.names.empty()) return fmt::format("bin {}", bin);
+  const std::string_view detail = bins.descriptions.empty() ? std::string_view() : finest_rank(bins.descriptions[bin]);
+  return detail.empty() || detail == bins.names[bin] ? bins.names[bin]
+                                                     : fmt::format("{} ({})", bins.names[bin], detail);
 }
 
 std::vector<std::string> Input::row_names(std::span<const int64_t> rows) {

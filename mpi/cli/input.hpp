@@ -14,6 +14,8 @@ struct InputOptions {
 
   /// DATA, and the options that say how to read it.
   void declare(const OptionSet& options);
+  /// The same without DATA.
+  void declare_reading(const OptionSet& options);
   /// --queries, and its --query-* options.
   void declare_queries(const OptionSet& options);
   bool given() const { return !dataset.path.empty(); }
@@ -56,12 +58,14 @@ class Input {
     return all;
   }
 
-  /// Adds /sample_names, /feature_names and /empty_rows to a result.
+  /// Adds what is known of the bins to a result, such as /feature_names.
+  void describe_bins(ResultWriter& writer) const;
+  /// The same, with /sample_names and /empty_rows.
   void describe_rows(ResultWriter& writer);
   /// Adds /query_names and /empty_queries.
   void describe_queries(ResultWriter& writer);
 
-  /// The name of a bin, or "bin 7". Not collective.
+  /// The name of a bin with its taxon or symbol, or "bin 7". Not collective.
   std::string bin_name(size_t bin) const;
   /// The names of a few rows that all ranks ask for, or "row 7".
   std::vector<std::string> row_names(std::span<const int64_t> rows);

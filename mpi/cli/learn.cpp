@@ -104,8 +104,7 @@ void write_model(Job& job, Input& input, const LearnOptions& options, const Iden
 
   ResultWriter writer(job.comm(), path, job.provenance("model", identity));
   add_metric(writer, model.metric);
-  const std::vector<std::string>& names = input.dataset().bins.names;
-  if (!names.empty()) writer.add_replicated_names("feature_names", names);
+  input.describe_bins(writer);
   record.add_to(writer);
   Json summary = {
       {"input", input.summary()}, {"method", options.method}, {"fit", record.summary()}, {"weights", changes}};

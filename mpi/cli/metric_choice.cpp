@@ -1,5 +1,6 @@
 #include "cli/metric_choice.hpp"
 
+#include "io/bins.hpp"
 #include "io/metric_file.hpp"
 #include "stages/denoise.hpp"
 
@@ -26,8 +27,7 @@ MetricChoice::MetricChoice(Job& job, MetricOptions options) : job_(job), options
       const ResultReader reader(options_.model);
       stored_ = read_metric(reader, options_.model);
       const std::vector<double> bins = reader.number_attribute("bins");
-      bins_ = {options_.model, bins.empty() ? stored_->alpha.size() : static_cast<size_t>(bins[0]),
-               reader.read_names("feature_names")};
+      bins_ = read_bins(reader, options_.model, bins.empty() ? stored_->alpha.size() : static_cast<size_t>(bins[0]));
     });
   }
   if (options_.components) require_angular("--components");

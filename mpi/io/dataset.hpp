@@ -18,14 +18,18 @@ struct DatasetOptions {
   bool align_bins = false;
   std::string option_prefix = "--";  // or "--query-", for messages
   std::string scratch_folder;        // where all ranks can see a temporary corpus
+  std::string bin_names_file;
+  std::string header = "auto";            // of a table: yes, no or auto
+  std::vector<std::string> skip_columns;  // of a table
 };
 
 /// The bins that a file must have, because a corpus or a model has them.
 struct ExpectedBins {
   std::string owner;  // such as "the corpus train.h5"
   size_t count = 0;
-  std::vector<std::string> names;  // may be empty
-  int index_base = -1;             // of an svmlight corpus, which its queries share; else -1
+  std::vector<std::string> names;         // may be empty
+  int index_base = -1;                    // of an svmlight corpus, which its queries share; else -1
+  std::vector<std::string> descriptions;  // taxonomy or gene symbols; may be empty
 };
 
 /// An opened input. "This rank's rows" are Communicator::share(source->rows()).

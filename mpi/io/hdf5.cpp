@@ -173,9 +173,9 @@ Buffer<double> Array::read_widened(Range range, size_t axis) const {
   return read<double>(range, axis);
 }
 
-std::vector<std::string> Array::read_texts(Range range) const {
+std::vector<std::string> Array::read_texts(Range range, size_t columns) const {
   const Slab slab = select(range, 0);
-  if (slab.values != range.size() || kind_ == Kind::other) {
+  if (slab.values != range.size() * columns || kind_ == Kind::other) {
     throw InputError(fmt::format("{} is {}, and not a list of names or numbers", name_, format_shape(shape_)));
   }
   if (kind_ == Kind::text) {

@@ -78,8 +78,8 @@ class Array {
   /// The same as read<double>, but several times faster than HDF5's own conversion.
   Buffer<double> read_widened(Range range, size_t axis = 0) const;
 
-  /// Of a vector of strings, of fixed or variable length, or of numbers.
-  std::vector<std::string> read_texts(Range range) const;
+  /// Of a vector of strings, of fixed or variable length, or of numbers; or of a table with so many `columns`.
+  std::vector<std::string> read_texts(Range range, size_t columns = 1) const;
 
  private:
   friend class File;

@@ -9,11 +9,13 @@ namespace {
 
 class Hdf5Source : public RowSource {
  public:
-  Hdf5Source(std::string path, int64_t rows, size_t bins) : path_(std::move(path)), rows_(rows), bins_(bins) {}
+  Hdf5Source(std::string path, std::string advice, int64_t rows, size_t bins)
+      : path_(std::move(path)), advice_(std::move(advice)), rows_(rows), bins_(bins) {}
 
   int64_t rows() const override { return rows_; }
   size_t bins() const override { return bins_; }
   std::string name() const override { return path_; }
+  std::string advice_on_negatives() const override { return advice_; }
 
   /// Rows that lie close together are read in one call, which costs as much as some thousands of values.
   Counts gather(std::span<const int64_t> numbers) const override {
@@ -33,15 +35,15 @@ class Hdf5Source : public RowSource {
   }
 
  private:
-  std::string path_;
+  std::string path_, advice_;
   int64_t rows_;
   size_t bins_;
 };
 
 class DenseSource : public Hdf5Source {
  public:
-  DenseSource(std::string path, hdf5::Array values, size_t axis)
-      : Hdf5Source(std::move(path), values.shape()[axis], values.shape()[1 - axis]),
+  DenseSource(std::string path, std::string advice, hdf5::Array values, size_t axis)
+      : Hdf5Source(std::move(path), std::move(advice), values.shape()[axis], values.shape()[1 - axis]),
         values_(std::move(values)),
         axis_(axis) {}
 
@@ -84,8 +86,9 @@ Counts canonical(const Counts& raw) {
 
 class CsrSource : public Hdf5Source {
  public:
-  CsrSource(const hdf5::File& file, const std::string& group, int64_t rows, size_t bins, size_t memory_bytes)
-      : Hdf5Source(file.path(), rows, bins),
+  CsrSource(const hdf5::File& file, const std::string& group, int64_t rows, size_t bins, size_t memory_bytes,
+            std::string advice)
+      : Hdf5Source(file.path(), std::move(advice), rows, bins),
         values_(file.streamed_array(group + "/data", 0, memory_bytes / 2)),
         indices_(file.streamed_array(group + "/indices", 0, memory_bytes / 2)),
         offsets_(file.streamed_array(group + "/indptr", 0, memory_bytes / 2)) {
@@ -151,19 +154,19 @@ class CsrSource : public Hdf5Source {
 }  // namespace
 
 std::unique_ptr<RowSource> open_dense_source(const hdf5::File& file, const std::string& matrix, bool transpose,
-                                             size_t memory_bytes) {
+                                             size_t memory_bytes, std::string advice) {
   const size_t axis = transpose ? 1 : 0;
   hdf5::Array values = file.streamed_array(matrix, axis, memory_bytes);
   if (values.shape().size() != 2 || !values.numeric()) {
     throw InputError(fmt::format("{} ({}) is not a table of numbers; name one with --dataset", values.name(),
                                  hdf5::format_shape(values.shape())));
   }
-  return std::make_unique<DenseSource>(file.path(), std::move(values), axis);
+  return std::make_unique<DenseSource>(file.path(), std::move(advice), std::move(values), axis);
 }
 
 std::unique_ptr<RowSource> open_csr_source(const hdf5::File& file, const std::string& group, int64_t rows, size_t bins,
-                                           size_t memory_bytes) {
-  return std::make_unique<CsrSource>(file, group, rows, bins, memory_bytes);
+                                           size_t memory_bytes, std::string advice) {
+  return std::make_unique<CsrSource>(file, group, rows, bins, memory_bytes, std::move(advice));
 }
 
 }  // namespace aitch

@@ -107,6 +107,17 @@ class ResultWriter::Implementation {
     }
   }
 
+  void write_names(const std::string& name, int64_t first_row, std::span<const std::string> names) {
+    const PlannedDataset& plan = datasets.at(name);
+    const size_t width = plan.row_bytes(), step = divide_up(transfer_bytes, width);
+    for (size_t first = 0; first < names.size(); first += step) {
+      const size_t count = std::min(step, names.size() - first);
+      std::vector<char> padded(count * width);
+      for (size_t i = 0; i < count; ++i) std::ranges::copy(names[first + i], &padded[i * width]);
+      write(name, first_row + first, std::as_bytes(std::span(padded)), plan.type);
+    }
+  }
+
   void commit() {
     open();
     comm.agree([&] {
@@ -180,13 +191,7 @@ class ResultWriter::Implementation {
 
   void write_given(const std::string& name, const PlannedDataset& plan) {
     write(name, plan.first_row, plan.values, plan.type);
-    const size_t width = plan.row_bytes(), step = divide_up(transfer_bytes, width);
-    for (size_t first = 0; first < plan.names.size(); first += step) {
-      const size_t count = std::min(step, plan.names.size() - first);
-      std::vector<char> padded(count * width);
-      for (size_t i = 0; i < count; ++i) std::ranges::copy(plan.names[first + i], &padded[i * width]);
-      write(name, plan.first_row + first, std::as_bytes(std::span(padded)), plan.type);
-    }
+    write_names(name, plan.first_row, plan.names);
   }
 
   void write_attribute(const std::string& owner, const std::string& name, const AttributeValue& value) {
@@ -278,6 +283,14 @@ void ResultWriter::add_sharded_names(const std::string& name, std::span<const st
                                .rows = rows.total(),
                                .first_row = rows.of(comm.rank()).first,
                                .names = names});
+}
+
+void ResultWriter::reserve_names(const std::string& name, int64_t rows, size_t longest_bytes) {
+  implementation_->plan(name, {text_type(std::max<size_t>(longest_bytes, 1)), rows});
+}
+
+void ResultWriter::write_names(const std::string& name, int64_t first_row, std::span<const std::string> names) {
+  implementation_->write_names(name, first_row, names);
 }
 
 void ResultWriter::open() { implementation_->open(); }

@@ -50,10 +50,12 @@ class ResultWriter {
   /// To stream: reserve every dataset, open(), write() each row once from any rank, and commit().
   template <class T>
   void reserve(const std::string& name, int64_t rows, size_t columns = 0);
+  void reserve_names(const std::string& name, int64_t rows, size_t longest_bytes);
   void open();
   /// Not collective. Throws RunError, so callers wrap it in Communicator::agree.
   template <class T>
   void write(const std::string& name, int64_t first_row, std::span<const T> values);
+  void write_names(const std::string& name, int64_t first_row, std::span<const std::string> names);
 
   /// Opens the file if need be, agrees that all went well, and gives it its final name.
   void commit();
