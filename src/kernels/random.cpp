@@ -21,26 +21,46 @@ namespace aitch::kernels::HWY_NAMESPACE {
 constexpr size_t batch_blocks = 16;
 constexpr size_t batch_words = 4 * batch_blocks;
 
-/// Philox4x32-10 on 16 counters side by side, so that it vectorises. Word w of block b lands in `out[16 * w + b]`.
+/// Philox4x32-10 on 16 counters side by side. Word w of block b lands in `out[16 * w + b]`.
 HWY_INLINE void philox_batch(uint64_t key, uint64_t row, uint64_t& block, uint32_t* HWY_RESTRICT out) {
-  for (size_t lane = 0; lane < batch_blocks; ++lane) {
-    auto c0 = static_cast<uint32_t>(block + lane), c1 = static_cast<uint32_t>((block + lane) >> 32);
-    auto c2 = static_cast<uint32_t>(row), c3 = static_cast<uint32_t>(row >> 32);
-    auto k0 = static_cast<uint32_t>(key), k1 = static_cast<uint32_t>(key >> 32);
+  // Each word sits in the low half of a 64-bit lane, where the widening multiply wants it. High halves are never read.
+  using Wide = hn::CappedTag<uint64_t, batch_blocks>;
+  const Wide d;
+  const auto times = [](hn::Vec<Wide> words, uint32_t factor) HWY_ATTR {
+#if HWY_TARGET == HWY_SCALAR
+    return Set(Wide(), uint64_t{static_cast<uint32_t>(GetLane(words))} * factor);
+#else
+    const hn::Repartition<uint32_t, Wide> halves;
+    return MulEven(BitCast(halves, words), Set(halves, factor));
+#endif
+  };
+  constexpr size_t lanes = hn::MaxLanes(Wide()), vectors = batch_blocks / lanes;
+  hn::Vec<Wide> words[vectors][4];
+#pragma GCC unroll 16
+  for (size_t i = 0; i < vectors; ++i) {
+    words[i][0] = Add(Iota(d, i * lanes), Set(d, block));
+    words[i][1] = hn::ShiftRight<32>(words[i][0]);
+    words[i][2] = Set(d, row);
+    words[i][3] = Set(d, row >> 32);
+  }
+  auto k0 = Set(d, key), k1 = Set(d, key >> 32);
 #pragma GCC unroll 10
-    for (int round = 0; round < 10; ++round) {
-      const uint64_t p0 = uint64_t{PHILOX_M4x32_0} * c0, p1 = uint64_t{PHILOX_M4x32_1} * c2;
-      c0 = static_cast<uint32_t>(p1 >> 32) ^ c1 ^ k0;
-      c1 = static_cast<uint32_t>(p1);
-      c2 = static_cast<uint32_t>(p0 >> 32) ^ c3 ^ k1;
-      c3 = static_cast<uint32_t>(p0);
-      k0 += PHILOX_W32_0;
-      k1 += PHILOX_W32_1;
+  for (int round = 0; round < 10; ++round) {
+#pragma GCC unroll 16
+    for (auto& c : words) {
+      const auto p0 = times(c[0], PHILOX_M4x32_0), p1 = times(c[2], PHILOX_M4x32_1);
+      c[0] = Xor(hn::ShiftRight<32>(p1), Xor(c[1], k0));
+      c[1] = p1;
+      c[2] = Xor(hn::ShiftRight<32>(p0), Xor(c[3], k1));
+      c[3] = p0;
     }
-    out[lane] = c0;
-    out[batch_blocks + lane] = c1;
-    out[2 * batch_blocks + lane] = c2;
-    out[3 * batch_blocks + lane] = c3;
+    k0 = Add(k0, Set(d, PHILOX_W32_0));
+    k1 = Add(k1, Set(d, PHILOX_W32_1));
+  }
+  const hn::Rebind<uint32_t, Wide> narrow;
+#pragma GCC unroll 16
+  for (size_t i = 0; i < vectors; ++i) {
+    for (size_t w = 0; w < 4; ++w) StoreU(TruncateTo(narrow, words[i][w]), narrow, out + w * batch_blocks + i * lanes);
   }
   block += batch_blocks;
 }
