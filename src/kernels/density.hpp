@@ -14,6 +14,7 @@ struct Density {
   std::vector<float> alpha;
   std::vector<float> inverse_alpha;
   std::vector<float> log_lambda;
+  float largest_alpha = 0;
 
   Density(std::span<const double> log_lambda, std::span<const double> log_alpha);
   std::size_t bins() const { return alpha.size(); }
@@ -34,19 +35,24 @@ struct WeighedPoint {
 /// Shifts `point.log_x`, which is finite, so that x sums to 1, and fills in the rest.
 void weigh(const Density& density, WeighedPoint& point);
 
+/// Adds the gradient of log q at a point that is closed already.
+void add_gradient(const Density& density, std::span<const float> x, std::span<const float> log_x, WeighedPoint& scratch,
+                  VolumeGradient<float>& sums);
+
 /// Adds `sign` times the gradient of log q at `point`.
 void add_gradient(const Density& density, const WeighedPoint& point, float sign, VolumeGradient<float>& sums);
 
 /// The sum of (2 - alpha / 2) (log to - log from): what q(x) prod x gains, apart from its two sums.
 double log_power_ratio(const Density& density, const WeighedPoint& from, const WeighedPoint& to);
 
-/// For each of `draws`, how many of the ascending `bounds` lie below it. `bounds` is padded to a power of two, and its
-/// last entry is below no draw. The ranks go to `places`.
-void count_below(std::span<const int32_t> bounds, std::span<const int32_t> draws, std::span<int32_t> places);
-
 /// One trial of Marsaglia and Tsang's method for each of `shapes`, which are 1 or more. Gives the logarithm of a gamma
-/// variate, or lists the place in `rejected`. Returns how many it listed.
-std::size_t try_log_gamma(std::span<const float> shapes, std::span<const float> normals,
-                          std::span<const float> uniforms, std::span<float> out, std::span<int32_t> rejected);
+/// variate, or lists the place in `rejected`. Returns how many it listed. Overwrites the random numbers; `out` may be
+/// `shapes`.
+std::size_t try_log_gamma(std::span<const float> shapes, std::span<float> normals, std::span<float> uniforms,
+                          std::span<float> out, std::span<int32_t> rejected);
+
+/// `totals += factor * terms`, each product rounded to a multiple of 2^-22. Totals below 2^30 are then exact, and so
+/// do not depend on the order of the calls.
+void add_rounded(std::span<double> totals, double factor, std::span<const float> terms);
 
 }  // namespace aitch::kernels

@@ -8,10 +8,11 @@ namespace aitch {
 /// The likelihood needs positive rows, so it sees (1 - smoothing) x + smoothing / bins.
 inline constexpr double default_smoothing = 0.01;
 
-/// The bins of a smoothed row that were not zero; all the others share one value.
+/// The bins of a smoothed row that were not zero; all the others share one value. A row that uses over a quarter of
+/// the bins holds them all instead, which is quicker, and lists none.
 struct SmoothedRow {
   std::vector<int32_t> bins;
-  std::vector<float> excess;  // over the shared value
+  std::vector<float> x;
   std::vector<float> log_x;
 };
 
@@ -40,28 +41,29 @@ class SmoothedSample {
 /// The gradient of log q summed over smoothed rows, at a cost of O(non-zeros) a row and O(bins) a sum.
 class DataTerm {
  public:
+  /// Keeps a reference to `density`.
   DataTerm(const kernels::Density& density, double floor);
 
   void add(const SmoothedRow& row);
-  /// Sets `sums` to the sum over the rows added since the last call.
+  /// Sets `sums`, which has an entry for each bin, to the sum over the rows added since the last call.
   void take(VolumeGradient<float>& sums);
 
  private:
   struct Bin {
     float alpha, log_lambda, inverse_alpha, floor_mass;
   };
-  /// Sums over the rows that use a bin, of what they have above a zero in it.
-  struct Excess {
-    float share = 0, share_by_log = 0, x = 0, log_x = 0;
-  };
 
-  std::vector<Bin> bins_;
+  const kernels::Density& density_;
+  std::vector<Bin> bins_;  // side by side, so that a sparse row's entry costs one cache miss
   float floor_, log_floor_;
-  double floor_total_ = 0, floor_over_alpha_ = 0;  // S and the sum of x / alpha, for a row of zeros
+  // For a row of zeros: lambda x^alpha, x / alpha^2, S and the sum of x / alpha.
+  std::vector<float> floor_mass_, floor_x_, ones_;
+  double floor_total_ = 0, floor_over_alpha_ = 0;
 
-  std::vector<Excess> excess_;
-  double rows_ = 0, inverse_totals_ = 0, inverse_over_alphas_ = 0;
-  std::vector<float> mass_;
+  // A sparse row adds to `sums_` only what it has above a row of zeros, and the rest through three numbers.
+  VolumeGradient<float> sums_;
+  float sparse_rows_ = 0, per_mass_ = 0, per_x_ = 0;
+  kernels::WeighedPoint scratch_;
 };
 
 }  // namespace aitch

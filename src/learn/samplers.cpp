@@ -27,8 +27,8 @@ bool LogisticNormalSampler::step(const kernels::Density& density, kernels::Weigh
 
 LatentCountSampler::LatentCountSampler(size_t bins)
     : proposal_(bins),
-      bounds_(std::bit_ceil(bins), INT32_MAX),
-      places_(bins / 2),
+      bounds_(bins, UINT32_MAX),
+      guide_(std::bit_ceil(bins)),
       rejected_(bins),
       still_rejected_(bins),
       draws_(bins / 2),
@@ -39,7 +39,7 @@ LatentCountSampler::LatentCountSampler(size_t bins)
 
 bool LatentCountSampler::step(const kernels::Density& density, kernels::WeighedPoint& chain, RandomStream& random) {
   draw_shapes(density, chain, random);
-  draw_log_gammas(random);
+  draw_log_gammas(density.largest_alpha > 2, random);
   kernels::weigh(density, proposal_);
   const double odd_half = density.bins() % 2 == 1 ? 0.5 : 0;
   const double ratio = std::exp(odd_half * (proposal_.log_s - chain.log_s)) * chain.over_alpha / proposal_.over_alpha;
@@ -50,25 +50,38 @@ bool LatentCountSampler::step(const kernels::Density& density, kernels::WeighedP
 
 void LatentCountSampler::draw_shapes(const kernels::Density& density, const kernels::WeighedPoint& chain,
                                      RandomStream& random) {
-  // G's running sum, spread over all 32-bit integers. The last bin takes what rounding leaves.
+  // G's running sum, spread over all 32-bit numbers. The last bin takes what rounding leaves.
+  const size_t last = density.bins() - 1;
+  const int shift = 32 - std::countr_zero(guide_.size());
   const float scale = 0x1p32F / chain.total_mass;
-  int64_t bound = INT32_MIN;
-  for (size_t j = 0; j + 1 < density.bins(); ++j) {
-    bound += static_cast<int64_t>(chain.mass[j] * scale);
-    bounds_[j] = static_cast<int32_t>(std::min<int64_t>(bound, INT32_MAX));
+  std::ranges::fill(guide_, 0);
+  int64_t total = 0;
+  for (size_t j = 0; j < last; ++j) {
+    total += static_cast<int64_t>(chain.mass[j] * scale);
+    bounds_[j] = static_cast<uint32_t>(std::min<int64_t>(total, UINT32_MAX));
+    guide_[bounds_[j] >> shift] = static_cast<uint32_t>(j + 1);
   }
-  random.fill_bits(draws_);
-  kernels::count_below(bounds_, {reinterpret_cast<const int32_t*>(draws_.data()), draws_.size()}, places_);
+  // Chen and Asau's guide table: for each stretch of numbers, how many bounds lie before it.
+  uint32_t before = 0;
+  for (uint32_t& entry : guide_) before = std::max(before, std::exchange(entry, before));
+
   std::ranges::fill(shapes_, 2.0F);
   kernels::add_scaled(shapes_, -0.5F, density.alpha);
-  for (const int32_t bin : places_) shapes_[bin] += density.alpha[bin];
+  random.fill_bits(draws_);
+  for (const uint32_t draw : draws_) {
+    size_t bin = guide_[draw >> shift];
+    bin += static_cast<size_t>(bounds_[bin] < draw);  // twice without a branch, which is nearly always enough
+    bin += static_cast<size_t>(bounds_[bin] < draw);
+    while (bounds_[bin] < draw) ++bin;
+    shapes_[bin] += density.alpha[bin];
+  }
 }
 
-void LatentCountSampler::draw_log_gammas(RandomStream& random) {
+void LatentCountSampler::draw_log_gammas(bool small_shapes, RandomStream& random) {
   // Below 1, Gamma(a) is Gamma(a + 1) U^(1/a). It can underflow, but its logarithm cannot.
   std::vector<float> boosts;
   boosted_.clear();
-  for (size_t j = 0; j < shapes_.size(); ++j) {
+  for (size_t j = 0; small_shapes && j < shapes_.size(); ++j) {
     if (shapes_[j] >= 1) continue;
     boosted_.push_back(static_cast<int32_t>(j));
     boosts.push_back(static_cast<float>(std::log(random.uniform())) / shapes_[j]);

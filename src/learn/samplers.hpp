@@ -33,10 +33,11 @@ class LatentCountSampler {
 
  private:
   void draw_shapes(const kernels::Density& density, const kernels::WeighedPoint& chain, RandomStream& random);
-  void draw_log_gammas(RandomStream& random);
+  void draw_log_gammas(bool small_shapes, RandomStream& random);
 
   kernels::WeighedPoint proposal_;
-  std::vector<int32_t> bounds_, places_, rejected_, still_rejected_, boosted_;
+  std::vector<uint32_t> bounds_, guide_;
+  std::vector<int32_t> rejected_, still_rejected_, boosted_;
   std::vector<uint32_t> draws_;
   std::vector<float> shapes_, normals_, uniforms_, retried_;
 };

@@ -45,8 +45,7 @@ class ContrastiveDivergence {
     const kernels::Density density(parameters.log_lambda, parameters.log_alpha);
     DataTerm data_term(density, sample_.floor());
     VolumeGradient<float> data(bins_), model(bins_);
-    ExactSums sums(3 * bins_ + 2);
-    std::vector<double> terms(sums.size());
+    BlockSums sums(3 * bins_ + 2);
     const double per_row = 1.0 / static_cast<double>(settings_.batch), per_chain = 1.0 / static_cast<double>(chains_);
     for (int64_t block = my_blocks_.first; block < my_blocks_.end; ++block) {
       const Range rows = block_share(settings_.batch, blocks_, block), chains = block_share(chains_, blocks_, block);
@@ -56,16 +55,14 @@ class ContrastiveDivergence {
       std::ranges::fill(model.by_alpha, 0.0F);
       accepted_ = frozen_ = 0;
       for (int64_t chain = chains.first; chain < chains.end; ++chain) advance(density, step, chain, model);
-      for (size_t j = 0; j < bins_; ++j) {
-        terms[j] = per_row * data.by_log_lambda[j];
-        terms[bins_ + j] = per_chain * model.by_log_lambda[j];
-        terms[2 * bins_ + j] = per_row * data.by_alpha[j] - per_chain * model.by_alpha[j];
-      }
-      terms[3 * bins_] = accepted_;
-      terms[3 * bins_ + 1] = frozen_;
-      sums.add(terms);
+      sums.add(0, per_row, data.by_log_lambda);
+      sums.add(bins_, per_chain, model.by_log_lambda);
+      sums.add(2 * bins_, per_row, data.by_alpha);
+      sums.add(2 * bins_, -per_chain, model.by_alpha);
+      sums.add(3 * bins_, accepted_);
+      sums.add(3 * bins_ + 1, frozen_);
     }
-    terms = sums.totals(context_.comm);
+    const std::vector<double> terms = sums.totals(context_.comm);
     const auto part = [&](size_t index) { return std::vector(&terms[index * bins_], &terms[(index + 1) * bins_]); };
     return {part(0), part(1), part(2), terms[3 * bins_] * per_chain / static_cast<double>(settings_.sweeps),
             terms[3 * bins_ + 1] * per_chain};
@@ -97,7 +94,7 @@ class ContrastiveDivergence {
   SmoothedSample sample_;
   LatentCountSampler sampler_;
   kernels::WeighedPoint point_;
-  double accepted_ = 0, frozen_ = 0;  // in the current block
+  float accepted_ = 0, frozen_ = 0;  // in the current block
 };
 
 void climb(Fit& fit, const StepMeans& means, const FitSettings& settings) {

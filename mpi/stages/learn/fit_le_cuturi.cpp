@@ -31,11 +31,11 @@ std::vector<double> measure(const Context& context, SmoothedSample& sample, cons
   std::vector<kernels::Density> densities;
   densities.reserve(runs.size());
   for (const Run* run : runs) densities.emplace_back(run->fit.parameters.log_lambda, run->fit.parameters.log_alpha);
-  ExactSums sums(runs.size() * stride);
+  BlockSums sums(runs.size() * stride);
   LogisticNormalSampler sampler(bins);
   kernels::WeighedPoint chain(bins);
   std::vector<float> start(bins), normals(schedule.cycles * bins), uniforms(schedule.cycles);
-  std::vector<double> terms(2 * bins);
+  const double per_row = 1 / static_cast<double>(schedule.batch);
   const Range mine = context.comm.share(static_cast<int64_t>(blocks));
   for (int64_t block = mine.first; block < mine.end; ++block) {
     std::vector gradients(runs.size(), VolumeGradient<float>(bins));
@@ -49,21 +49,21 @@ std::vector<double> measure(const Context& context, SmoothedSample& sample, cons
         chain.log_x = start;
         kernels::weigh(densities[i], chain);
         kernels::add_gradient(densities[i], chain, 1, gradients[i]);
-        double accepted = 0;
+        float accepted = 0;
         for (size_t cycle = 0; cycle < schedule.cycles; ++cycle) {
           accepted += sampler.step(densities[i], chain, {&normals[cycle * bins], bins}, uniforms[cycle]);
         }
         kernels::add_gradient(densities[i], chain, -1, gradients[i]);
-        sums.add(i * stride + 2 * bins, accepted / static_cast<double>(schedule.cycles));
+        sums.add(i * stride + 2 * bins, accepted);
       }
     }
     for (size_t i = 0; i < runs.size(); ++i) {
-      std::ranges::copy(gradients[i].by_alpha, std::ranges::copy(gradients[i].by_log_lambda, terms.begin()).out);
-      sums.add(terms, i * stride);
+      sums.add(i * stride, per_row, gradients[i].by_log_lambda);
+      sums.add(i * stride + bins, per_row, gradients[i].by_alpha);
     }
   }
   std::vector<double> means = sums.totals(context.comm);
-  kernels::divide(means, static_cast<double>(schedule.batch), means);
+  for (size_t i = 1; i <= runs.size(); ++i) means[i * stride - 1] *= per_row / static_cast<double>(schedule.cycles);
   return means;
 }
 

@@ -15,15 +15,16 @@ constexpr double tolerance = 1e-3;  // on the change of any log lambda
 /// Collective. The mean of (bins / 2) G over all `rows` of the sample.
 std::vector<double> mean_data_share(Communicator& comm, SmoothedSample& sample, size_t rows,
                                     const Parameters& parameters) {
-  DataTerm data_term(kernels::Density(parameters.log_lambda, parameters.log_alpha), sample.floor());
+  const kernels::Density density(parameters.log_lambda, parameters.log_alpha);
+  DataTerm data_term(density, sample.floor());
   VolumeGradient<float> gradient(sample.bins());
-  ExactSums sums(sample.bins());
+  BlockSums sums(sample.bins());
   const Range mine = comm.share(most_fit_blocks);
   for (int64_t block = mine.first; block < mine.end; ++block) {
     const Range range = block_share(rows, most_fit_blocks, block);
     for (int64_t row = range.first; row < range.end; ++row) data_term.add(sample.row(row));
     data_term.take(gradient);
-    for (size_t j = 0; j < sample.bins(); ++j) sums.add(j, gradient.by_log_lambda[j] / static_cast<double>(rows));
+    sums.add(0, 1 / static_cast<double>(rows), gradient.by_log_lambda);
   }
   return sums.totals(comm);
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/elementwise.hpp"
+#include "runtime/exact_sums.hpp"
 
 namespace aitch {
 namespace {
@@ -20,6 +21,13 @@ double mean_over_trace(const std::vector<TracePoint>& trace, double TracePoint::
 
 double Fit::acceptance() const { return mean_over_trace(trace, &TracePoint::acceptance); }
 double Fit::frozen_share() const { return mean_over_trace(trace, &TracePoint::frozen_share); }
+
+std::vector<double> BlockSums::totals(Communicator& comm) const {
+  if (comm.size() == 1) return totals_;
+  ExactSums sums(totals_.size());  // this rank's totals are exact, so it does not matter which blocks it had
+  sums.add(totals_);
+  return sums.totals(comm);
+}
 
 double root_mean_square(std::span<const double> values) {
   return std::sqrt(kernels::dot(values, values) / static_cast<double>(values.size()));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "runtime/exact_sums.hpp"
 #include "stages/learn/fit.hpp"
 
 /// What the three fits share.
@@ -14,6 +13,24 @@ inline constexpr size_t most_fit_blocks = 64;
 inline Range block_share(size_t total, size_t blocks, size_t block) {
   return {static_cast<int64_t>(total * block / blocks), static_cast<int64_t>(total * (block + 1) / blocks)};
 }
+
+/// Exact sums of blocks' terms, which are far below 2^30. Unlike ExactSums, it adds a vector of terms at a time.
+class BlockSums {
+ public:
+  explicit BlockSums(size_t count) : totals_(count) {}
+
+  /// Adds `factor * terms[i]` to sum `first + i`.
+  void add(size_t first, double factor, std::span<const float> terms) {
+    kernels::add_rounded(std::span(totals_).subspan(first), factor, terms);
+  }
+  void add(size_t index, float term) { add(index, 1, {&term, 1}); }
+
+  /// Collective.
+  std::vector<double> totals(Communicator& comm) const;
+
+ private:
+  std::vector<double> totals_;
+};
 
 /// A step along `gradient`, scaled by its `curvature`, of at most 1.
 inline double scaled_step(double gradient, double curvature, double rate) {
