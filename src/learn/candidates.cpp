@@ -12,10 +12,11 @@ namespace {
 
 constexpr std::array fitted_strengths{-0.5, -0.25, 0.25, 0.5};
 constexpr std::array idf_powers{1, 2};
-constexpr std::array reliability_powers{0.3, 0.6, 1.0};
+constexpr double reliability_power = 0.3;
 constexpr double damping = 0.75;
-constexpr double farthest_deviation = 4;  // of one bin along the fitted direction, in standard deviations
-constexpr double prior_rows = 30;         // a bin in this many rows has half a say in its own reliability
+constexpr double least_reliability_spread = 0.5;  // of its logarithm
+constexpr double farthest_deviation = 4;          // of one bin along the fitted direction, in standard deviations
+constexpr double prior_rows = 30;                 // a bin in this many rows has half a say in its own reliability
 
 std::vector<double> logs_of(std::span<const double> values) {
   std::vector<double> logs(values.begin(), values.end());
@@ -108,15 +109,12 @@ std::vector<double> bin_reliability(const BinMoments& moments, const Counts& row
   return reliability;
 }
 
-std::vector<Candidate> along_reliability(const Metric& metric, std::span<const double> reliability) {
-  const std::vector<double> direction = logs_of(reliability);
-  std::vector<Candidate> candidates;
-  candidates.reserve(reliability_powers.size());
-  for (const double power : reliability_powers) {
-    candidates.push_back({fmt::format("reliability^{}", power), "favour the bins that neighbours predict well",
-                          moved(metric, power, direction)});
-  }
-  return candidates;
+std::optional<Candidate> with_reliable_bins(const Metric& metric, std::span<const double> reliability,
+                                            std::span<const double> shares) {
+  std::vector<double> direction = logs_of(reliability);
+  if (centre(direction, shares) < least_reliability_spread) return {};
+  return Candidate{fmt::format("reliability^{}", reliability_power), "favour the bins that neighbours predict well",
+                   moved(metric, reliability_power, direction)};
 }
 
 }  // namespace aitch

@@ -31,7 +31,9 @@ Candidate with_damped_peaks(const Metric& metric);
 /// drawn towards the share over all bins, and none gets less than a tenth of that. Empty if nothing is predicted.
 std::vector<double> bin_reliability(const BinMoments& moments, const Counts& rows, Range range);
 
-/// `metric` with its weights multiplied by rising powers of `reliability`.
-std::vector<Candidate> along_reliability(const Metric& metric, std::span<const double> reliability);
+/// `metric` with its weights multiplied by a low power of `reliability`. Nothing if the bins are all about as reliable,
+/// since there is then no noise to turn down.
+std::optional<Candidate> with_reliable_bins(const Metric& metric, std::span<const double> reliability,
+                                            std::span<const double> shares);
 
 }  // namespace aitch

@@ -65,7 +65,7 @@ TEST(Selection, TurnsAgainstNoiseAlikeOnAnyRanksAndAcrossStops) {
       ++stops;
     }
   }
-  EXPECT_GE(stops, 5);
+  EXPECT_GE(stops, 4);
   expect_same(resumed.value_or(Selection{}), reference);
 }
 

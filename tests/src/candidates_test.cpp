@@ -25,6 +25,7 @@ TEST(Candidates, StrengthIsTheSpreadOverTheMass) {
 TEST(Candidates, FlatDirectionsGiveNone) {
   const std::vector shares{0.2, 0.3, 0.5};
   EXPECT_TRUE(along_fitted_direction(std::vector(3, 1.0 / 3), shares).empty());
+  EXPECT_FALSE(with_reliable_bins(fixed_metric("fisher", 3), std::vector{0.4, 0.5, 0.6}, shares));
   EXPECT_TRUE(along_idf({100, {100, 100, 100}}, shares).empty());
 }
 

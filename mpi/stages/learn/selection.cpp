@@ -15,7 +15,7 @@ constexpr int64_t fewest_bins = 16;
 constexpr double prediction_tolerance = 0.01;  // a share of the prediction
 constexpr double tracking_tolerance = 0.05;    // a difference of correlations
 constexpr double guard_errors = 1.645;         // one-sided, at 5%
-constexpr int most_rounds = 7;
+constexpr int most_rounds = 5;
 
 /// The results of the rounds so far. A resumed selection starts over and finds them here.
 class Journal {
@@ -83,6 +83,7 @@ class Selector {
       : context_(context),
         statistics_(corpus.survey().statistics),
         sample_(draw_split_sample(context, corpus)),
+        shares_(mean_shares(sample_->counts, sample_->choosing())),
         judge_(settings.criterion == Criterion::agreement ? agreement_judge(context, sample_)
                : settings.criterion == Criterion::labels  ? label_judge(context, corpus, settings.labels)
                                                           : Judge{}),
@@ -96,10 +97,9 @@ class Selector {
   }
 
   void choose_weights(const Metric& fitted, bool try_as_fitted) {
-    const std::vector<double> shares = mean_shares(sample_->counts, sample_->choosing());
     std::vector<Candidate> candidates{{"fisher", "", fisher_}};
-    std::ranges::move(along_fitted_direction(fitted.lambda, shares), std::back_inserter(candidates));
-    std::ranges::move(along_idf(statistics_, shares), std::back_inserter(candidates));
+    std::ranges::move(along_fitted_direction(fitted.lambda, shares_), std::back_inserter(candidates));
+    std::ranges::move(along_idf(statistics_, shares_), std::back_inserter(candidates));
     if (try_as_fitted) candidates.push_back({"as fitted", "use the fitted parameters as they are", fitted});
     const std::vector<Scorecard> cards = journal_.cards("weights", judge_, plan_, candidates);
     card_ = cards[0];
@@ -107,25 +107,19 @@ class Selector {
 
     size_t best = 0;
     for (size_t i = 0; i < candidates.size(); ++i) {
-      const TriedMove& move = weigh("weights", candidates[i], cards[i], judge_.least_gain);
+      const TriedMove& move = weigh("weights", candidates[i], cards[i]);
       if (move.verdict == Verdict::outscored && move.score > result_.moves[best].score) best = i;
     }
     take(result_.moves[best], candidates[best], cards[best]);
   }
 
   void choose_alpha() {
-    climb("alpha", {with_damped_peaks(result_.metric)}, judge_.least_gain);
+    try_move("alpha", with_damped_peaks(result_.metric));
     result_.selected = result_.metric;
   }
 
   void refine() {
-    if (!too_small_to_select(statistics_)) {
-      const size_t trials = std::max<size_t>(judge_.choosing_trials, 4);
-      const TrialPlan plan = sample_->choosing_plan(random_key(context_.seed, "select.reliability"), trials);
-      const BinMoments moments = journal_.moments(plan, sample_->counts, result_.metric);
-      const std::vector<double> reliability = bin_reliability(moments, sample_->counts, sample_->choosing());
-      if (!reliability.empty()) climb("refinement", along_reliability(result_.metric, reliability), judge_.least_gain);
-    }
+    if (const std::optional<Candidate> candidate = refinement()) try_move("refinement", *candidate);
     result_.refined = result_.metric;
   }
 
@@ -143,11 +137,20 @@ class Selector {
   Selection finish() { return std::move(result_); }
 
  private:
+  std::optional<Candidate> refinement() {
+    if (too_small_to_select(statistics_)) return {};  // labels may judge a corpus that small
+    const size_t trials = std::max<size_t>(judge_.choosing_trials, 4);
+    const TrialPlan plan = sample_->choosing_plan(random_key(context_.seed, "select.reliability"), trials);
+    const BinMoments moments = journal_.moments(plan, sample_->counts, result_.metric);
+    const std::vector<double> reliability = bin_reliability(moments, sample_->counts, sample_->choosing());
+    return reliability.empty() ? std::nullopt : with_reliable_bins(result_.metric, reliability, shares_);
+  }
+
   /// Records a move from the present metric. One that could be taken counts as outscored until it is.
-  TriedMove& weigh(const char* step, const Candidate& candidate, const Scorecard& card, double least_gain) {
+  TriedMove& weigh(const char* step, const Candidate& candidate, const Scorecard& card) {
     const Measured gain = card.gain_over(card_);
     Verdict verdict = Verdict::outscored;
-    if (gain.value <= std::max(gain.error, least_gain * std::abs(card_.mean().value))) {
+    if (gain.value <= std::max(gain.error, judge_.least_gain * std::abs(card_.mean().value))) {
       verdict = Verdict::no_clear_gain;
     } else if (card.total_tracking > std::max(fisher_tracking_, 0.0) + tracking_tolerance) {
       verdict = Verdict::follows_totals;
@@ -166,23 +169,16 @@ class Selector {
     card_ = card;
   }
 
-  /// Takes ever stronger moves for as long as each pays over the one before.
-  void climb(const char* step, const std::vector<Candidate>& ladder, double least_gain) {
-    TriedMove* last = nullptr;
-    result_.moves.reserve(result_.moves.size() + ladder.size());
-    for (const Candidate& rung : ladder) {
-      const Scorecard card = journal_.cards(rung.name, judge_, plan_, {rung})[0];
-      TriedMove& move = weigh(step, rung, card, least_gain);
-      if (move.verdict != Verdict::outscored) return;
-      if (last != nullptr) last->verdict = Verdict::outscored;
-      take(move, rung, card);
-      last = &move;
-    }
+  void try_move(const char* step, const Candidate& candidate) {
+    const Scorecard card = journal_.cards(step, judge_, plan_, {candidate})[0];
+    TriedMove& move = weigh(step, candidate, card);
+    if (move.verdict == Verdict::outscored) take(move, candidate, card);
   }
 
   const Context& context_;
   const CorpusStatistics& statistics_;
   std::shared_ptr<const SplitSample> sample_;
+  std::vector<double> shares_;
   Judge judge_;
   TrialPlan plan_;
   Journal journal_;

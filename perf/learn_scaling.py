@@ -1,0 +1,84 @@
+"""Time and memory of the default `learn` on one core, as rows, bins and non-zeros grow, and beside the exact graph.
+
+perf/python.sh perf/learn_scaling.py [--only growth|fashion]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+
+ROOT = Path(__file__).resolve().parents[1]
+FASHION = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
+# Rows, bins and depth. A dense copy of the last three would take 0.4, 4 and 4 GB.
+SHAPES = [
+    (100_000, 200, 5000),
+    (1_000_000, 200, 5000),
+    (10_000, 10_000, 100),
+    (10_000, 100_000, 100),
+    (10_000, 100_000, 400),
+]
+
+
+@dataclass
+class Cost:
+    cpu_seconds: float
+    peak_megabytes: float
+
+
+def run(binary: Path, *arguments: object) -> Cost:
+    command = [str(part) for part in (ROOT / "jobs/local-mpirun.sh", 1, binary, *arguments, "--force", "--quiet")]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit(f"failed: {' '.join(command)}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def phase_seconds(model: Path) -> tuple[float, float, float]:
+    """Reading, wherever it happened, and then fitting and selecting without it."""
+    with h5py.File(model) as file:
+        phases = json.loads(file.attrs["summary"])["performance"]["phases"]
+    seconds = {phase["name"]: phase["seconds"]["most"] for phase in phases}
+    reading = sum(value for name, value in seconds.items() if name.split("/")[-1] == "read")
+    return reading, seconds["learn/fit"], seconds["learn/select"] - seconds["learn/select/read"]
+
+
+def growth(binary: Path, folder: Path) -> None:
+    corpus, model = folder / "corpus.h5", folder / "model.h5"
+    print("| rows | bins | values a row | read, s | fit, s | select, s | CPU in all, s | peak, MB |")
+    print("|---:" * 8 + "|")
+    for rows, bins, depth in SHAPES:
+        run(binary, "synth", "-o", corpus, "--rows", rows, "--bins", bins, "--depth", depth)
+        with h5py.File(corpus) as file:
+            values = len(file["X/data"]) / rows if isinstance(file["X"], h5py.Group) else bins
+        cost = run(binary, "learn", corpus, "-o", model)
+        times = " | ".join(f"{value:.1f}" for value in (*phase_seconds(model), cost.cpu_seconds))
+        print(f"| {rows:,} | {bins:,} | {values:.0f} | {times} | {cost.peak_megabytes:.0f} |", flush=True)
+
+
+def fashion(binary: Path, folder: Path) -> None:
+    model = folder / "fashion.h5"
+    learn = run(binary, "learn", FASHION, "-o", model).cpu_seconds
+    graph = run(binary, "knn", FASHION, "-m", model, "--search", "exact", "-o", folder / "graph.h5").cpu_seconds
+    print(f"Fashion-MNIST, CPU seconds: learn {learn:.1f}, exact graph {graph:.1f}, ratio {learn / graph:.2f}")
+
+
+def main() -> None:
+    parts = {"growth": growth, "fashion": fashion}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", choices=list(parts))
+    parser.add_argument("--aitch", type=Path, default=ROOT / "build/aitch")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [options.only] if options.only else parts:
+            parts[name](options.aitch, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
