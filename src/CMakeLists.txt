@@ -11,7 +11,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(aitch_serial STATIC ${sources})
 target_include_directories(aitch_serial PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(aitch_serial SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-target_link_libraries(aitch_serial PUBLIC Boost::iostreams Eigen3::Eigen fmt::fmt hwy::hwy
+target_link_libraries(aitch_serial PUBLIC Boost::iostreams Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib
                                           nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(aitch_serial PUBLIC AITCH_VERSION="${PROJECT_VERSION}")
 

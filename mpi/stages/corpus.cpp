@@ -134,6 +134,7 @@ Shard Corpus::load(const Metric& metric) {
     for (size_t i = 0; i < block.size(); ++i) {
       if (is_empty_row(block[i])) continue;
       mapper.append(block[i], shard.points);
+      shard.log_totals.push_back(static_cast<float>(std::log(std::min(kernels::sum(block[i].values), 1e308))));
       shard.row_numbers.push_back(first_row + static_cast<int64_t>(i));
     }
   });

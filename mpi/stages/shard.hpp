@@ -11,6 +11,7 @@ struct Shard {
   Distance distance = Distance::angle;
   Points points;
   std::vector<int64_t> row_numbers;  // of each point, ascending
+  std::vector<float> log_totals;     // of each point's counts, if it came from counts
   Partition positions;               // who holds which
   Range mine;                        // positions.of(this rank)
 
@@ -21,21 +22,28 @@ struct Shard {
 Shard make_shard(Communicator& comm, Distance distance, Points points);
 
 /// Collective. The rows at `wanted`, a bounded list that is the same on all ranks, in that order, on every rank.
-/// `mine` are the positions of the `local` rows.
-template <class T>
-Rows<T> replicate_rows(Communicator& comm, const Rows<T>& local, Range mine, std::span<const int64_t> wanted) {
-  Rows<T> held(local.bins, local.sparse);
+/// `make_rows` is given the local numbers of those that lie in `mine`, and returns them.
+template <class MakeRows>
+auto replicate_made_rows(Communicator& comm, Range mine, std::span<const int64_t> wanted, MakeRows make_rows) {
+  std::vector<uint32_t> local;
   std::vector<int64_t> places;
   for (size_t place = 0; place < wanted.size(); ++place) {
     if (!mine.contains(wanted[place])) continue;
-    held.append(local[wanted[place] - mine.first]);
+    local.push_back(static_cast<uint32_t>(wanted[place] - mine.first));
     places.push_back(static_cast<int64_t>(place));
   }
+  auto held = make_rows(local);
   if (comm.size() == 1) return held;
   places = comm.concatenate(places);
   std::vector<size_t> arrival(wanted.size());
   for (size_t i = 0; i < places.size(); ++i) arrival[places[i]] = i;
   return comm.concatenate_rows(held).take(arrival);
+}
+
+/// Collective. The same, for `local` rows that are at the positions `mine`.
+template <class T>
+Rows<T> replicate_rows(Communicator& comm, const Rows<T>& local, Range mine, std::span<const int64_t> wanted) {
+  return replicate_made_rows(comm, mine, wanted, [&](const std::vector<uint32_t>& which) { return local.take(which); });
 }
 
 inline Points replicate_rows(Communicator& comm, const Shard& shard, std::span<const int64_t> wanted) {

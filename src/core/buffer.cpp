@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <memory>
+
 namespace aitch {
 namespace {
 
@@ -22,6 +24,11 @@ void* allocate_bulk(size_t bytes) {
   madvise(block, bytes, MADV_HUGEPAGE);
 #endif
   return block;
+}
+
+void release_pages(void* first, size_t bytes) noexcept {
+  constexpr size_t page = size_t{2} << 20;
+  if (std::align(page, page, first, bytes) != nullptr) madvise(first, bytes / page * page, MADV_DONTNEED);
 }
 
 void free_bulk(void* block, size_t bytes) noexcept {

@@ -14,6 +14,9 @@ using std::size_t;
 void* allocate_bulk(size_t bytes);
 void free_bulk(void* block, size_t bytes) noexcept;
 
+/// Hands the whole pages within these bytes back to the system; their contents are lost.
+void release_pages(void* first, size_t bytes) noexcept;
+
 template <class T>
 struct BulkAllocator {
   using value_type = T;

@@ -23,6 +23,13 @@ inline Range batch_at(size_t first, size_t count, size_t end) {
   return {static_cast<int64_t>(std::min(first, end)), static_cast<int64_t>(std::min(first + count, end))};
 }
 
+/// The numbers in a range of one rank's rows.
+inline std::vector<uint32_t> numbers_in(Range range) {
+  std::vector<uint32_t> numbers(range.size());
+  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<uint32_t>(range.first + i);
+  return numbers;
+}
+
 /// One row: every bin's value or, if sparse, those of the ascending bins in `indices`.
 template <class T>
 struct RowView {
@@ -92,6 +99,13 @@ struct Rows {
   void reserve(size_t entries) {
     values.reserve(entries);
     if (sparse) indices.reserve(entries);
+  }
+
+  /// Frees most of the memory of the rows before `row`, which must not be read again.
+  void release_before(size_t row) {
+    const size_t entries = sparse ? offsets[row] : row * bins;
+    release_pages(values.data(), entries * sizeof(T));
+    if (sparse) release_pages(indices.data(), entries * sizeof(int32_t));
   }
 
   void clear() {

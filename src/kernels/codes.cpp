@@ -52,11 +52,31 @@ void Codes::append(PointView point) {
   if (!rows.sparse && point.size() < rows.bins) rows.values.push_back(0);
 }
 
+int32_t gap_between(const Codes& a, size_t row_a, const Codes& b, size_t row_b) {
+  const RowView<int16_t> x = a.rows[row_a], z = b.rows[row_b];
+  int32_t dot = 0;
+  if (!x.sparse) {
+    for (size_t bin = 0; bin < x.size(); ++bin) dot += x.values[bin] * z.values[bin];
+  }
+  for (size_t i = 0, j = 0; i < x.indices.size(); ++i) {
+    while (j < z.size() && z.indices[j] < x.indices[i]) ++j;
+    if (j < z.size() && z.indices[j] == x.indices[i]) dot += x.values[i] * z.values[j];
+  }
+  return a.offsets[row_a] + b.offsets[row_b] - dot;
+}
+
 Codes quantize(const Points& points, Range range) {
   Codes codes(points.bins, points.sparse);
   codes.rows.reserve(points.sparse ? points.offsets[range.end] - points.offsets[range.first]
                                    : range.size() * codes.rows.bins);
   for (int64_t row = range.first; row < range.end; ++row) codes.append(points[row]);
+  return codes;
+}
+
+Codes quantize(const Points& points, std::span<const uint32_t> which) {
+  Codes codes(points.bins, points.sparse);
+  if (!points.sparse) codes.rows.reserve(which.size() * codes.rows.bins);
+  for (const uint32_t row : which) codes.append(points[row]);
   return codes;
 }
 

@@ -29,6 +29,14 @@ struct Codes {
     offsets.push_back(offset);
   }
 
+  Codes take(std::span<const uint32_t> which) const {
+    Codes taken(rows.bins, rows.sparse);
+    taken.rows = rows.take(which);
+    for (const uint32_t row : which) taken.offsets.push_back(offsets[row]);
+    taken.most_entries = most_entries;
+    return taken;
+  }
+
   void clear() {
     rows.clear();
     offsets.clear();
@@ -39,7 +47,11 @@ struct Codes {
   double rounding_error() const { return 0.51 * std::sqrt(static_cast<double>(most_entries)); }
 };
 
+/// One gap, the slow way.
+int32_t gap_between(const Codes& a, size_t row_a, const Codes& b, size_t row_b);
+
 Codes quantize(const Points& points, Range range);
+Codes quantize(const Points& points, std::span<const uint32_t> which);
 inline Codes quantize(const Points& points) { return quantize(points, {0, static_cast<int64_t>(points.size())}); }
 
 }  // namespace aitch

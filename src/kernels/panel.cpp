@@ -3,7 +3,6 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <numeric>
 #include <stdexcept>
 
 #include "kernels/gap_tile.hpp"
@@ -13,12 +12,6 @@ namespace {
 
 /// Above this share of the columns, a bin's postings cost more than its place in the dense kernel.
 constexpr double dense_share = 0.15;
-
-std::vector<uint32_t> numbers_in(Range range) {
-  std::vector<uint32_t> numbers(range.size());
-  std::iota(numbers.begin(), numbers.end(), static_cast<uint32_t>(range.first));
-  return numbers;
-}
 
 size_t packed_place(size_t column, size_t bin, size_t bins, size_t strip) {
   return column / strip * strip * bins + bin / 2 * 2 * strip + column % strip * 2 + bin % 2;

@@ -76,7 +76,7 @@ NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
                                  std::span<const int64_t> own_positions) const {
   NeighborLists lists(range.size(), k);
   const auto measure = [&](size_t query, size_t member) {
-    const int64_t position = first_position_ + members_[member];
+    const int64_t position = positions_.empty() ? first_position_ + members_[member] : positions_[members_[member]];
     if (!own_positions.empty() && own_positions[query] == position) return;
     lists.offer(query,
                 {distance(kind_, queries[range.first + query], points_[members_[member]], points_.bins), position});

@@ -13,6 +13,13 @@ class ExactIndex {
   /// Keeps a reference to `points`; point i has position `first_position + i`. Points flagged in `left_out` are never
   /// neighbours.
   ExactIndex(Distance kind, const Points& points, int64_t first_position = 0, const std::vector<bool>& left_out = {});
+  /// The same for points at any `positions`, which it also keeps a reference to.
+  ExactIndex(Distance kind, const Points& points, std::span<const int64_t> positions, const std::vector<bool>& left_out)
+      : ExactIndex(kind, points, 0, left_out) {
+    positions_ = positions;
+  }
+
+  size_t size() const { return members_.size(); }
 
   /// The k nearest to each query in `range`. `own_positions`, if not empty, holds for each the position to pass over.
   NeighborLists search(const Points& queries, Range range, size_t k, std::span<const int64_t> own_positions = {}) const;
@@ -23,6 +30,7 @@ class ExactIndex {
   Distance kind_;
   const Points& points_;
   int64_t first_position_;
+  std::span<const int64_t> positions_;
   std::vector<uint32_t> members_;
   std::vector<Panel> panels_;
   double rounding_error_ = 0;

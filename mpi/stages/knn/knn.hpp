@@ -10,6 +10,7 @@
 namespace aitch {
 
 inline constexpr size_t max_neighbors = 10000;
+inline constexpr size_t max_probes = 8192;
 
 struct SearchSettings {
   size_t k = 10;
@@ -42,6 +43,10 @@ struct SearchResult {
   NeighborLists neighbors;  // of this rank's queries, as positions in the corpus
   SearchReport report;
 };
+
+/// These throw InputError as find_neighbors would, for callers that want to know before other work.
+void check_search(const SearchSettings& settings, Distance distance);
+void check_neighbor_count(size_t k, int64_t rows, bool is_graph);
 
 /// Collective. The k nearest rows of the corpus to each of `queries` or, if that is null, to each of its own rows,
 /// that row aside. Takes the corpus apart as it moves rows between ranks, so its points are gone afterwards.

@@ -1,0 +1,235 @@
+#include "stages/knn/table_search.hpp"
+
+#include "kernels/random.hpp"
+#include "search/buckets.hpp"
+#include "stages/knn/settle.hpp"
+
+namespace aitch {
+namespace {
+
+/// The work that each bucket will bring its owner, in thousands, estimated from a sample of the queries.
+std::vector<int64_t> estimate_loads(const SearchTask& task, const Table& table, const Plan& plan, const WorkModel& costs,
+                                    const Cargo& queries) {
+  const size_t buckets = table.router->buckets(), sampled_by_rank = 2000;
+  const size_t step = std::max<size_t>(1, task.queries.total() / (sampled_by_rank * task.context.comm.size()));
+  std::vector<uint32_t> sample;
+  for (size_t i = 0; i < queries.order.size(); i += step) sample.push_back(queries.order[i]);
+  std::vector<int64_t> loads(buckets);
+  for (const uint32_t bucket : table.router->route(queries.routing_codes(sample), plan.probes)) {
+    if (bucket != Router::no_bucket) loads[bucket] += static_cast<int64_t>(step);
+  }
+  task.context.comm.sum_in_place(loads);
+
+  const double queries_per_row = static_cast<double>(task.queries.total()) / static_cast<double>(task.corpus.total());
+  const double per_row = queries_per_row * static_cast<double>(plan.shortlist) * (costs.measure + WorkModel::shortlisting) +
+                         (task.is_graph ? table.router->work(plan.probes) : 0);
+  for (uint32_t bucket = 0; bucket < buckets; ++bucket) {
+    const auto rows = static_cast<double>(table.lineup.size_of(bucket)), visits = static_cast<double>(loads[bucket]);
+    loads[bucket] = rows == 0 ? 0 : 1 + static_cast<int64_t>((visits * (rows * costs.pair + costs.probe) + rows * per_row) / 1000);
+  }
+  return loads;
+}
+
+/// One rank's buckets of one table, and its part in searching them.
+class TableSearch {
+ public:
+  TableSearch(SearchTask& task, const Table& table, const Plan& plan, const WorkModel& costs, const Cargo& corpus,
+              const Partition& owners)
+      : task_(task), comm_(task.context.comm), table_(table), plan_(plan), costs_(costs), corpus_(corpus), owners_(owners) {
+    const Range mine = owners.of(comm_.rank());
+    const std::vector<int64_t>& starts = table.lineup.starts;
+    const size_t step = Panel::ideal_columns(corpus.points.sparse);
+    for (uint32_t bucket = 0; bucket + 1 < starts.size(); ++bucket) {
+      const bool filled = starts[bucket] < starts[bucket + 1];
+      holders_.push_back(filled ? Holders{owners.owner(starts[bucket]), owners.owner(starts[bucket + 1] - 1)} : Holders{});
+      const int64_t end = std::min(starts[bucket + 1], mine.end);
+      for (int64_t id = std::max(starts[bucket], mine.first); id < end; id += static_cast<int64_t>(step)) {
+        const size_t count = batch_at(id, step, end).size();
+        buckets_.add(bucket, corpus.scanning_codes({&corpus.order[id - mine.first], count}), {0, static_cast<int64_t>(count)}, id);
+      }
+    }
+  }
+
+  /// Collective.
+  NeighborLists search(const Cargo& queries, std::span<const uint32_t> batch) {
+    const Codes codes = queries.scanning_codes(batch);
+    const bool one_code = queries.scan_sketches == queries.sketched;
+    std::vector<uint32_t> routes = one_code ? table_.router->route(codes, plan_.probes)
+                                            : table_.router->route(queries.routing_codes(batch), plan_.probes);
+    task_.work += static_cast<double>(batch.size()) * table_.router->work(plan_.probes);
+
+    // The likeliest bucket goes first, and this rank's before others', so that tight limits spare work and traffic.
+    Shortlists shortlists(batch.size(), plan_.shortlist);
+    std::vector<Visit> first, rest;
+    for (uint32_t query = 0; query < batch.size(); ++query) {
+      for (size_t probe = 0; probe < plan_.probes; ++probe) {
+        const uint32_t bucket = routes[query * plan_.probes + probe];
+        if (bucket != Router::no_bucket && holders_[bucket].include(comm_.rank())) {
+          (probe == 0 ? first : rest).push_back({bucket, query});
+        }
+      }
+    }
+    scan(codes, first, shortlists);
+    scan(codes, rest, shortlists);
+    if (comm_.size() > 1) {
+      for (Message& reply : comm_.exchange(serve(comm_.exchange(address(codes, routes, shortlists)), codes))) {
+        while (reply.has_more()) {
+          const auto query = reply.take<int64_t>();
+          shortlists.add_keys(query, reply.take_array<int64_t>());
+        }
+      }
+    }
+
+    std::vector<Candidates> candidates;
+    candidates.reserve(batch.size());
+    for (size_t query = 0; query < batch.size(); ++query) {
+      const std::span<int64_t> ids = shortlists.keys(query);
+      for (int64_t& key : ids) key = Shortlists::id_of(key);
+      candidates.push_back({queries.points[batch[query]], task_.is_graph ? queries.positions[batch[query]] : -1, ids});
+    }
+    size_t measured = 0;
+    NeighborLists lists = settle(task_, {owners_, corpus_.points, corpus_.positions, corpus_.order}, candidates, measured);
+    task_.work += static_cast<double>(measured) * (costs_.measure + WorkModel::shortlisting);
+    return lists;
+  }
+
+ private:
+  /// The ranks that hold parts of a bucket.
+  struct Holders {
+    int first = 0, last = -1;
+    bool include(int rank) const { return first <= rank && rank <= last; }
+  };
+
+  struct RequestHeader {
+    int64_t query, limit, offset;
+  };
+
+  void scan(const Codes& codes, std::span<const Visit> visits, Shortlists& shortlists) {
+    task_.work += static_cast<double>(buckets_.scan(codes, visits, shortlists)) * costs_.pair +
+                  static_cast<double>(visits.size()) * costs_.probe;
+  }
+
+  /// For each other rank, the queries that probe its buckets, each with those buckets.
+  std::vector<Message> address(const Codes& codes, std::span<const uint32_t> routes, Shortlists& shortlists) const {
+    std::vector<Message> requests(comm_.size());
+    std::vector<std::vector<uint32_t>> wanted(comm_.size());
+    std::vector<int> asked;
+    for (size_t query = 0; query < codes.size(); ++query) {
+      for (const uint32_t bucket : routes.subspan(query * plan_.probes, plan_.probes)) {
+        if (bucket == Router::no_bucket) continue;
+        for (int rank = holders_[bucket].first; rank <= holders_[bucket].last; ++rank) {
+          if (rank == comm_.rank()) continue;
+          if (wanted[rank].empty()) asked.push_back(rank);
+          wanted[rank].push_back(bucket);
+        }
+      }
+      if (!asked.empty()) shortlists.keys(query);
+      for (const int rank : asked) {
+        requests[rank].put(RequestHeader{static_cast<int64_t>(query), shortlists.limit(query), codes.offsets[query]});
+        requests[rank].put_row(codes.rows[query]);
+        requests[rank].put_array(wanted[rank]);
+        wanted[rank].clear();
+      }
+      asked.clear();
+    }
+    return requests;
+  }
+
+  /// Scans for other ranks' queries, a bounded number at a time, and returns their shortlists.
+  std::vector<Message> serve(std::vector<Message> requests, const Codes& like) {
+    std::vector<Message> replies(comm_.size());
+    Codes codes(like.rows.bins, like.rows.sparse);
+    std::vector<std::pair<int, RequestHeader>> askers;
+    std::vector<Visit> visits;
+    const auto answer_all = [&] {
+      Shortlists shortlists(askers.size(), plan_.shortlist);
+      for (size_t i = 0; i < askers.size(); ++i) shortlists.set_limit(i, askers[i].second.limit);
+      scan(codes, visits, shortlists);
+      for (size_t i = 0; i < askers.size(); ++i) {
+        const std::span<int64_t> keys = shortlists.keys(i);
+        if (keys.empty()) continue;
+        replies[askers[i].first].put(askers[i].second.query);
+        replies[askers[i].first].put_array(keys);
+      }
+      codes.clear();
+      askers.clear();
+      visits.clear();
+    };
+    const size_t most = divide_up(task_.context.batch_bytes(), 16 * plan_.shortlist + 128);
+    for (int rank = 0; rank < comm_.size(); ++rank) {
+      for (Message request = std::move(requests[rank]); request.has_more();) {
+        const auto header = request.take<RequestHeader>();
+        codes.append(request.take_row<int16_t>(like.rows.sparse), static_cast<int32_t>(header.offset));
+        for (const uint32_t bucket : request.take_array<uint32_t>()) visits.push_back({bucket, static_cast<uint32_t>(askers.size())});
+        askers.emplace_back(rank, header);
+        if (askers.size() == most) answer_all();
+      }
+    }
+    answer_all();
+    return replies;
+  }
+
+  SearchTask& task_;
+  Communicator& comm_;
+  const Table& table_;
+  const Plan& plan_;
+  const WorkModel& costs_;
+  const Cargo& corpus_;
+  const Partition& owners_;
+  Buckets buckets_;
+  std::vector<Holders> holders_;
+};
+
+/// The queries that have not had this pass, in an order in which neighbours follow each other.
+std::vector<uint32_t> pending_queries(const SearchTask& task, const Router& router, int64_t pass, const Cargo& queries) {
+  Communicator& comm = task.context.comm;
+  std::vector<uint32_t> pending = queries.order;
+  const bool resumed = comm.any(std::ranges::any_of(task.passes, [&](int64_t done) { return done >= pass; }));
+  if (resumed) {
+    const std::vector<int64_t> passes = look_up(comm, task.queries.positions, task.passes, queries.positions);
+    std::erase_if(pending, [&](uint32_t row) { return passes[row] >= pass; });
+  }
+  if (!task.is_graph) {
+    const std::vector<uint32_t> homes = queries.home_buckets(router, queries.order);
+    std::ranges::stable_sort(pending, {}, [&](uint32_t row) { return homes[row]; });
+  }
+  return pending;
+}
+
+}  // namespace
+
+void search_table(SearchTask& task, const Table& table, int64_t pass, const Plan& plan, const WorkModel& costs,
+                  Cargo& corpus, Cargo& queries) {
+  const Context& context = task.context;
+  Communicator& comm = context.comm;
+  Partition owners({0, table.lineup.starts.back()});
+  {
+    const auto phase = context.monitor.phase("place");
+    if (comm.size() > 1) owners = cut_by_load(table.lineup, estimate_loads(task, table, plan, costs, queries), comm.size());
+    move_to_owners(context, corpus, table.lineup, owners);
+  }
+  const auto phase = context.monitor.phase("search");
+  TableSearch search(task, table, plan, costs, corpus, owners);
+  const std::vector<uint32_t> pending = pending_queries(task, *table.router, pass, queries);
+
+  // Batches are small blocks from all over a rank's run, so that every round is as well balanced as the whole.
+  const size_t row_bytes = queries.points.bytes() / std::max<size_t>(queries.points.size(), 1);
+  const size_t query_bytes = row_bytes / 2 + 16 * (plan.shortlist + task.settings.k) + 24 * plan.probes + 128;
+  const size_t rounds = comm.max(static_cast<int64_t>(divide_up(pending.size() * query_bytes, 2 * context.batch_bytes())));
+  const size_t block = comm.size() == 1 ? divide_up(pending.size(), std::max<size_t>(rounds, 1))
+                                        : divide_up(pending.size(), 4 * std::max<size_t>(rounds, 1));
+  for (size_t round = 0; round < rounds; ++round) {
+    std::vector<uint32_t> batch;
+    for (size_t first = round * block; first < pending.size(); first += rounds * block) {
+      batch.insert(batch.end(), &pending[first], &pending[first] + std::min(block, pending.size() - first));
+    }
+    std::vector<int64_t> positions;
+    positions.reserve(batch.size());
+    for (const uint32_t row : batch) positions.push_back(queries.positions[row]);
+    task.deliver(positions, search.search(queries, batch), pass);
+    context.monitor.progress("searching", static_cast<double>(round + 1), static_cast<double>(rounds));
+    task.save_if_due();
+  }
+}
+
+}  // namespace aitch

@@ -1,0 +1,66 @@
+#include "stages/knn/task.hpp"
+
+namespace aitch {
+
+SearchTask::SearchTask(const Context& context, Shard& corpus, const Shard* queries, const SearchSettings& settings)
+    : context(context),
+      settings(settings),
+      corpus(corpus),
+      queries(queries == nullptr ? corpus : *queries),
+      is_graph(queries == nullptr),
+      surplus(corpus.mine.size()),
+      candidates(corpus.total()),
+      answers(this->queries.mine.size(), settings.k),
+      passes(this->queries.mine.size()) {}
+
+void SearchTask::deliver(std::span<const int64_t> positions, const NeighborLists& lists, int64_t pass) {
+  const auto accept = [&](int64_t position, std::span<const Neighbor> neighbors) {
+    answers.offer(position - queries.mine.first, neighbors);
+    passes[position - queries.mine.first] = pass;
+  };
+  std::vector<Message> messages(context.comm.size());
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (queries.mine.contains(positions[i])) {
+      accept(positions[i], lists[i]);
+    } else {
+      Message& message = messages[queries.positions.owner(positions[i])];
+      message.put(positions[i]);
+      message.put_array(lists[i]);
+    }
+  }
+  for (Message& message : context.comm.exchange(std::move(messages))) {
+    while (message.has_more()) {
+      const auto position = message.take<int64_t>();
+      accept(position, message.take_array<Neighbor>());
+    }
+  }
+}
+
+// A query is saved as its k neighbours, then one more whose position holds its passes.
+
+void SearchTask::save() {
+  std::vector<Neighbor> saved;
+  saved.reserve(passes.size() * (settings.k + 1));
+  for (size_t query = 0; query < passes.size(); ++query) {
+    saved.insert(saved.end(), answers[query].begin(), answers[query].end());
+    saved.emplace_back(0, passes[query]);
+  }
+  context.checkpoint.save("knn", {}, std::as_bytes(std::span(saved)));
+}
+
+void SearchTask::save_if_due() {
+  if (context.checkpoint.due()) save();
+}
+
+void SearchTask::resume() {
+  if (!context.checkpoint.load("knn")) return;
+  const size_t width = settings.k + 1;
+  std::vector<Neighbor> saved(passes.size() * width);
+  if (!context.checkpoint.load("knn", std::as_writable_bytes(std::span(saved)))) return;
+  for (size_t query = 0; query < passes.size(); ++query) {
+    answers.offer(query, {&saved[query * width], settings.k});
+    passes[query] = saved[query * width + settings.k].position;
+  }
+}
+
+}  // namespace aitch

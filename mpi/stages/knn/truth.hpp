@@ -1,0 +1,28 @@
+#pragma once
+
+#include "stages/knn/task.hpp"
+
+namespace aitch {
+
+/// Some queries with their exact neighbours, the same on every rank.
+struct Truth {
+  std::vector<int64_t> positions;
+  NeighborLists neighbors;
+};
+
+/// Two disjoint random samples of the queries: one to tune on, and one on which to measure the outcome.
+struct Calibration {
+  Truth tuning;  // with some runners-up after the k nearest
+  Truth checking;
+
+  /// How many exact searches it takes.
+  static size_t size(const SearchTask& task);
+};
+
+/// Collective.
+Calibration calibrate(const SearchTask& task, bool with_tuning);
+
+/// Collective. Fills in the report's recall: the share of the answers that are no farther than the true k-th neighbour.
+void measure_recall(const SearchTask& task, const Truth& truth, SearchReport& report);
+
+}  // namespace aitch

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "search/work.hpp"
+#include "stages/knn/cargo.hpp"
+#include "stages/knn/truth.hpp"
+
+namespace aitch {
+
+struct Table {
+  std::unique_ptr<Router> router;
+  Lineup lineup;
+};
+
+struct Plan {
+  size_t probes = 1;     // in each table
+  size_t shortlist = 1;  // rows measured for a query in each table
+  double rows_scanned = 0;  // by the mean query, in all tables
+  double work = 0;          // of the mean query
+};
+
+/// Collective. The plan of least work whose recall on `tuning` clears the one asked for by a margin for sampling error,
+/// if there is one. It runs no search: a true neighbour is found if its bucket is probed and its gap ranks within the
+/// shortlist. The cargoes are in shard order.
+std::optional<Plan> tune(const SearchTask& task, const Truth& tuning, const Cargo& corpus, const Cargo& queries,
+                         std::span<const Table> tables, const WorkModel& costs);
+
+}  // namespace aitch

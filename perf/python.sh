@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# python.sh SCRIPT [ARGUMENT...]: run a benchmark on one thread, in a virtual environment that holds the peers.
+# AITCH_VENV names an environment to use in place of perf/.venv.
+set -euo pipefail
+perf=$(cd "$(dirname "$0")" && pwd)
+venv=${AITCH_VENV:-$perf/.venv}
+if [ -z "${AITCH_VENV:-}" ] && ! cmp -s "$perf/requirements.txt" "$venv/requirements.txt"; then
+  "$perf/../jobs/install-packages.sh" perf
+  /usr/bin/python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet -r "$perf/requirements.txt"
+  cp "$perf/requirements.txt" "$venv/"
+fi
+export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1 RAYON_NUM_THREADS=1
+exec "$venv/bin/python" "$@"

@@ -1,0 +1,84 @@
+#include "search/cell_router.hpp"
+
+namespace aitch {
+namespace {
+
+Range all_of(const Codes& codes) { return {0, static_cast<int64_t>(codes.size())}; }
+
+/// For each code, the ids of its `count` nearest columns in its `opened` buckets, the very nearest first.
+std::vector<uint32_t> nearest_in(const Buckets& buckets, const Codes& codes, std::span<const uint32_t> opened,
+                                 size_t count) {
+  Shortlists nearest(codes.size(), count);
+  const size_t per_code = opened.size() / codes.size();
+  std::vector<Visit> first, rest;
+  for (uint32_t code = 0; code < codes.size(); ++code) {
+    for (size_t i = 0; i < per_code; ++i) (i == 0 ? first : rest).push_back({opened[code * per_code + i], code});
+  }
+  buckets.scan(codes, first, nearest);
+  buckets.scan(codes, rest, nearest);
+
+  std::vector<uint32_t> ids(codes.size() * count, Router::no_bucket);
+  for (size_t code = 0; code < codes.size(); ++code) {
+    const std::span<int64_t> keys = nearest.keys(code);
+    if (!keys.empty()) std::iter_swap(keys.begin(), std::ranges::min_element(keys));
+    for (size_t i = 0; i < keys.size(); ++i) ids[code * count + i] = static_cast<uint32_t>(Shortlists::id_of(keys[i]));
+  }
+  return ids;
+}
+
+void split_by_widest_bin(const Codes& codes, std::span<uint32_t> members) {
+  if (members.size() <= 2) return;
+  const size_t bins = codes.rows.bins;
+  std::vector<int64_t> sums(bins), squares(bins);
+  const size_t step = divide_up(members.size(), 64);  // a few members tell the widest bin well enough
+  int64_t count = 0;
+  for (size_t i = 0; i < members.size(); i += step, ++count) {
+    const std::span<const int16_t> code = codes.rows[members[i]].values;
+    for (size_t bin = 0; bin < bins; ++bin) sums[bin] += code[bin], squares[bin] += code[bin] * code[bin];
+  }
+  for (size_t bin = 0; bin < bins; ++bin) squares[bin] = count * squares[bin] - sums[bin] * sums[bin];
+  const size_t widest = std::ranges::max_element(squares) - squares.begin();
+  std::ranges::sort(members, {}, [&](uint32_t member) { return int64_t{codes.rows[member].values[widest]} * (1L << 32) + member; });
+  split_by_widest_bin(codes, members.first(members.size() / 2));
+  split_by_widest_bin(codes, members.subspan(members.size() / 2));
+}
+
+}  // namespace
+
+CellRouter::CellRouter(const Codes& centres) : cell_count_(centres.size()), code_bins_(centres.rows.bins) {
+  cells_.add(0, centres, all_of(centres), 0);
+}
+
+CellRouter::CellRouter(const Codes& centres, const Codes& group_centres, std::span<const int64_t> group_starts)
+    : cell_count_(centres.size()), group_count_(group_centres.size()), code_bins_(centres.rows.bins) {
+  groups_.add(0, group_centres, all_of(group_centres), 0);
+  for (uint32_t group = 0; group < group_count_; ++group) {
+    cells_.add(group, centres, {group_starts[group], group_starts[group + 1]}, group_starts[group]);
+  }
+}
+
+size_t CellRouter::groups_to_open(size_t probes) const {
+  // The nearest cells are spread over more groups than their number suggests.
+  const size_t cells_in_group = divide_up(cell_count_, group_count_);
+  const auto spread = static_cast<size_t>(1.5 * std::sqrt(static_cast<double>(probes)));
+  return std::min(group_count_, 1 + spread + 2 * probes / cells_in_group);
+}
+
+double CellRouter::work(size_t probes) const {
+  const size_t opened = groups_to_open(probes), centres = group_count_ + opened * cell_count_ / group_count_;
+  return static_cast<double>(centres * (code_bins_ + 24) + 5000 * opened + 1500 * probes);
+}
+
+std::vector<uint32_t> CellRouter::route(const Codes& codes, size_t probes) const {
+  if (codes.size() == 0) return {};
+  std::vector<uint32_t> opened(codes.size(), 0);
+  if (group_count_ > 1) opened = nearest_in(groups_, codes, opened, groups_to_open(probes));
+  return nearest_in(cells_, codes, opened, probes);
+}
+
+std::vector<uint32_t> locality_order(const Codes& codes, std::vector<uint32_t> members) {
+  split_by_widest_bin(codes, members);
+  return members;
+}
+
+}  // namespace aitch

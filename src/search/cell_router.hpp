@@ -1,0 +1,34 @@
+#pragma once
+
+#include "search/buckets.hpp"
+#include "search/router.hpp"
+
+namespace aitch {
+
+/// Buckets are the cells of learned centres. Many centres are kept in groups, and a code looks only into its nearest
+/// few groups, so that routing costs about the square root of their number.
+class CellRouter : public Router {
+ public:
+  /// One level.
+  explicit CellRouter(const Codes& centres);
+  /// Group g has the centres from `group_starts[g]` up to `group_starts[g + 1]`.
+  CellRouter(const Codes& centres, const Codes& group_centres, std::span<const int64_t> group_starts);
+
+  size_t buckets() const override { return cell_count_; }
+  std::vector<uint32_t> route(const Codes& codes, size_t probes) const override;
+  double work(size_t probes) const override;
+
+ private:
+  size_t groups_to_open(size_t probes) const;
+
+  size_t cell_count_;
+  size_t group_count_ = 1;
+  size_t code_bins_;
+  Buckets groups_;  // one bucket, of the groups' centres
+  Buckets cells_;   // a bucket for each group
+};
+
+/// An order of dense codes in which near ones tend to be near, by splitting again and again across the widest bin.
+std::vector<uint32_t> locality_order(const Codes& codes, std::vector<uint32_t> members);
+
+}  // namespace aitch

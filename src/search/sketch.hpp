@@ -1,0 +1,44 @@
+#pragma once
+
+#include "kernels/codes.hpp"
+
+namespace aitch {
+
+/// Short codes for long rows: their coordinates along a few principal axes.
+class Sketcher {
+ public:
+  /// `basis` has an orthonormal axis in each column.
+  Sketcher(Points basis, std::vector<float> centre);
+
+  size_t axes() const { return basis_.bins; }
+
+  /// For each row, its coordinates, then the squared length of what they leave out (taken as 0 for sparse rows).
+  Points coordinates(const Points& points, Range range) const;
+
+  /// Keeps the first `axes`. The parts of two rows that the axes miss add to their distance by anything from nothing
+  /// to both squared lengths; `residual_weight` is the share of these that a gap counts.
+  void narrow(size_t axes, float residual_weight);
+
+  Codes sketch(const Points& points) const;
+
+ private:
+  Points basis_;
+  std::vector<float> centre_;
+  std::vector<float> centre_coordinates_;
+  float residual_weight_ = 0;
+};
+
+/// How well one narrowing of a sketch ranks true neighbours.
+struct SketchTrial {
+  size_t axes;
+  float residual_weight;
+  std::vector<int64_t> rank_counts;  // how many of the true k nearest the sketch puts at each rank
+};
+
+/// The narrowings worth trying, with counts of zero for `candidates` ranks.
+std::vector<SketchTrial> sketch_trials(size_t axes, size_t candidates);
+
+/// Adds one query to every trial. It and its `rivals`, nearest first, are given as coordinates.
+void add_to_trials(std::vector<SketchTrial>& trials, PointView query, const Points& rivals, size_t k);
+
+}  // namespace aitch
