@@ -57,7 +57,7 @@ void Job::check_output(const std::string& path) {
   });
 }
 
-bool Job::claim_output(const std::string& path, const Identity& identity) {
+bool Job::check_replacement(const std::string& path, const Identity& identity) {
   bool present = false;
   comm().agree([&] {
     std::error_code ignored;
@@ -78,8 +78,13 @@ bool Job::claim_output(const std::string& path, const Identity& identity) {
                     "it with --force",
                     path, difference));
   });
-  if (!options_.checkpoint.empty()) checkpoints_.attach(options_.checkpoint, identity, options_.force);
   return comm().any(present);
+}
+
+bool Job::claim_output(const std::string& path, const Identity& identity) {
+  const bool present = check_replacement(path, identity);
+  if (!options_.checkpoint.empty()) checkpoints_.attach(options_.checkpoint, identity, options_.force);
+  return present;
 }
 
 void Job::commit(ResultWriter& writer, const Json& summary) {

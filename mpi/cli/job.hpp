@@ -45,8 +45,11 @@ class Job {
   /// Call first, so that a night's work is not lost to a typing slip: refuses a path that cannot be written.
   void check_output(const std::string& path);
 
-  /// Call before the long work. Without --force, refuses to replace a file that came from other data or options.
-  /// Starts checkpoints if --checkpoint was given. Returns whether `path` already holds this very result.
+  /// Without --force, refuses to replace a file that came from other data or options. Returns whether `path` already
+  /// holds this very result.
+  bool check_replacement(const std::string& path, const Identity& identity);
+
+  /// Call before the long work: check_replacement, and then starts checkpoints if --checkpoint was given.
   bool claim_output(const std::string& path, const Identity& identity);
 
   /// Adds `summary`, with the phases so far, to the file as a JSON attribute, and commits it.

@@ -22,11 +22,15 @@ Json report_search(Job& job, const SearchReport& report, const SearchSettings& s
     summary["parameters"][name] = value;
     how += fmt::format("{}{} {}", how.empty() ? "" : ", ", name, value);
   }
-  summary["recall"] = {{"asked", settings.recall}, {"measured", report.recall}, {"error", report.recall_error}, {"sample", report.recall_sample}};
+  summary["recall"] = {{"asked", settings.recall},
+                       {"measured", report.recall},
+                       {"error", report.recall_error},
+                       {"sample", report.recall_sample}};
   summary["compared_share"] = report.compared_share;
   summary["balance"] = report.balance;
 
-  job.say(fmt::format("Neighbours: {} for each row, by {} search{}", settings.k, report.method, how.empty() ? "" : " (" + how + ")"));
+  job.say(fmt::format("Neighbours: {} for each row, by {} search{}", settings.k, report.method,
+                      how.empty() ? "" : " (" + how + ")"));
   const std::string recall = report.method == "exact"
                                  ? "recall 1"
                                  : fmt::format("recall {:.3f} ± {:.3f} on {} rows not used for tuning", report.recall,
@@ -44,7 +48,8 @@ Json report_diagnosis(Job& job, const GraphDiagnosis& diagnosis, const Metric& m
                                    100 * diagnosis.hub_share, remedy));
   }
   if (diagnosis.follows_totals()) {
-    job.monitor().warn(fmt::format("neighbours follow row totals, and may reflect sampling depth more than content{}", remedy));
+    job.monitor().warn(
+        fmt::format("neighbours follow row totals, and may reflect sampling depth more than content{}", remedy));
   }
   return {{"hubs", diagnosis.hubs},
           {"hub_share", diagnosis.hub_share},
@@ -64,8 +69,8 @@ Json report_accuracy(Job& job, const NeighborLists& neighbors, const Shard& corp
     const auto match = numbers.find(asker.dataset().class_names[label]);
     label = match == numbers.end() ? static_cast<int32_t>(classes.size()) : match->second;
   }
-  const Estimate accuracy =
-      estimate_mean(job.comm(), vote_outcomes(job.comm(), neighbors, corpus.positions, input.filled_labels(), expected));
+  const Estimate accuracy = estimate_mean(
+      job.comm(), vote_outcomes(job.comm(), neighbors, corpus.positions, input.filled_labels(), expected));
   const size_t voters = std::min(neighbors.k(), scoring_neighbors);
   job.say(fmt::format("  {}-NN accuracy {:.1f}% ± {:.1f} on {} labelled rows", voters, 100 * accuracy.mean,
                       100 * accuracy.error, accuracy.count));
@@ -89,7 +94,8 @@ class KnnCommand : public Command {
     std::optional<Input> queries;
     if (queries_.given()) queries.emplace(job, queries_.sharing(input_), output_, &input.dataset().bins);
     require_memory(job.context(),
-                   knn_memory(input.corpus().source(), queries ? &queries->corpus().source() : nullptr, search_.k, choice.components()),
+                   knn_memory(input.corpus().source(), queries ? &queries->corpus().source() : nullptr, search_.k,
+                              choice.components()),
                    "knn");
     const Metric metric = choice.resolve(input);
     Shard corpus = input.corpus().load(metric);
@@ -115,15 +121,18 @@ void SearchOptions::declare(const OptionSet& options) {
   const OptionSet search = options.section("Neighbours");
   search.add("-k,--neighbors", k, "How many for each row").between(1, max_neighbors);
   search.add("--recall", tuning.recall, "The share of the true neighbours to find").between(0.01, 1);
-  search.add("--search", tuning.method, "By default, the one with the least work").one_of({"auto", "exact", "cells", "lsh", "charikar"});
+  search.add("--search", tuning.method, "By default, the one with the least work")
+      .one_of({"auto", "exact", "cells", "lsh", "charikar"});
   const OptionSet expert = options.section("Neighbours, for experts (tuned if not given)");
   expert.add("--cells", tuning.cells, "Learned centres").between(1, max_cells);
   expert.add("--bits", tuning.bits, "Sign bits: in each table of lsh, or in all for charikar (200)").between(1, 4096);
   expert.add("--tables", tuning.tables, "Tables of lsh (4)").between(1, 256);
   expert.add("--probes", tuning.probes, "Buckets to search in each table; overrides --recall").between(1, max_probes);
   expert.add("--shortlist", tuning.shortlist, "Rows to measure exactly for each query").between(1, 16 * max_neighbors);
-  expert.add("--sketch", tuning.sketch, "Dimensions in which to screen dense rows; 0 for all").between(0, max_sketch_axes);
-  expert.add("--epsilon", tuning.epsilon, "charikar sorts n^(1/(1+epsilon)) orders of the bits (0.5)").between(0.01, 100);
+  expert.add("--sketch", tuning.sketch, "Dimensions in which to screen dense rows; 0 for all")
+      .between(0, max_sketch_axes);
+  expert.add("--epsilon", tuning.epsilon, "charikar sorts n^(1/(1+epsilon)) orders of the bits (0.5)")
+      .between(0.01, 100);
 }
 
 SearchSettings SearchOptions::settings() const {
@@ -134,8 +143,12 @@ SearchSettings SearchOptions::settings() const {
 
 void SearchOptions::identify(Identity& identity) const {
   identity.set("-k", k).set("--recall", tuning.recall).set("--search", tuning.method);
-  for (const auto& [name, value] : {std::pair{"--cells", tuning.cells}, {"--bits", tuning.bits}, {"--tables", tuning.tables},
-                                    {"--probes", tuning.probes}, {"--shortlist", tuning.shortlist}, {"--sketch", tuning.sketch}}) {
+  for (const auto& [name, value] : {std::pair{"--cells", tuning.cells},
+                                    {"--bits", tuning.bits},
+                                    {"--tables", tuning.tables},
+                                    {"--probes", tuning.probes},
+                                    {"--shortlist", tuning.shortlist},
+                                    {"--sketch", tuning.sketch}}) {
     if (value) identity.set(name, *value);
   }
   if (tuning.epsilon) identity.set("--epsilon", *tuning.epsilon);
@@ -148,14 +161,15 @@ void write_neighbors(Job& job, Input& input, Shard corpus, Input* queries, const
   SearchResult result = find_neighbors(job.context(), corpus, queries == nullptr ? nullptr : &asked, settings);
 
   Input& asker = queries == nullptr ? input : *queries;
-  Json summary{{"data", input.summary()}, {"metric", metric.name}};
+  Json summary{{"data", input.summary()}, {"metric", metric.name}, {"labels", input.labels_fingerprint()}};
   if (queries != nullptr) summary["queries"] = queries->summary();
   std::vector<int64_t> indices;
   std::vector<float> distances;
   {
     const auto phase = job.monitor().phase("score");
     summary.update(report_search(job, result.report, settings));
-    summary["graph"] = report_diagnosis(job, diagnose(job.comm(), result.neighbors, corpus, queries == nullptr ? corpus : asked), metric);
+    summary["graph"] = report_diagnosis(
+        job, diagnose(job.comm(), result.neighbors, corpus, queries == nullptr ? corpus : asked), metric);
     if (input.dataset().has_labels() && asker.dataset().has_labels()) {
       summary["accuracy"] = report_accuracy(job, result.neighbors, corpus, input, asker);
     }

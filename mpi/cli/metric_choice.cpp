@@ -33,8 +33,26 @@ MetricChoice::MetricChoice(Job& job, MetricOptions options) : job_(job), options
   if (options_.components) require_angular("--components");
 }
 
+size_t MetricChoice::components() const {
+  return options_.components.value_or(stored_ && stored_->projection ? stored_->projection->components() : 0);
+}
+
+std::string MetricChoice::difference_from(const Metric& earlier) const {
+  const bool same_map = stored_ ? stored_->alpha == earlier.alpha && stored_->lambda == earlier.lambda
+                                : options_.name == earlier.name || !is_angular(earlier.distance);
+  if (!same_map || distance() != earlier.distance) {
+    return earlier.name == "learned" ? "another model" : "--metric " + earlier.name;
+  }
+  if (options_.pseudocount.value_or(earlier.pseudocount) != earlier.pseudocount) {
+    return fmt::format("--pseudocount {}", earlier.pseudocount);
+  }
+  const size_t theirs = earlier.projection ? earlier.projection->components() : 0;
+  if (components() == 0 || components() == theirs) return {};
+  return theirs == 0 ? "no --components" : fmt::format("--components {}", theirs);
+}
+
 void MetricChoice::require_angular(const std::string& purpose) const {
-  if (is_angular(stored_ ? stored_->distance : fixed_metric_distance(options_.name))) return;
+  if (is_angular(distance())) return;
   throw InputError(fmt::format("{} needs a metric that is an angle, and {} is not one; use a model, or --metric fisher",
                                purpose, stored_ ? stored_->name : options_.name));
 }

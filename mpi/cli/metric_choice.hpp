@@ -27,6 +27,16 @@ class MetricChoice {
 
   const ExpectedBins* expected_bins() const { return bins_ ? &*bins_ : nullptr; }
 
+  /// The model's metric, if there is a model.
+  const Metric* stored() const { return stored_ ? &*stored_ : nullptr; }
+  Distance distance() const { return stored_ ? stored_->distance : fixed_metric_distance(options_.name); }
+  /// 0 without denoising.
+  size_t components() const;
+
+  /// What `earlier` has that this choice contradicts, such as "--metric fisher"; empty if nothing. What a corpus
+  /// decides (idf, the pseudocount, the projection) is not compared.
+  std::string difference_from(const Metric& earlier) const;
+
   /// Refuses a metric that is not an angle, saying that `purpose` needs one.
   void require_angular(const std::string& purpose) const;
 

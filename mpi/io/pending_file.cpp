@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include <fmt/core.h>
 
@@ -57,6 +58,13 @@ void PendingFile::publish() {
   if (fsync(descriptor_) != 0) fail();
   if (!still_ours()) throw RunError(fmt::format("another job is writing {}; give each job its own output", path_));
   if (rename(temporary_path_.c_str(), path_.c_str()) != 0) fail();
+}
+
+void write_text_file(const std::string& path, const std::string& text) {
+  PendingFile file(path);
+  std::ofstream stream(file.temporary_path(), std::ios::binary);
+  if (!(stream << text).flush()) throw_write_error(path, std::strerror(errno));
+  file.publish();
 }
 
 }  // namespace aitch

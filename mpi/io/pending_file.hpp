@@ -30,6 +30,9 @@ class PendingFile {
   int descriptor_ = -1;
 };
 
+/// Writes `text` to `path`, whole or not at all.
+void write_text_file(const std::string& path, const std::string& text);
+
 /// The error for any failed write.
 [[noreturn]] void throw_write_error(const std::string& path, const std::string& cause);
 

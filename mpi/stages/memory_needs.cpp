@@ -58,10 +58,11 @@ void require_memory(const Context& context, const MemoryNeed& need, const std::s
   const int ranks = context.comm.size();
   if (need.budget_on(ranks) <= static_cast<double>(context.memory_bytes)) return;
   const int64_t enough = need.ranks_within(context.memory_bytes);
-  throw InputError(fmt::format("{} needs about {} a rank on {} rank{}, and the budget is {}; raise --memory{}", stage,
-                               format_size(need.budget_on(ranks) * 1.01), ranks, ranks == 1 ? "" : "s",
-                               format_size(static_cast<double>(context.memory_bytes)),
-                               enough > 0 ? fmt::format(", or use {} ranks", enough) : ", since no number of ranks would do"));
+  throw InputError(
+      fmt::format("{} needs about {} a rank on {} rank{}, and the budget is {}; raise --memory{}", stage,
+                  format_size(need.budget_on(ranks) * 1.01), ranks, ranks == 1 ? "" : "s",
+                  format_size(static_cast<double>(context.memory_bytes)),
+                  enough > 0 ? fmt::format(", or use {} ranks", enough) : ", since no number of ranks would do"));
 }
 
 }  // namespace aitch

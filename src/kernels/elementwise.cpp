@@ -88,6 +88,10 @@ void root_of_share_f64(std::span<const double> values, double total, std::span<f
   for (size_t i = 0; i < values.size(); ++i) out[i] = std::sqrt(static_cast<float>(values[i] / total));
 }
 
+void add_fixed(std::span<int64_t> sums, float scale, std::span<const float> values) {
+  for (size_t i = 0; i < values.size(); ++i) sums[i] += static_cast<int32_t>(scale * values[i]);
+}
+
 ValueSummary summarize_f64(std::span<const double> values, std::span<int64_t> positives) {
   const hn::ScalableTag<double> d;
   auto least = Set(d, infinity), most = Zero(d);
@@ -120,6 +124,7 @@ HWY_EXPORT(dot_f64);
 HWY_EXPORT(dot_f32);
 HWY_EXPORT(add_f64);
 HWY_EXPORT(add_f32);
+HWY_EXPORT(add_fixed);
 HWY_EXPORT(divide_f64);
 HWY_EXPORT(root_of_share_f64);
 HWY_EXPORT(summarize_f64);
@@ -140,6 +145,10 @@ void add_scaled(std::span<double> target, double factor, std::span<const double>
 
 void add_scaled(std::span<float> target, float factor, std::span<const float> values) {
   HWY_DYNAMIC_DISPATCH(add_f32)(target, factor, values);
+}
+
+void add_fixed_point(std::span<int64_t> sums, float scale, std::span<const float> values) {
+  HWY_DYNAMIC_DISPATCH(add_fixed)(sums, scale, values);
 }
 
 void divide(std::span<const double> values, double divisor, std::span<double> out) {

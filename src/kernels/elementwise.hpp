@@ -26,6 +26,9 @@ float dot(std::span<const float> a, std::span<const float> b);
 void add_scaled(std::span<double> target, double factor, std::span<const double> values);
 void add_scaled(std::span<float> target, float factor, std::span<const float> values);
 
+/// `sums += trunc(scale * values)`, where each product fits 31 bits.
+void add_fixed_point(std::span<int64_t> sums, float scale, std::span<const float> values);
+
 /// `out = values / divisor`; the two may be the same array.
 void divide(std::span<const double> values, double divisor, std::span<double> out);
 

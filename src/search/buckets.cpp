@@ -34,7 +34,8 @@ size_t Buckets::scan(const Codes& queries, std::span<const Visit> visits, Shortl
     for (size_t number = first_panel_[bucket]; number < first_panel_[bucket + 1]; ++number) {
       const Panel& panel = panels_[number];
       for (size_t first = starts[bucket]; first < starts[bucket + 1]; first += Panel::max_queries) {
-        const std::span<const uint32_t> tile(&visitors[first], std::min(Panel::max_queries, starts[bucket + 1] - first));
+        const std::span<const uint32_t> tile(&visitors[first],
+                                             std::min(Panel::max_queries, starts[bucket + 1] - first));
         panel.gaps(queries, tile, gaps);
         for (size_t i = 0; i < tile.size(); ++i) {
           shortlists.add_gaps(tile[i], {&gaps[i * panel.stride()], panel.size()}, first_ids_[number]);

@@ -38,7 +38,8 @@ void split_by_widest_bin(const Codes& codes, std::span<uint32_t> members) {
   }
   for (size_t bin = 0; bin < bins; ++bin) squares[bin] = count * squares[bin] - sums[bin] * sums[bin];
   const size_t widest = std::ranges::max_element(squares) - squares.begin();
-  std::ranges::sort(members, {}, [&](uint32_t member) { return int64_t{codes.rows[member].values[widest]} * (1L << 32) + member; });
+  std::ranges::sort(members, {},
+                    [&](uint32_t member) { return int64_t{codes.rows[member].values[widest]} * (1L << 32) + member; });
   split_by_widest_bin(codes, members.first(members.size() / 2));
   split_by_widest_bin(codes, members.subspan(members.size() / 2));
 }

@@ -40,7 +40,8 @@ std::vector<uint32_t> SignRouter::route(const Codes& codes, size_t probes) const
       merged.resize(std::min(merged.size(), probes));
       cheapest.swap(merged);
     }
-    for (size_t probe = 0; probe < cheapest.size(); ++probe) buckets[row * probes + probe] = home ^ cheapest[probe].second;
+    for (size_t probe = 0; probe < cheapest.size(); ++probe)
+      buckets[row * probes + probe] = home ^ cheapest[probe].second;
   }
   return buckets;
 }

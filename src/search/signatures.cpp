@@ -34,7 +34,8 @@ BitOrder::BitOrder(size_t bits, uint64_t key) : tables_(divide_up(bits, 8)) {
     tables_[order[place] / 8][1U << order[place] % 8] = __uint128_t{1} << (127 - place);
   }
   for (auto& table : tables_) {
-    for (unsigned byte = 1; byte < 256; ++byte) table[byte] = table[byte & (byte - 1)] | table[1U << std::countr_zero(byte)];
+    for (unsigned byte = 1; byte < 256; ++byte)
+      table[byte] = table[byte & (byte - 1)] | table[1U << std::countr_zero(byte)];
   }
 }
 

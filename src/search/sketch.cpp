@@ -25,7 +25,8 @@ Points Sketcher::coordinates(const Points& points, Range range) const {
   for (size_t row = 0; row < range.size(); ++row) {
     const std::span<float> values = along.values_of(row);
     kernels::add_scaled(values, -1, centre_coordinates_);
-    const float radius = points.sparse ? 0 : distance(Distance::euclidean, points[range.first + row], {centre_}, points.bins);
+    const float radius =
+        points.sparse ? 0 : distance(Distance::euclidean, points[range.first + row], {centre_}, points.bins);
     result.append({values});
     result.values.push_back(std::max(0.0F, radius * radius - kernels::dot(values, values)));
   }

@@ -35,9 +35,13 @@ struct ClusterTrial {
 struct Clustering {
   std::vector<int64_t> medoids;  // positions, ascending
   Assignment assignment;
-  std::vector<ClusterTrial> curve;     // the best restart at each K that was tried
+  std::vector<ClusterTrial> curve;     // from a quick search at each K of a range, on a sample
   std::vector<double> restart_losses;  // at the chosen K
+  std::vector<std::vector<int64_t>> restart_medoids;
 };
+
+/// Throws InputError if there are fewer rows than clusters.
+void check_cluster_count(size_t clusters, int64_t rows);
 
 /// Collective. Throws InputError if fewer than `fewest` rows are distinct.
 Clustering find_clusters(const Context& context, const Shard& shard, const ClusterSettings& settings);

@@ -56,8 +56,12 @@ void move_to_owners(const Context& context, Cargo& cargo, const Lineup& lineup, 
   const Range mine = owners.of(comm.rank());
   std::vector<int64_t> id_of(cargo.points.size(), -1);
   for (size_t i = 0; i < cargo.order.size(); ++i) id_of[cargo.order[i]] = lineup.ids[i];
-  Cargo arrived{Points(cargo.points.bins, cargo.points.sparse), {}, Codes(cargo.sketches.rows.bins, false),
-                cargo.sketched, cargo.scan_sketches, std::vector<uint32_t>(mine.size())};
+  Cargo arrived{Points(cargo.points.bins, cargo.points.sparse),
+                {},
+                Codes(cargo.sketches.rows.bins, false),
+                cargo.sketched,
+                cargo.scan_sketches,
+                std::vector<uint32_t>(mine.size())};
   if (comm.size() == 1) {
     for (const uint32_t row : cargo.order) arrived.order[id_of[row]] = row;
     cargo.order = std::move(arrived.order);
@@ -65,7 +69,8 @@ void move_to_owners(const Context& context, Cargo& cargo, const Lineup& lineup, 
   }
 
   const size_t rows = cargo.points.size(), most_rows = comm.max(static_cast<int64_t>(rows));
-  const size_t row_entries = comm.max(static_cast<int64_t>(divide_up(cargo.points.values.size(), std::max<size_t>(rows, 1))));
+  const size_t row_entries =
+      comm.max(static_cast<int64_t>(divide_up(cargo.points.values.size(), std::max<size_t>(rows, 1))));
   arrived.points.reserve(mine.size() * row_entries * (cargo.points.sparse ? 4 : 1));
   arrived.sketches.rows.reserve(mine.size() * cargo.sketches.rows.bins);
   const auto accept = [&](int64_t id, int64_t position, PointView point) {
@@ -84,7 +89,8 @@ void move_to_owners(const Context& context, Cargo& cargo, const Lineup& lineup, 
         if (cargo.sketched) arrived.sketches.append(cargo.sketches.rows[row], cargo.sketches.offsets[row]);
       } else if (id_of[row] >= 0) {
         Message& parcel = parcels[owners.owner(id_of[row])];
-        parcel.put(std::array{id_of[row], cargo.positions[row], int64_t{cargo.sketched ? cargo.sketches.offsets[row] : 0}});
+        parcel.put(
+            std::array{id_of[row], cargo.positions[row], int64_t{cargo.sketched ? cargo.sketches.offsets[row] : 0}});
         parcel.put_row(cargo.points[row]);
         if (cargo.sketched) parcel.put_row(cargo.sketches.rows[row]);
       }

@@ -27,14 +27,16 @@ void sort_over_ranks(Communicator& comm, std::vector<Entry>& entries) {
   if (comm.size() == 1) return;
   constexpr size_t samples_by_rank = 32;
   std::vector<Entry> samples;
-  for (size_t i = 0; i < samples_by_rank && !entries.empty(); ++i) samples.push_back(entries[entries.size() * i / samples_by_rank]);
+  for (size_t i = 0; i < samples_by_rank && !entries.empty(); ++i)
+    samples.push_back(entries[entries.size() * i / samples_by_rank]);
   samples = comm.concatenate(samples);
   sort_words(samples);
   std::vector<Message> parts(comm.size());
   auto first = entries.begin();
   for (int rank = 0; rank < comm.size(); ++rank) {
-    const auto end = rank + 1 == comm.size() ? entries.end()
-                                             : std::lower_bound(first, entries.end(), samples[samples.size() * (rank + 1) / comm.size()]);
+    const auto end = rank + 1 == comm.size()
+                         ? entries.end()
+                         : std::lower_bound(first, entries.end(), samples[samples.size() * (rank + 1) / comm.size()]);
     parts[rank].put_array(std::span(first, end));
     first = end;
   }
@@ -68,8 +70,12 @@ void for_each_adjacent(Communicator& comm, std::span<const Entry> sorted, bool i
 class BitOrderSearch {
  public:
   BitOrderSearch(SearchTask& task, size_t bits)
-      : task_(task), comm_(task.context.comm), bits_(bits), candidates_(task.queries.mine.size()),
-        positions_(task.corpus.mine.size()), rows_(numbers_in({0, static_cast<int64_t>(positions_.size())})) {
+      : task_(task),
+        comm_(task.context.comm),
+        bits_(bits),
+        candidates_(task.queries.mine.size()),
+        positions_(task.corpus.mine.size()),
+        rows_(numbers_in({0, static_cast<int64_t>(positions_.size())})) {
     const uint64_t key = random_key(task.context.seed, "knn.signatures");
     corpus_signatures_ = sign_signatures(task.corpus.points, bits, key);
     if (!task.is_graph) query_signatures_ = sign_signatures(task.queries.points, bits, key);
@@ -106,7 +112,8 @@ class BitOrderSearch {
   /// Collective. Measures and forgets the candidates of the orders up to `pass`.
   void settle_candidates(int64_t pass, size_t orders) {
     const Shard& queries = task_.queries;
-    const size_t row_bytes = queries.points.bytes() / std::max<size_t>(queries.points.size(), 1) + 16 * task_.settings.k;
+    const size_t row_bytes =
+        queries.points.bytes() / std::max<size_t>(queries.points.size(), 1) + 16 * task_.settings.k;
     const size_t step = comm_.min(static_cast<int64_t>(
         divide_up(task_.context.batch_bytes(), row_bytes * std::min<size_t>(comm_.size(), 2 * orders))));
     size_t measured = 0;
@@ -119,7 +126,8 @@ class BitOrderSearch {
         rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
         batch.push_back({queries.points[query], task_.is_graph ? queries.mine.first + query : -1, rows});
       }
-      const NeighborLists lists = settle(task_, {task_.corpus.positions, task_.corpus.points, positions_, rows_}, batch, measured);
+      const NeighborLists lists =
+          settle(task_, {task_.corpus.positions, task_.corpus.points, positions_, rows_}, batch, measured);
       for (size_t i = 0; i < lists.size(); ++i) task_.answers.offer(range.first + i, lists[i]);
     }
     for (std::vector<int64_t>& rows : candidates_) rows.clear();
@@ -144,7 +152,8 @@ void search_by_bit_orders(SearchTask& task, SearchReport& report) {
   const Context& context = task.context;
   const size_t bits = task.settings.bits.value_or(usual_bits);
   const auto rows = static_cast<double>(task.corpus.total());
-  const auto orders = static_cast<int64_t>(std::ceil(std::pow(rows, 1 / (1 + task.settings.epsilon.value_or(usual_epsilon)))));
+  const auto orders =
+      static_cast<int64_t>(std::ceil(std::pow(rows, 1 / (1 + task.settings.epsilon.value_or(usual_epsilon)))));
   const Calibration calibration = calibrate(task, false);
   const auto phase = context.monitor.phase("search");
   BitOrderSearch search(task, bits);

@@ -55,7 +55,9 @@ GraphDiagnosis diagnose(Communicator& comm, const NeighborLists& neighbors, cons
     const auto lists = static_cast<double>(mentions.lists[row]);
     const double total = corpus.log_totals[row];
     if (lists > hub_from) sums.add(std::array{1.0, lists}, hubs);
-    sums.add(std::array{lists * total, lists * total * total, total * static_cast<double>(mentions.query_totals[row]) / fixed_point}, other);
+    sums.add(std::array{lists * total, lists * total * total,
+                        total * static_cast<double>(mentions.query_totals[row]) / fixed_point},
+             other);
   }
   std::vector<double> mean = sums.totals(comm);
   GraphDiagnosis diagnosis{static_cast<int64_t>(mean[hubs])};

@@ -58,7 +58,8 @@ void set_duplicates_aside(SearchTask& task) {
   for (Message& verdict : comm.exchange(std::move(verdicts))) {
     while (verdict.has_more()) {
       const std::span<const Copy> kept = verdict.take_array<Copy>();
-      for (auto copy = std::ranges::upper_bound(mine, kept.back()); copy != mine.end() && copy->digest == kept[0].digest; ++copy) {
+      for (auto copy = std::ranges::upper_bound(mine, kept.back());
+           copy != mine.end() && copy->digest == kept[0].digest; ++copy) {
         const size_t row = copy->position - corpus.mine.first;
         task.surplus[row] = true;
         ++surplus;

@@ -32,7 +32,8 @@ void answer_exactly(SearchTask& task, const ExactIndex& index, const Points& poi
   const size_t effort = follows_chord(task.corpus.distance) ? 1 : 16;
   const size_t by_time = (size_t{1} << 38) / (effort * row_bytes * divide_up(task.candidates, comm.size()));
   const size_t by_memory = task.context.batch_bytes() / (row_bytes + 2 * k * sizeof(Neighbor));
-  const size_t step = divide_up(std::max<size_t>(1, std::min(std::max(by_time, Panel::max_queries), by_memory)), comm.size());
+  const size_t step =
+      divide_up(std::max<size_t>(1, std::min(std::max(by_time, Panel::max_queries), by_memory)), comm.size());
 
   for (size_t first = 0; first < most; first += step) {
     const Range range = batch_at(first, step, which.size());

@@ -27,8 +27,9 @@ size_t usual_bucket_count(const SearchTask& task) {
 Points corpus_sample(const SearchTask& task) {
   const auto entries = task.context.comm.sum(static_cast<int64_t>(task.corpus.points.values.size()));
   const size_t count = std::clamp<size_t>((size_t{1} << 21) / (entries / task.corpus.total() + 1), 256, 2000);
-  return replicate_rows(task.context.comm, task.corpus,
-                        sample_without_replacement(task.corpus.total(), count, random_key(task.context.seed, "knn.sample")));
+  return replicate_rows(
+      task.context.comm, task.corpus,
+      sample_without_replacement(task.corpus.total(), count, random_key(task.context.seed, "knn.sample")));
 }
 
 Cargo make_cargo(Points points, Range mine, const std::vector<bool>& left_out) {
@@ -64,7 +65,8 @@ std::vector<Table> make_tables(const SearchTask& task, const Cargo& corpus, Sear
     const size_t bits = settings.bits.value_or(std::bit_width(usual_bucket_count(task)));
     const std::vector<float> centre = mean_routing_code(task, corpus);
     for (size_t table = 0; table < settings.tables.value_or(usual_sign_tables); ++table) {
-      tables.push_back({std::make_unique<SignRouter>(centre, bits, random_key(task.context.seed, "knn.planes", table))});
+      tables.push_back(
+          {std::make_unique<SignRouter>(centre, bits, random_key(task.context.seed, "knn.planes", table))});
     }
     report.parameters = {{"bits", bits}, {"tables", tables.size()}};
   } else {
@@ -98,7 +100,8 @@ bool search_by_hashing(SearchTask& task, SearchReport& report) {
   }
   const Points sample = corpus_sample(task);
   const WorkModel whole = WorkModel::like(sample);
-  const double exact_work = rows * (whole.pair + whole.probe / static_cast<double>(Panel::ideal_columns(sample.sparse)));
+  const double exact_work =
+      rows * (whole.pair + whole.probe / static_cast<double>(Panel::ideal_columns(sample.sparse)));
   const double preparation = calibration_size * exact_work + rows * 300 * (whole.pair + 1000);
   if (settings.method == "auto" && asked * exact_work < 3 * preparation) {
     report.reason = "it is less work than building and tuning a hash";
@@ -123,7 +126,8 @@ bool search_by_hashing(SearchTask& task, SearchReport& report) {
     task.corpus.points = std::move(corpus.points);
     return false;
   }
-  report.parameters.insert(report.parameters.end(), {{"probes", plan->probes}, {"shortlist", plan->shortlist},
+  report.parameters.insert(report.parameters.end(), {{"probes", plan->probes},
+                                                     {"shortlist", plan->shortlist},
                                                      {"sketch", corpus.scan_sketches ? corpus.sketches.rows.bins : 0}});
   report.compared_share = plan->rows_scanned / static_cast<double>(task.corpus.total());
 

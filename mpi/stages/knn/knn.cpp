@@ -10,10 +10,12 @@ namespace aitch {
 void check_search(const SearchSettings& settings, Distance distance) {
   const std::string& method = settings.method;
   if (method != "auto" && method != "exact" && !is_angular(distance)) {
-    throw InputError(fmt::format("--search {} needs a metric that is an angle; use --search exact, a model or --metric fisher", method));
+    throw InputError(fmt::format(
+        "--search {} needs a metric that is an angle; use --search exact, a model or --metric fisher", method));
   }
   const auto refuse_unless = [&](bool given, const char* option, bool fits, const char* methods) {
-    if (given && !fits) throw InputError(fmt::format("{} belongs to --search {}; give that, or leave it out", option, methods));
+    if (given && !fits)
+      throw InputError(fmt::format("{} belongs to --search {}; give that, or leave it out", option, methods));
   };
   const bool hashed = method == "cells" || method == "lsh";
   refuse_unless(settings.cells.has_value(), "--cells", method == "cells", "cells");
@@ -31,7 +33,8 @@ void check_search(const SearchSettings& settings, Distance distance) {
 void check_neighbor_count(size_t k, int64_t rows, bool is_graph) {
   const int64_t most = rows - (is_graph ? 1 : 0);
   if (static_cast<int64_t>(k) <= most) return;
-  throw InputError(fmt::format("-k {} asks for more neighbours than there are: {} non-empty rows give at most {}", k, rows, most));
+  throw InputError(
+      fmt::format("-k {} asks for more neighbours than there are: {} non-empty rows give at most {}", k, rows, most));
 }
 
 void fill_short_lists(SearchTask& task, const Points& points, std::span<const int64_t> positions,
@@ -54,7 +57,8 @@ void fill_short_lists(SearchTask& task, const Points& points, std::span<const in
   answer_exactly(task, index, task.is_graph ? points : task.queries.points, asked, which);
 }
 
-SearchResult find_neighbors(const Context& context, Shard& corpus, const Shard* queries, const SearchSettings& settings) {
+SearchResult find_neighbors(const Context& context, Shard& corpus, const Shard* queries,
+                            const SearchSettings& settings) {
   check_search(settings, corpus.distance);
   check_neighbor_count(settings.k, corpus.total(), queries == nullptr);
   const auto phase = context.monitor.phase("knn");

@@ -12,8 +12,8 @@ bool search_by_hashing(SearchTask& task, SearchReport& report);
 /// Charikar's sorted orders of permuted bits.
 void search_by_bit_orders(SearchTask& task, SearchReport& report);
 
-/// Answers, exactly, the queries whose lists are not yet full. The points at the corpus `positions` may lie on any rank;
-/// in a graph they are also the queries.
+/// Answers, exactly, the queries whose lists are not yet full. The points at the corpus `positions` may lie on any
+/// rank; in a graph they are also the queries.
 void fill_short_lists(SearchTask& task, const Points& points, std::span<const int64_t> positions,
                       const std::vector<bool>& left_out);
 

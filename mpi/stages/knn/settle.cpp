@@ -2,15 +2,18 @@
 
 namespace aitch {
 
-NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::span<const Candidates> batch, size_t& measured) {
+NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::span<const Candidates> batch,
+                     size_t& measured) {
   Communicator& comm = task.context.comm;
   const Range mine = store.owners.of(comm.rank());
-  const auto measure = [&](PointView query, int64_t own_position, std::span<const int64_t> ids, NeighborLists& lists, size_t list) {
+  const auto measure = [&](PointView query, int64_t own_position, std::span<const int64_t> ids, NeighborLists& lists,
+                           size_t list) {
     for (const int64_t id : ids) __builtin_prefetch(store.points[store.rows[id - mine.first]].values.data());
     for (const int64_t id : ids) {
       const uint32_t row = store.rows[id - mine.first];
       if (store.positions[row] == own_position) continue;
-      lists.offer(list, {distance(task.corpus.distance, query, store.points[row], store.points.bins), store.positions[row]});
+      lists.offer(list,
+                  {distance(task.corpus.distance, query, store.points[row], store.points.bins), store.positions[row]});
     }
     measured += ids.size();
   };
@@ -19,7 +22,8 @@ NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::s
   std::vector<Message> requests(comm.size()), replies(comm.size());
   for (size_t query = 0; query < batch.size(); ++query) {
     std::span<int64_t> ids = batch[query].ids;
-    const size_t held = std::partition(ids.begin(), ids.end(), [&](int64_t id) { return mine.contains(id); }) - ids.begin();
+    const size_t held =
+        std::partition(ids.begin(), ids.end(), [&](int64_t id) { return mine.contains(id); }) - ids.begin();
     measure(batch[query].query, batch[query].own_position, ids.first(held), lists, query);
     ids = ids.subspan(held);
     std::ranges::sort(ids);

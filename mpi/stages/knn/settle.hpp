@@ -22,6 +22,7 @@ struct Candidates {
 
 /// Collective. Measures each query's candidates and keeps the k nearest. A query travels once to each rank that holds
 /// some of its candidates. `measured` grows by the distances taken on this rank.
-NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::span<const Candidates> batch, size_t& measured);
+NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::span<const Candidates> batch,
+                     size_t& measured);
 
 }  // namespace aitch

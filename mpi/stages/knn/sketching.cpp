@@ -35,12 +35,15 @@ std::vector<SketchTrial> run_trials(const SearchTask& task, const Sketcher& sket
   std::vector<SketchTrial> trials = sketch_trials(sketcher.axes(), candidates);
   const Range mine = comm.share(static_cast<int64_t>(asked.size()));
   for (int64_t query = mine.first; query < mine.end; ++query) {
-    add_to_trials(trials, of_queries[query], of_candidates.slice(batch_at(query * candidates, candidates, offered.size())), k);
+    add_to_trials(trials, of_queries[query],
+                  of_candidates.slice(batch_at(query * candidates, candidates, offered.size())), k);
   }
   std::vector<int64_t> counts;
-  for (const SketchTrial& trial : trials) counts.insert(counts.end(), trial.rank_counts.begin(), trial.rank_counts.end());
+  for (const SketchTrial& trial : trials)
+    counts.insert(counts.end(), trial.rank_counts.begin(), trial.rank_counts.end());
   comm.sum_in_place(counts);
-  for (size_t i = 0; i < trials.size(); ++i) std::copy_n(&counts[i * candidates], candidates, trials[i].rank_counts.begin());
+  for (size_t i = 0; i < trials.size(); ++i)
+    std::copy_n(&counts[i * candidates], candidates, trials[i].rank_counts.begin());
   return trials;
 }
 
@@ -58,12 +61,14 @@ double shortlist_needed(const SketchTrial& trial, double loss) {
 const SketchTrial* best_trial(const SearchTask& task, const std::vector<SketchTrial>& trials, size_t bins) {
   const bool forced = task.settings.sketch.has_value();
   const WorkModel whole = WorkModel::dense(bins, bins);
-  double least = forced ? INFINITY : typical_rows_scanned * whole.pair + static_cast<double>(task.settings.k) * whole.measure;
+  double least =
+      forced ? INFINITY : typical_rows_scanned * whole.pair + static_cast<double>(task.settings.k) * whole.measure;
   const SketchTrial* best = nullptr;
   for (const SketchTrial& trial : trials) {
     const double shortlist = shortlist_needed(trial, (1 - task.settings.recall) / 4);
     // A trial sees only the nearest rows as rivals, so it cannot vouch for a list that holds most of them.
-    if (forced ? trial.axes != trials.back().axes : shortlist > 0.6 * static_cast<double>(trial.rank_counts.size())) continue;
+    if (forced ? trial.axes != trials.back().axes : shortlist > 0.6 * static_cast<double>(trial.rank_counts.size()))
+      continue;
     const WorkModel model = WorkModel::dense(trial.axes, bins);
     const double work = typical_rows_scanned * model.pair + shortlist * model.measure + 2.0 * trial.axes * bins;
     if (work < least) least = work, best = &trial;
@@ -73,7 +78,8 @@ const SketchTrial* best_trial(const SearchTask& task, const std::vector<SketchTr
 
 }  // namespace
 
-WorkModel sketch_cargoes(const SearchTask& task, const Points& sample, const Truth& tuning, Cargo& corpus, Cargo& queries) {
+WorkModel sketch_cargoes(const SearchTask& task, const Points& sample, const Truth& tuning, Cargo& corpus,
+                         Cargo& queries) {
   const auto phase = task.context.monitor.phase("sketch");
   const std::optional<int64_t> asked = task.settings.sketch;
   const bool must_sketch = sample.sparse || sample.bins > most_bins_routed_whole;
@@ -85,7 +91,8 @@ WorkModel sketch_cargoes(const SearchTask& task, const Points& sample, const Tru
                                       {may_scan && asked ? static_cast<size_t>(*asked) : usual_axes, true, 2,
                                        random_key(task.context.seed, "knn.axes")});
   Sketcher sketcher(std::move(axes.basis), std::move(axes.centre));
-  const std::vector<SketchTrial> trials = may_scan ? run_trials(task, sketcher, tuning, corpus, queries) : std::vector<SketchTrial>();
+  const std::vector<SketchTrial> trials =
+      may_scan ? run_trials(task, sketcher, tuning, corpus, queries) : std::vector<SketchTrial>();
   const SketchTrial* best = best_trial(task, trials, sample.bins);
   if (best != nullptr) sketcher.narrow(best->axes, best->residual_weight);
   for (Cargo* cargo : {&corpus, &queries}) {

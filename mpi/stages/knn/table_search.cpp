@@ -8,8 +8,8 @@ namespace aitch {
 namespace {
 
 /// The work that each bucket will bring its owner, in thousands, estimated from a sample of the queries.
-std::vector<int64_t> estimate_loads(const SearchTask& task, const Table& table, const Plan& plan, const WorkModel& costs,
-                                    const Cargo& queries) {
+std::vector<int64_t> estimate_loads(const SearchTask& task, const Table& table, const Plan& plan,
+                                    const WorkModel& costs, const Cargo& queries) {
   const size_t buckets = table.router->buckets(), sampled_by_rank = 2000;
   const size_t step = std::max<size_t>(1, task.queries.total() / (sampled_by_rank * task.context.comm.size()));
   std::vector<uint32_t> sample;
@@ -21,11 +21,13 @@ std::vector<int64_t> estimate_loads(const SearchTask& task, const Table& table, 
   task.context.comm.sum_in_place(loads);
 
   const double queries_per_row = static_cast<double>(task.queries.total()) / static_cast<double>(task.corpus.total());
-  const double per_row = queries_per_row * static_cast<double>(plan.shortlist) * (costs.measure + WorkModel::shortlisting) +
-                         (task.is_graph ? table.router->work(plan.probes) : 0);
+  const double per_row =
+      queries_per_row * static_cast<double>(plan.shortlist) * (costs.measure + WorkModel::shortlisting) +
+      (task.is_graph ? table.router->work(plan.probes) : 0);
   for (uint32_t bucket = 0; bucket < buckets; ++bucket) {
     const auto rows = static_cast<double>(table.lineup.size_of(bucket)), visits = static_cast<double>(loads[bucket]);
-    loads[bucket] = rows == 0 ? 0 : 1 + static_cast<int64_t>((visits * (rows * costs.pair + costs.probe) + rows * per_row) / 1000);
+    loads[bucket] =
+        rows == 0 ? 0 : 1 + static_cast<int64_t>((visits * (rows * costs.pair + costs.probe) + rows * per_row) / 1000);
   }
   return loads;
 }
@@ -35,17 +37,25 @@ class TableSearch {
  public:
   TableSearch(SearchTask& task, const Table& table, const Plan& plan, const WorkModel& costs, const Cargo& corpus,
               const Partition& owners)
-      : task_(task), comm_(task.context.comm), table_(table), plan_(plan), costs_(costs), corpus_(corpus), owners_(owners) {
+      : task_(task),
+        comm_(task.context.comm),
+        table_(table),
+        plan_(plan),
+        costs_(costs),
+        corpus_(corpus),
+        owners_(owners) {
     const Range mine = owners.of(comm_.rank());
     const std::vector<int64_t>& starts = table.lineup.starts;
     const size_t step = Panel::ideal_columns(corpus.points.sparse);
     for (uint32_t bucket = 0; bucket + 1 < starts.size(); ++bucket) {
       const bool filled = starts[bucket] < starts[bucket + 1];
-      holders_.push_back(filled ? Holders{owners.owner(starts[bucket]), owners.owner(starts[bucket + 1] - 1)} : Holders{});
+      holders_.push_back(filled ? Holders{owners.owner(starts[bucket]), owners.owner(starts[bucket + 1] - 1)}
+                                : Holders{});
       const int64_t end = std::min(starts[bucket + 1], mine.end);
       for (int64_t id = std::max(starts[bucket], mine.first); id < end; id += static_cast<int64_t>(step)) {
         const size_t count = batch_at(id, step, end).size();
-        buckets_.add(bucket, corpus.scanning_codes({&corpus.order[id - mine.first], count}), {0, static_cast<int64_t>(count)}, id);
+        buckets_.add(bucket, corpus.scanning_codes({&corpus.order[id - mine.first], count}),
+                     {0, static_cast<int64_t>(count)}, id);
       }
     }
   }
@@ -88,7 +98,8 @@ class TableSearch {
       candidates.push_back({queries.points[batch[query]], task_.is_graph ? queries.positions[batch[query]] : -1, ids});
     }
     size_t measured = 0;
-    NeighborLists lists = settle(task_, {owners_, corpus_.points, corpus_.positions, corpus_.order}, candidates, measured);
+    NeighborLists lists =
+        settle(task_, {owners_, corpus_.points, corpus_.positions, corpus_.order}, candidates, measured);
     task_.work += static_cast<double>(measured) * (costs_.measure + WorkModel::shortlisting);
     return lists;
   }
@@ -160,7 +171,8 @@ class TableSearch {
       for (Message request = std::move(requests[rank]); request.has_more();) {
         const auto header = request.take<RequestHeader>();
         codes.append(request.take_row<int16_t>(like.rows.sparse), static_cast<int32_t>(header.offset));
-        for (const uint32_t bucket : request.take_array<uint32_t>()) visits.push_back({bucket, static_cast<uint32_t>(askers.size())});
+        for (const uint32_t bucket : request.take_array<uint32_t>())
+          visits.push_back({bucket, static_cast<uint32_t>(askers.size())});
         askers.emplace_back(rank, header);
         if (askers.size() == most) answer_all();
       }
@@ -181,7 +193,8 @@ class TableSearch {
 };
 
 /// The queries that have not had this pass, in an order in which neighbours follow each other.
-std::vector<uint32_t> pending_queries(const SearchTask& task, const Router& router, int64_t pass, const Cargo& queries) {
+std::vector<uint32_t> pending_queries(const SearchTask& task, const Router& router, int64_t pass,
+                                      const Cargo& queries) {
   Communicator& comm = task.context.comm;
   std::vector<uint32_t> pending = queries.order;
   const bool resumed = comm.any(std::ranges::any_of(task.passes, [&](int64_t done) { return done >= pass; }));
@@ -205,7 +218,8 @@ void search_table(SearchTask& task, const Table& table, int64_t pass, const Plan
   Partition owners({0, table.lineup.starts.back()});
   {
     const auto phase = context.monitor.phase("place");
-    if (comm.size() > 1) owners = cut_by_load(table.lineup, estimate_loads(task, table, plan, costs, queries), comm.size());
+    if (comm.size() > 1)
+      owners = cut_by_load(table.lineup, estimate_loads(task, table, plan, costs, queries), comm.size());
     move_to_owners(context, corpus, table.lineup, owners);
   }
   const auto phase = context.monitor.phase("search");
@@ -215,7 +229,8 @@ void search_table(SearchTask& task, const Table& table, int64_t pass, const Plan
   // Batches are small blocks from all over a rank's run, so that every round is as well balanced as the whole.
   const size_t row_bytes = queries.points.bytes() / std::max<size_t>(queries.points.size(), 1);
   const size_t query_bytes = row_bytes / 2 + 16 * (plan.shortlist + task.settings.k) + 24 * plan.probes + 128;
-  const size_t rounds = comm.max(static_cast<int64_t>(divide_up(pending.size() * query_bytes, 2 * context.batch_bytes())));
+  const size_t rounds =
+      comm.max(static_cast<int64_t>(divide_up(pending.size() * query_bytes, 2 * context.batch_bytes())));
   const size_t block = comm.size() == 1 ? divide_up(pending.size(), std::max<size_t>(rounds, 1))
                                         : divide_up(pending.size(), 4 * std::max<size_t>(rounds, 1));
   for (size_t round = 0; round < rounds; ++round) {

@@ -39,7 +39,8 @@ Calibration calibrate(const SearchTask& task, bool with_tuning) {
   const ExactIndex index(task.corpus.distance, task.corpus.points, task.corpus.mine.first, task.surplus);
   const std::vector<int64_t> sample = sample_without_replacement(task.queries.total(), Calibration::size(task),
                                                                  random_key(task.context.seed, "knn.calibration"));
-  const size_t checked = with_tuning ? std::min(checking_queries, sample.size() / 3) : std::min(checking_queries, sample.size());
+  const size_t checked =
+      with_tuning ? std::min(checking_queries, sample.size() / 3) : std::min(checking_queries, sample.size());
   Calibration calibration{{}, find_truth(task, index, std::span(sample).first(checked), k)};
   if (with_tuning) {
     const size_t with_runners_up = std::min<size_t>(2 * k + 28, task.candidates - (task.is_graph ? 1 : 0));

@@ -55,7 +55,8 @@ std::vector<int64_t> rank_gaps(Communicator& comm, const Cargo& corpus, const Co
       panel.gaps(queries, some, tile);
       for (size_t i = 0; i < some.size(); ++i) {
         const std::span<const int32_t> line(&tile[i * panel.stride()], panel.size()), own(&limits[(start + i) * k], k);
-        for (const int32_t place : std::span(places.data(), kernels::collect_at_most(line, own.back(), places.data()))) {
+        for (const int32_t place :
+             std::span(places.data(), kernels::collect_at_most(line, own.back(), places.data()))) {
           ++counts[(start + i) * k + (std::ranges::lower_bound(own, line[place]) - own.begin())];
         }
       }
@@ -115,7 +116,8 @@ Outcome predict(Communicator& comm, const Targets& targets, const Codes& my_code
     for (size_t query = 0; query < mine.size(); ++query) {
       const std::span<uint32_t> route(&routes[query * probes], probes);
       std::ranges::sort(route);
-      for (const uint32_t bucket : route) totals.back() += bucket == Router::no_bucket ? 0 : tables[table].lineup.size_of(bucket);
+      for (const uint32_t bucket : route)
+        totals.back() += bucket == Router::no_bucket ? 0 : tables[table].lineup.size_of(bucket);
       for (size_t i = query * k; i < (query + 1) * k; ++i) {
         if (std::ranges::binary_search(route, targets.buckets[table][mine.first * k + i])) probed[i] = true;
       }
@@ -174,7 +176,8 @@ std::optional<Plan> tune(const SearchTask& task, const Truth& tuning, const Carg
     const double scanned = static_cast<double>(outcome.rows_scanned) / static_cast<double>(count);
     const double per_table = router.work(probes) + static_cast<double>(probes) * costs.probe +
                              static_cast<double>(shortlists[rung]) * (costs.measure + WorkModel::shortlisting);
-    return Plan{probes, shortlists[rung], scanned, scanned * costs.pair + static_cast<double>(tables.size()) * per_table};
+    return Plan{probes, shortlists[rung], scanned,
+                scanned * costs.pair + static_cast<double>(tables.size()) * per_table};
   };
 
   // Stride up the ladder to the first plan that works; then step, since more probes allow a shorter list.

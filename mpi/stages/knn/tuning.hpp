@@ -14,8 +14,8 @@ struct Table {
 };
 
 struct Plan {
-  size_t probes = 1;     // in each table
-  size_t shortlist = 1;  // rows measured for a query in each table
+  size_t probes = 1;        // in each table
+  size_t shortlist = 1;     // rows measured for a query in each table
   double rows_scanned = 0;  // by the mean query, in all tables
   double work = 0;          // of the mean query
 };

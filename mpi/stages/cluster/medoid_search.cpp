@@ -1,0 +1,231 @@
+#include "stages/cluster/medoid_search.hpp"
+
+#include <cstdlib>
+#include <numbers>
+#include <numeric>
+
+#include "kernels/elementwise.hpp"
+#include "kernels/random.hpp"
+#include "runtime/exact_sums.hpp"
+#include "stages/cluster/candidates.hpp"
+
+namespace aitch {
+namespace {
+
+double knob(const char* name, double usual) {
+  const char* text = std::getenv(name);
+  return text ? std::atof(text) : usual;
+}
+
+constexpr int64_t full_search_rows = 3200;
+constexpr size_t batch_candidates = 256;
+constexpr size_t finalists = 32;  // of a batch, whose keys to all jurors are held
+constexpr size_t alternate_candidates = 32;
+
+double diameter_of(Communicator& comm, const Shard& shard) {
+  if (shard.distance != Distance::aitchison) return shard.distance == Distance::hellinger ? 4 : std::numbers::pi;
+  float squares = 1e-30F;
+  for (size_t row = 0; row < shard.points.size(); ++row) {
+    squares = std::max(squares, kernels::dot(shard.points[row].values, shard.points[row].values));
+  }
+  return 2 * std::sqrt(comm.max_real(squares));
+}
+
+/// The sizes of the juries, of which the last is everyone.
+std::vector<size_t> jury_sizes(size_t rows, size_t clusters) {
+  std::vector<size_t> sizes;
+  for (size_t size = std::max<size_t>(knob("S0", 2000), knob("SK", 30) * clusters); 2 * size < rows; size *= 12)
+    sizes.push_back(size);
+  sizes.push_back(rows);
+  return sizes;
+}
+
+int64_t total_cost(Communicator& comm, const Jury& jury) {
+  int64_t total = 0;
+  for (size_t juror = 0; juror < jury.rows().size(); ++juror) total += jury.nearest(juror).cost;
+  return comm.sum(total);
+}
+
+}  // namespace
+
+MedoidSearch::MedoidSearch(const Context& context, const Shard& shard)
+    : context_(context), shard_(shard), scale_(shard.distance, shard.points, diameter_of(context.comm, shard)) {
+  digests_.reserve(shard.points.size());
+  for (size_t row = 0; row < shard.points.size(); ++row) digests_.push_back(digest(shard.points[row]).low);
+}
+
+SearchState MedoidSearch::start(size_t clusters, uint64_t key) const {
+  return {distinct_rows(context_.comm, shard_, digests_, clusters, key)};
+}
+
+Jury MedoidSearch::summon(const SearchState& state, size_t jurors, uint64_t key) {
+  const double share = static_cast<double>(jurors) / static_cast<double>(shard_.total());
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < shard_.mine.size(); ++row) {
+    if (row_lottery(key, shard_.mine.first + row) <= share) rows.push_back(row);
+  }
+  scale_.set_precise(state.precise != 0);
+  return {scale_, std::move(rows), replicate_rows(context_.comm, shard_, state.medoids)};
+}
+
+double MedoidSearch::mean_distance(const Jury& jury) const {
+  const auto jurors = static_cast<double>(context_.comm.sum(static_cast<int64_t>(jury.rows().size())));
+  return scale_.distance_of(static_cast<double>(total_cost(context_.comm, jury)) / jurors);
+}
+
+int64_t MedoidSearch::try_candidates(Jury& jury, SearchState& state, std::span<const int64_t> positions) const {
+  Communicator& comm = context_.comm;
+  const Points candidates = replicate_rows(comm, shard_, positions);
+  const size_t count = positions.size(), clusters = state.medoids.size();
+  std::vector<int64_t> changes = jury.price_swaps(candidates);
+  comm.sum_in_place(changes);
+  std::vector<int64_t> best(changes.begin(), changes.begin() + count);
+  for (size_t slot = 1; slot < clusters; ++slot) {
+    for (size_t i = 0; i < count; ++i) best[i] = std::min(best[i], changes[slot * count + i]);
+  }
+  std::vector<uint32_t> promising;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (best[i] < 0) promising.push_back(i);
+  }
+  std::ranges::stable_sort(promising, {}, [&](uint32_t i) { return best[i]; });
+
+  // Every swap changes the prices, so the finalists are priced again one by one. Those that wait are dropped once a
+  // group of finalists gains little.
+  int64_t gained = 0;
+  for (size_t first = 0; first < promising.size(); first += finalists) {
+    const std::span<const uint32_t> group(&promising[first], std::min(finalists, promising.size() - first));
+    const Rows<int32_t> keys = jury.keys_to(candidates.take(group));
+    size_t swaps = 0;
+    for (size_t i = 0; i < group.size(); ++i) {
+      if (std::ranges::find(state.medoids, positions[group[i]]) != state.medoids.end()) continue;
+      changes = jury.price_swaps(keys[i].values);
+      comm.sum_in_place(changes);
+      const size_t slot = std::ranges::min_element(changes) - changes.begin();
+      if (changes[slot] >= 0) continue;
+      jury.swap(slot, candidates[group[i]], keys[i].values);
+      state.medoids[slot] = positions[group[i]];
+      gained -= changes[slot];
+      ++swaps;
+    }
+    if (swaps < knob("MINSW", 4)) break;
+  }
+  return gained;
+}
+
+bool MedoidSearch::sweep_all_rows(Jury& jury, SearchState& state, uint64_t key) const {
+  const std::vector<int64_t> order = sample_without_replacement(shard_.total(), shard_.total(), mix(key, state.round));
+  int64_t gained = 0;
+  for (size_t first = 0; first < order.size(); first += batch_candidates) {
+    gained += try_candidates(jury, state, {&order[first], std::min(batch_candidates, order.size() - first)});
+  }
+  return gained > 0 && state.round < 50;
+}
+
+bool MedoidSearch::try_promising_rows(Jury& jury, SearchState& state, uint64_t key, bool last_level) const {
+  Communicator& comm = context_.comm;
+  const size_t clusters = state.medoids.size();
+  const size_t per_cluster = std::max<size_t>(knob("PC", 2), knob("CT", 96) / clusters);
+  const size_t outlying = 28 + clusters * per_cluster * knob("OUT", 0.1);
+  std::vector<int64_t> positions = outlying_rows(comm, shard_, jury, outlying, mix(mix(key, state.level), state.round));
+  const std::vector<int64_t> central = central_rows(comm, shard_, jury, per_cluster, state.tried);
+  std::ranges::copy_if(central, std::back_inserter(positions), [](int64_t position) { return position >= 0; });
+  state.tried.insert(state.tried.end(), positions.begin(), positions.end());
+  std::ranges::sort(state.tried);
+
+  int64_t gained = 0;
+  const size_t step = round_up(divide_up(positions.size() + 1, divide_up(positions.size() + 1, batch_candidates)), 16);
+  for (size_t first = 0; first < positions.size(); first += step) {
+    gained += try_candidates(jury, state, {&positions[first], std::min(step, positions.size() - first)});
+  }
+  const double gain = static_cast<double>(gained) / static_cast<double>(total_cost(comm, jury) + 1);
+  if (knob("V", 0))
+    printf("level %ld round %ld cands %zu gain %.5f loss %.5f t %.3f\n", state.level, state.round, positions.size(),
+           gain, mean_distance(jury), clock() / 1e6);
+  if ((state.round + 1) % (int)knob("EPOCH", 3) == 0) state.tried.clear();
+  return state.round + 1 < knob(last_level ? "R1" : "R0", 6);
+}
+
+void MedoidSearch::swap(SearchState& state, uint64_t key, bool quick, const AfterRound& after_round) {
+  const bool full = !quick && shard_.total() <= full_search_rows;
+  std::vector<size_t> sizes = jury_sizes(shard_.total(), state.medoids.size());
+  if (quick) sizes.resize(1);
+  if (full) sizes = {sizes.back(), sizes.back()};
+  while (state.level < sizes.size()) {
+    Jury jury = summon(state, sizes[state.level], key);
+    const bool last_level = state.level + 1 == sizes.size();
+    for (bool more = true; more;) {
+      more = full && last_level ? sweep_all_rows(jury, state, key) : try_promising_rows(jury, state, key, last_level);
+      ++state.round;
+      if (!more) {
+        const bool again =
+            state.precise == 0 && follows_chord(shard_.distance) && scale_.too_rough_for(mean_distance(jury));
+        state = {std::move(state.medoids), {}, state.level + (again ? 0 : 1), 0, again ? 1 : state.precise};
+      }
+      after_round();
+    }
+  }
+}
+
+void MedoidSearch::alternate(SearchState& state, const AfterRound& after_round) {
+  Communicator& comm = context_.comm;
+  const size_t clusters = state.medoids.size(), width = alternate_candidates + 1;
+  while (state.level == 0) {
+    const Jury jury = summon(state, shard_.total(), 0);
+    const std::vector<int64_t> central = central_rows(comm, shard_, jury, alternate_candidates, {});
+    std::vector<std::vector<uint32_t>> members(clusters);
+    for (size_t juror = 0; juror < jury.rows().size(); ++juror)
+      members[jury.nearest(juror).slot].push_back(jury.rows()[juror]);
+
+    // The present medoid comes first among its cluster's candidates, so it wins ties, and fills in for missing ones.
+    std::vector<int64_t> positions;
+    for (size_t slot = 0; slot < clusters; ++slot) {
+      for (size_t i = 0; i < width; ++i) {
+        const int64_t other = i == 0 ? -1 : central[(i - 1) * clusters + slot];
+        positions.push_back(other < 0 ? state.medoids[slot] : other);
+      }
+    }
+    std::vector<int64_t> totals(positions.size());
+    std::vector<int32_t> costs;
+    constexpr size_t clusters_at_once = 16;
+    for (size_t first = 0; first < clusters; first += clusters_at_once) {
+      const Range some = batch_at(first, clusters_at_once, clusters);
+      const Points candidates =
+          replicate_rows(comm, shard_, std::span(positions).subspan(first * width, some.size() * width));
+      for (size_t slot = first; slot < some.end; ++slot) {
+        const Points own = candidates.slice(batch_at((slot - first) * width, width, candidates.size()));
+        scale_.for_each_row(members[slot], own, [&](size_t, std::span<const int32_t> keys) {
+          costs.assign(keys.begin(), keys.end());
+          scale_.keys_to_costs(costs);
+          for (size_t i = 0; i < width; ++i) totals[slot * width + i] += costs[i];
+        });
+      }
+    }
+    comm.sum_in_place(totals);
+
+    const std::vector<int64_t> before = state.medoids;
+    for (size_t slot = 0; slot < clusters; ++slot) {
+      const int64_t winner =
+          positions[std::min_element(&totals[slot * width], &totals[slot * width] + width) - totals.data()];
+      if (std::ranges::find(before, winner) == before.end()) state.medoids[slot] = winner;
+    }
+    if (state.medoids == before || ++state.round == 100) state.level = 1;
+    after_round();
+  }
+}
+
+std::pair<double, double> MedoidSearch::estimate_quality(const SearchState& state) {
+  constexpr size_t jurors = 20000;
+  const Jury jury = summon(state, jurors, random_key(context_.seed, "cluster.quality"));
+  std::vector<int64_t> medoids = state.medoids;
+  std::ranges::sort(medoids);
+  ExactSums sums(2);
+  for (size_t juror = 0; juror < jury.rows().size(); ++juror) {
+    if (std::ranges::binary_search(medoids, shard_.mine.first + jury.rows()[juror])) continue;
+    const double near = jury.nearest(juror).cost, far = jury.second(juror).cost;
+    sums.add(std::array{1.0, far > 0 && medoids.size() > 1 ? 1 - near / far : 0});
+  }
+  const std::vector<double> totals = sums.totals(context_.comm);
+  return {mean_distance(jury), totals[1] / std::max(totals[0], 1.0)};
+}
+
+}  // namespace aitch
