@@ -71,7 +71,7 @@ void LearnOptions::declare(const OptionSet& options) {
       .add("--select", select,
            "What judges the candidates; by default agreement for auto, davies-bouldin for le-cuturi and pfim, and none "
            "for lebanon")
-      .one_of({"agreement", "labels", "none"});
+      .one_of({"agreement", "davies-bouldin", "labels", "none"});
   learning.add("--select-clusters", select_clusters, "K of the clusters that the Davies-Bouldin index judges")
       .between(2, max_clusters);
   learning.add("--grid", grid, "Settings that le-cuturi and pfim try: 1, 9 or the paper's 108")

@@ -123,3 +123,13 @@ def test_another_method_can_give_the_direction(aitch):
     summary = learn(aitch, aitch.corpus(texts()[0]), "--method", "lebanon", "--select", "agreement")[2]
     assert "as fitted" in [move["name"] for move in summary["selection"]["candidates"]]
     assert summary["selection"]["guard"]["passed"]
+
+
+def test_select_davies_bouldin_lowers_the_index(aitch):
+    corpus = aitch.corpus(texts()[0])
+    options = ["--select", "davies-bouldin", "--select-clusters", 12]
+    _, weights, summary, output = learn(aitch, corpus, *options)
+    guard = summary["selection"]["guard"]
+    assert 0 < guard["candidate"] < guard["fisher"] and "Davies-Bouldin" in output
+    assert (learn(aitch, corpus, *options, name="other.h5", ranks=3)[1] == weights).all()
+    assert "--select-clusters" in aitch.refusal("learn", corpus, "-o", "many.h5", *options[:3], 600, ranks=2)

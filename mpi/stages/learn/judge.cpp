@@ -51,6 +51,32 @@ class LabelTrial : public Trial {
   std::vector<int64_t> labels_;
 };
 
+class DaviesBouldinTrial : public Trial {
+ public:
+  DaviesBouldinTrial(Counts rows, size_t clusters, uint64_t key)
+      : rows_(std::move(rows)), clusters_(clusters), key_(key) {}
+
+  TrialScores score(const Contender& contender) const override {
+    Communicator alone = Communicator::self();
+    const QuietContext context(alone, key_);
+    const Shard shard = make_shard(alone, contender.distance, contender.map(rows_));
+    try {
+      const double index = find_clusters(context, shard, {clusters_, clusters_}).assignment.davies_bouldin;
+      return {std::vector(rows_.size(), -std::min(index, 1e6)), std::vector(rows_.size(), 1.0)};
+    } catch (const InputError&) {
+      throw InputError(
+          fmt::format("--select davies-bouldin needs {} distinct rows in a sample of {}; lower --select-clusters, or "
+                      "use --select agreement",
+                      clusters_, rows_.size()));
+    }
+  }
+
+ private:
+  Counts rows_;
+  size_t clusters_;
+  uint64_t key_;
+};
+
 }  // namespace
 
 std::shared_ptr<const SplitSample> draw_split_sample(const Context& context, Corpus& corpus) {
@@ -74,6 +100,13 @@ Judge agreement_judge(const Context& context, const std::shared_ptr<const SplitS
   const auto trials = static_cast<size_t>(
       std::clamp(std::round(std::min(shared_neighbors_wanted / shared, afforded)), fewest_trials, most_trials));
   return {sample, split_trials(counts), trials, 2 * trials, 0.01};
+}
+
+Judge davies_bouldin_judge(const std::shared_ptr<const SplitSample>& sample, size_t clusters) {
+  const auto make_trial = [sample, clusters](const std::vector<int64_t>& rows, uint64_t key) {
+    return std::make_unique<DaviesBouldinTrial>(sample->counts.take(rows), clusters, key);
+  };
+  return {sample, make_trial, 4, 8, 0.01};
 }
 
 Judge label_judge(const Context& context, Corpus& corpus, std::span<const int32_t> labels) {

@@ -1,8 +1,18 @@
 #include "stages/learn/learn.hpp"
 
+#include <bit>
+
 #include "simplex/aitchison.hpp"
 
 namespace aitch {
+namespace {
+
+/// Chains are dense, and so the whole cost of a fit to many bins. A few suffice where only its direction is used.
+size_t chains_for_direction(size_t bins) {
+  return std::min(default_chains(bins), std::max<size_t>(16, std::bit_floor((size_t{1} << 20) / bins)));
+}
+
+}  // namespace
 
 LearnedModel learn_metric(const Context& context, Corpus& corpus, const LearnSettings& settings) {
   const auto phase = context.monitor.phase("learn");
@@ -14,7 +24,9 @@ LearnedModel learn_metric(const Context& context, Corpus& corpus, const LearnSet
   if (model.too_small) {
     model.fit.parameters = Parameters(corpus.source().bins());
   } else if (settings.method == "auto") {
-    model.fit = fit_likelihood(context, draw_fit_sample(context, corpus), settings.fit);
+    FitSettings fit = settings.fit;
+    if (fit.chains == 0) fit.chains = chains_for_direction(corpus.source().bins());
+    model.fit = fit_likelihood(context, draw_fit_sample(context, corpus), fit);
   } else if (settings.method == "lebanon") {
     model.fit = fit_lebanon(context, draw_fit_sample(context, corpus));
   } else {

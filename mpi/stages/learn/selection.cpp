@@ -86,7 +86,7 @@ class Selector {
         shares_(mean_shares(sample_->counts, sample_->choosing())),
         judge_(settings.criterion == Criterion::agreement ? agreement_judge(context, sample_)
                : settings.criterion == Criterion::labels  ? label_judge(context, corpus, settings.labels)
-                                                          : Judge{}),
+                                                          : davies_bouldin_judge(sample_, settings.clusters)),
         plan_(judge_.sample->choosing_plan(random_key(context.seed, "select.choose"), judge_.choosing_trials)),
         journal_(context),
         fisher_(fixed_metric("fisher", sample_->counts.bins)) {
