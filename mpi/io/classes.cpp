@@ -23,6 +23,26 @@ std::set<std::string> gather_classes(Communicator& comm, const std::vector<std::
   return all;
 }
 
+/// Labels are taken as they are written, so a slip in typing makes a class of its own.
+void warn_of_slips(const Context& context, const LabelColumn& labels, const std::set<std::string>& classes,
+                   int64_t labelled) {
+  if (classes.size() == labelled && labelled >= 4) {
+    context.monitor.warn(labels.origin + " gives every row a class of its own; are these names rather than labels?");
+  }
+  std::unordered_map<std::string, std::string_view> spellings;
+  for (const std::string& name : classes) {
+    std::string key;
+    for (const unsigned char c : name) {
+      if (c != ' ' && c != '_') key += static_cast<char>(std::tolower(c));
+    }
+    if (key.ends_with('.')) key.pop_back();
+    const auto [earlier, is_new] = spellings.try_emplace(key, name);
+    if (is_new) continue;
+    return context.monitor.warn(fmt::format("{}: {} and {} are different classes; if they are one, spell them alike",
+                                            labels.origin, shown(earlier->second), shown(name)));
+  }
+}
+
 void report_matches(const Context& context, const LabelColumn& labels, int64_t labelled) {
   const int64_t rows = labels.values->size();
   if (labels.unmatched.empty()) {
@@ -61,7 +81,9 @@ Classes::Classes(const Context& context, const LabelColumn& labels, std::vector<
   });
   std::set<std::string> used = gather_classes(comm, mine);
   require_few(used.size());
-  report_matches(context, labels, comm.sum(labelled));
+  labelled = comm.sum(labelled);
+  report_matches(context, labels, labelled);
+  warn_of_slips(context, labels, used, labelled);
 
   if (!used.empty()) {
     for (const std::string& name : labels.order) {

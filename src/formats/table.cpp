@@ -94,7 +94,7 @@ class TableReader {
     for (size_t column = 1; column < fields.size(); ++column) {
       if (layout_.roles[column] == ColumnRole::value && !parse_cell(fields[column])) return;
     }
-    file().fail(shown(fields[0]) + " could start a comment or a row; delete the line, or put the name in quotes");
+    file().fail(shown(fields[0]) + " could start a comment or a row; delete the line, or quote or correct that cell");
   }
 
   void check_width() const {

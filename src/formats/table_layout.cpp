@@ -1,6 +1,7 @@
 #include "formats/table_layout.hpp"
 
 #include <cmath>
+#include <functional>
 
 #include <fmt/core.h>
 
@@ -27,6 +28,15 @@ bool is_all_numeric(std::string_view cell) {
                               cell.find_first_not_of("0123456789.,' %$\xC2\xA0\xE2\x80\xAF") == std::string_view::npos);
 }
 
+bool has_digit(std::string_view cell) { return std::ranges::any_of(cell, is_digit); }
+
+bool names_taxonomy(std::string_view heading) { return is_one_of(heading, {"taxonomy", "taxon", "consensuslineage"}); }
+
+/// Weaker than names_bins: the table is not turned round for it.
+bool suggests_bins(std::string_view heading) {
+  return is_one_of(heading, {"gene", "genes", "geneid", "genename", "feature", "otu", "asv", "bin", "word", "term"});
+}
+
 /// Works the layout out from the first lines. Wherever it guesses, it warns; where a guess would be rash, it refuses.
 class LayoutFinder {
  public:
@@ -38,8 +48,8 @@ class LayoutFinder {
     width_ = dialect.width;
     read_first_lines();
     find_header();
-    if (layout_.first_data_line == 0) layout_.first_data_line = data_[0].number;
-    layout_.samples_in_columns = options_.transpose || (headed() && names_bins(layout_.headings[0]));
+    const int64_t first_number = data_[0].number;
+    layout_.samples_in_columns = options_.transpose || std::ranges::any_of(layout_.headings, names_bins);
     if (layout_.samples_in_columns && !options_.labels.empty()) {
       std::erase_if(data_, [&](const Line& line) { return line[0] == options_.labels; });
     }
@@ -49,7 +59,8 @@ class LayoutFinder {
     if (!layout_.samples_in_columns) find_labels();
     find_text_columns();
     find_total_column();
-    if (value_columns().empty()) fail(layout_.first_data_line, "no column holds plain numbers; give a table of counts");
+    if (value_columns().empty()) fail(first_number, "no column holds plain numbers; give a table of counts");
+    doubt_orientation();
     doubt_first_column();
     return std::move(layout_);
   }
@@ -86,12 +97,14 @@ class LayoutFinder {
       } else if (line.comment) {
         if (!line[0].starts_with("#q2:") && !(comment_ && names_bins((*comment_)[0]))) comment_ = std::move(line);
       } else if (is_title(line)) {
+        layout_.first_data_line = line.number + 1;
         if (line[0].starts_with("sep=")) continue;
         if (!title_ || line.filled() > 1) title_ = std::move(line);
       } else {
         data_.push_back(std::move(line));
       }
     }
+    if (data_.empty() && comment_) fail(comment_->number, "no rows of numbers follow this line");
     if (width_ < 2 || data_.empty()) {
       throw InputError(fmt::format(
           "{} is in no format that aitch reads: as a table, it lacks rows of two or more values, separated by commas, "
@@ -118,8 +131,6 @@ class LayoutFinder {
       data_.erase(data_.begin());
     } else if (commented && !has_number(*comment_)) {  // as numpy.savetxt writes it
       take_header(*comment_);
-    } else if (commented) {
-      warn(fmt::format("line {} starts with '#', and is left out as a comment", comment_->number));
     }
     if (!title_) return;
     if (!headed() && (title_->filled() > 1 || has_number(*title_))) {
@@ -144,13 +155,14 @@ class LayoutFinder {
            fmt::format("the header has {} columns, and the lines below {}; make them agree", headings.size(), width_));
     }
     headings.resize(width_);
-    layout_.first_data_line = std::max(line.number, title_ ? title_->number : 0) + 1;
+    layout_.first_data_line = std::max(layout_.first_data_line, line.number + 1);
   }
 
   bool starts_with_header() {
     const Line& first = data_[0];
-    if (names_samples(first[0]) || names_bins(first[0]) || !has_number(first)) return true;
-    if (first[0].empty() || (first.cells.size() + 1 == width_ && !is_all_numeric(data_.back()[0]))) return true;
+    if (names_samples(first[0]) || names_bins(first[0]) || suggests_bins(first[0]) || !has_number(first)) return true;
+    const bool names_below = !any_cell(0, is_all_numeric, 1);
+    if (names_below && (first[0].empty() || first.cells.size() + 1 == width_)) return true;
     std::vector<double> numbers;
     size_t words = 0;
     for (size_t column = 0; column < width_; ++column) {
@@ -160,16 +172,22 @@ class LayoutFinder {
         ++words;
       }
     }
-    if (words >= numbers.size() || names_labels(first[0]) || names_labels(first.cells.back())) return true;
+    if (words >= numbers.size() || names_labels(first[0]) || names_labels(first.cells.back()) ||
+        names_taxonomy(first.cells.back()))
+      return true;
     const bool rising = std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
     const bool counting = rising && numbers[0] <= 1 && numbers.back() == numbers[0] + (numbers.size() - 1.0);
+    if (counting && first[0].empty() && numbers[0] == 0) return true;  // as pandas writes an array
     if (counting && numbers.size() >= 8) {
       warn(fmt::format("line {} numbers the columns, and is taken as the header; if it is data, give {}header no",
                        first.number, options_.option_prefix));
       return true;
     }
     const size_t suspicious = counting && numbers[0] == 0 ? 3 : parse_cell(first[0]) ? 8 : 5;
-    if (words > 0 || (rising && numbers.size() >= suspicious)) {
+    // Such as "patient" above "P01" and "P02".
+    const bool odd_name =
+        names_below && data_.size() > 2 && !has_digit(first[0]) && !any_cell(0, std::not_fn(has_digit), 1);
+    if (words > 0 || odd_name || first[0].empty() || (rising && numbers.size() >= suspicious)) {
       fail(first.number,
            fmt::format("this line could be data or the columns' names; give {0}header yes or {0}header no",
                        options_.option_prefix));
@@ -206,10 +224,10 @@ class LayoutFinder {
       if (!headed()) return false;
       const std::string& heading = layout_.headings[column];
       // Among word counts, "name" and "id" are bins like any other.
-      if (column > 0) return names_samples(heading) && holds_words(column);
+      if (column > 0) return names_bins(heading) || (names_samples(heading) && holds_words(column));
       return names_samples(heading) || names_bins(heading) ||
              (heading.empty() && any_cell(0, [](auto cell) { return !cell.empty(); })) ||
-             (layout_.samples_in_columns && is_one_of(heading, {"gene", "geneid", "feature", "otu", "asv", "bin"}));
+             (layout_.samples_in_columns && suggests_bins(heading));
     };
     auto found = std::ranges::find_if(free, announces_names);
     if (found == free.end() && holds_words(free[0]) && !(headed() && names_labels(layout_.headings[free[0]]))) {
@@ -232,13 +250,14 @@ class LayoutFinder {
   }
 
   void find_text_columns() {
+    const bool has_taxonomy = std::ranges::any_of(layout_.headings, names_taxonomy);
     std::vector<std::string> left_out;
     for (const size_t column : value_columns()) {
       const std::string heading = headed() ? layout_.headings[column] : "";
-      const bool taxonomy = is_one_of(heading, {"taxonomy", "taxon", "consensuslineage"});
+      const bool taxonomy = names_taxonomy(heading);
       if (any_cell(column, starts_like_number) && !(taxonomy && layout_.samples_in_columns)) continue;
       const bool blank = !any_cell(column, [](auto cell) { return !cell.empty(); });
-      if (layout_.samples_in_columns && (taxonomy || holds_words(column))) {
+      if (layout_.samples_in_columns && (has_taxonomy ? taxonomy : holds_words(column))) {
         layout_.roles[column] = ColumnRole::description;
         if (!taxonomy) warn(layout_.column_name(column) + " holds text, and is taken to describe the bins");
         continue;
@@ -263,6 +282,17 @@ class LayoutFinder {
       if (!names_total(layout_.headings[total]) || !std::ranges::all_of(data_, adds_up)) continue;
       layout_.roles[total] = ColumnRole::skipped;
       warn(layout_.column_name(total) + " is the sum of the others, and is left out");
+    }
+  }
+
+  void doubt_orientation() {
+    if (layout_.samples_in_columns || !headed()) return;
+    for (const size_t column : {size_t{0}, width_ - 1}) {
+      const std::string& heading = layout_.headings[column];
+      if (layout_.roles[column] == ColumnRole::value || !(suggests_bins(heading) || names_taxonomy(heading))) continue;
+      return warn(fmt::format(
+          "each line is read as a sample, but {} suggests bins; if samples are the columns, give {}transpose",
+          layout_.column_name(column), options_.option_prefix));
     }
   }
 

@@ -44,6 +44,14 @@ def test_kinds_of_labels_file(aitch, content):
     assert corpus.labels == ["x", None, "y", "x"]
 
 
+def test_labels_that_look_like_slips_get_a_warning(aitch):
+    for content, words in [("gut\nGut.\ngut\nskin\n", "'Gut.' and 'gut'"), ("s1\ns2\ns3\ns4\n", "a class of its own")]:
+        assert (
+            words
+            in convert(aitch, save(aitch, "table.csv", TABLE), "--labels-file", save(aitch, "y", content)).messages
+        )
+
+
 def test_labels_from_another_hdf5_file(aitch):
     aitch.corpus(np.eye(2), "known.h5", sample_names=["s3", "s1"], labels=[0, 1], class_names=["y", "x"])
     assert convert(aitch, save(aitch, "table.csv", TABLE), "--labels-file", "known.h5").labels == ["x", None, "y", None]

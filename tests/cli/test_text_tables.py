@@ -50,6 +50,9 @@ FAULTS = {
     "row or comment": (CLEAN.replace("ß2", "#2"), ["line 3", "comment"]),
     "first row or comment": (CLEAN.replace("s1", "#1"), ["line 2", "comment"]),
     "header or data": ("nm,400,410,420,430,440\na,1,5,2,4,1\n", ["--header yes"]),
+    "numbered samples": ("patient,17,5,9\nP01,1,2,3\nP02,3,2,1\n", ["--header yes"]),
+    "first cell empty": (",2,3\n4,0,6\n7,8,1\n", ["line 1"]),
+    "first cell an error": ("#DIV/0!,2,3\n4,0,6\n7,8,1\n", ["line 1", "#DIV/0!"]),
     "header only": ("a,b,c\n", ["no rows"]),
     "empty": ("", ["empty"]),
     "utf-16": (CLEAN.encode("utf-16"), ["UTF-16"]),
@@ -94,6 +97,7 @@ def test_samples_in_columns_with_taxonomy_and_a_line_of_labels(aitch):
     assert corpus.counts.tolist() == [[1, 3, 5], [2, 0, 6]]
     assert (corpus.samples, corpus.labels) == (["x", "y"], ["gut", "skin"])
     assert (corpus.features, corpus.descriptions) == (["g1", "g2", "g3"], ["k__A; p__B", "k__C", ""])
+    assert "--transpose" in convert(aitch, save(aitch, "table.csv", "gene,7,3\ng1,1,2\ng2,3,0\n")).messages
 
 
 def test_an_endless_line_is_refused(aitch):
