@@ -9,6 +9,9 @@
 #include "io/hdf5.hpp"
 #include "io/result_reader.hpp"
 #include "runtime/memory.hpp"
+#include "stages/cluster/cluster.hpp"
+#include "stages/knn/knn.hpp"
+#include "stages/memory_needs.hpp"
 
 namespace aitch {
 namespace {
@@ -64,6 +67,21 @@ void describe_result(Job& job, const std::string& path) {
   say_values(job, summary, "");
 }
 
+void say_memory(Job& job, const RowSource& source, size_t k, size_t clusters) {
+  const size_t budget = job.context().memory_bytes;
+  say_field(
+      job, "Memory",
+      fmt::format("at {} a rank (--memory); learn and transform stream", format_size(static_cast<double>(budget))));
+  for (const auto& [stage, need] :
+       {std::pair{fmt::format("knn -k {}", k), knn_memory(source, nullptr, k)},
+        {fmt::format("cluster --clusters {}", clusters), cluster_memory(source, clusters)}}) {
+    const int64_t ranks = need.ranks_within(budget);
+    job.say(fmt::format("  {:<24} about {} on one rank; {}", stage, format_size(need.budget_on(1)),
+                        ranks == 0 ? "no number of ranks fits this budget"
+                                   : fmt::format("fits {} rank{} or more", ranks, ranks == 1 ? "" : "s")));
+  }
+}
+
 /// Whether aitch wrote this as something other than a corpus, or it is a user's own model.
 bool is_result(const std::string& path) {
   try {
@@ -78,7 +96,12 @@ bool is_result(const std::string& path) {
 
 class Info : public Command {
  public:
-  void declare(const OptionSet& options) override { input_.declare(options); }
+  void declare(const OptionSet& options) override {
+    input_.declare(options);
+    const OptionSet memory = options.section("Memory estimate");
+    memory.add("-k,--neighbors", k_, "Neighbours for each row").between(1, max_neighbors);
+    memory.add("--clusters", clusters_, "The most clusters (the number of classes, or 30)").between(1, max_clusters);
+  }
 
   void run(Job& job) override {
     const std::string& path = input_.dataset.path;
@@ -104,6 +127,7 @@ class Info : public Command {
     say_field(
         job, "Labels",
         dataset.has_labels() ? fmt::format("{} classes, on {} rows", dataset.class_names.size(), labelled) : "none");
+    say_memory(job, source, k_, clusters_.value_or(dataset.has_labels() ? dataset.class_names.size() : 30));
 
     const Survey& survey = input.corpus().survey();
     const std::vector<int64_t>& rows_using_bin = survey.statistics.rows_using_bin;
@@ -119,6 +143,8 @@ class Info : public Command {
   }
 
   InputOptions input_;
+  int64_t k_ = 10;
+  std::optional<int64_t> clusters_;
 };
 
 const Registration<Info> registration(130, "info",

@@ -1,3 +1,5 @@
+import re
+
 import h5py
 import numpy as np
 
@@ -21,3 +23,10 @@ def test_a_result_says_how_it_was_made_and_a_newer_one_is_refused(aitch):
     with h5py.File(aitch.folder / "a.h5", "r+") as file:
         file.attrs["format_version"] = 99
     assert "newer aitch" in aitch.refusal("info", "a.h5")
+
+
+def test_the_estimate_of_ranks_is_the_one_that_knn_refuses_with(aitch):
+    aitch("synth", "-o", "a.h5", "--rows", 20000, "--bins", 20)
+    ranks = re.search(r"knn -k 500 .* fits (\d+) ranks", aitch("info", "a.h5", "-k", 500, "--memory", "100M").stdout)[1]
+    message = aitch.refusal("knn", "a.h5", "--metric", "fisher", "-o", "b.h5", "-k", 500, "--memory", "100M")
+    assert f"use {ranks} ranks" in message

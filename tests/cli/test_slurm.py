@@ -1,0 +1,109 @@
+"""The shipped batch scripts, on a real SLURM of two nodes."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from faults import results
+from support import BINARY, ROOT
+
+SCRIPTS = ROOT / "jobs" / "slurm"
+# Both nodes are this host, where OpenMPI's shared memory would mix them up.
+ONE_HOST = {
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,tcp",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+}
+
+
+def wait_for(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+
+
+class Slurm:
+    def __init__(self, holder, folder):
+        self.enter = ["nsenter", f"--net=/proc/{holder}/ns/net"]
+        outside = {name: value for name, value in os.environ.items() if not name.startswith(("SLURM_", "SBATCH_"))}
+        self.env = outside | ONE_HOST | {"SLURM_CONF": f"{folder}/slurm.conf", "AITCH_BINARY": str(BINARY)}
+
+    def __call__(self, *command, cwd=None, code=0):
+        command = [*self.enter, *map(str, command)]
+        done = subprocess.run(command, cwd=cwd, env=self.env, capture_output=True, text=True, timeout=120)
+        assert done.returncode == code, done.stderr
+        return done.stdout + done.stderr
+
+    def submit(self, folder, *arguments):
+        return self("sbatch", "--parsable", *arguments, cwd=folder).strip()
+
+    def finish(self, job, folder):
+        """Waits for the job to leave the queue, having succeeded, and returns its logs."""
+        wait_for(lambda: time.sleep(0.2) or not self("squeue", "--noheader"))
+        logs = "".join(log.read_text() for log in folder.glob("*.log"))
+        assert set(self("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%T").split()) == {
+            "COMPLETED"
+        }, logs
+        return logs
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    path = os.environ["PATH"] + ":/usr/sbin"
+    if not all(shutil.which(tool, path=path) for tool in ("slurmctld", "slurmd", "sbatch", "munged", "ip", "nsenter")):
+        pytest.skip("SLURM is not installed; see jobs/packages/slurm.txt")
+    if subprocess.run(["unshare", "--net", "--pid", "--fork", "--mount-proc", "true"], capture_output=True).returncode:
+        pytest.skip("SLURM cannot start here: it needs root, and namespaces of its own")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)  # munged insists
+        script = Path(__file__).with_name("local-slurm.sh")
+        with subprocess.Popen([script, folder], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
+            assert holder.stdout.readline() == "ready\n"
+            yield Slurm(holder.pid, folder)
+
+
+def test_the_main_job_is_signalled_requeues_itself_and_ends_with_the_same_bits(slurm, aitch):
+    aitch("synth", "-o", "corpus.h5", "--rows", 10000, "--bins", 60)
+    aitch("run", "corpus.h5", "-o", "calm")
+    job = slurm.submit(aitch.folder, "--nodes=2", "--ntasks=3", SCRIPTS / "run.sbatch", "corpus.h5", "-o", "signalled")
+    wait_for((aitch.folder / "signalled").exists, seconds=60)
+    slurm("scancel", "--signal=USR1", job)
+    log = slurm.finish(job, aitch.folder)
+    assert log.count("stopped on SIGUSR1") == 1 and f"Requeueing job {job}" in log
+    assert "Restarts=1" in slurm("scontrol", "show", "job", job)
+    assert results(aitch.folder / "signalled") == results(aitch.folder / "calm")
+
+
+def test_an_array_takes_its_settings_from_a_file(slurm, aitch):
+    aitch("synth", "-o", "my corpus.h5", "--rows", 300, "--bins", 20)
+    (aitch.folder / "settings.txt").write_bytes(b"-k 3 --metric 'fisher'\r\n-k 4 --metric cosine")
+    script = SCRIPTS / "array.sbatch"
+    job = slurm.submit(aitch.folder, "--array=1-2", "--ntasks=2", script, "out", "settings.txt", "my corpus.h5")
+    slurm.finish(job, aitch.folder)
+    assert [aitch.read(f"out/{task}/neighbors.h5", "indices").shape[1] for task in (1, 2)] == [3, 4]
+
+
+def test_a_weak_scaling_study_grows_the_corpus_with_the_ranks(slurm, aitch):
+    script = SCRIPTS / "scaling.sbatch"
+    job = slurm.submit(
+        aitch.folder, "--nodes=2", "--ntasks=2", script, "study", "weak", 200, "1,2", "--metric", "fisher"
+    )
+    slurm.finish(job, aitch.folder)
+    for ranks in (1, 2):
+        summary = json.loads((aitch.folder / f"study/{ranks}/summary.json").read_text())
+        assert (summary["performance"]["ranks"], summary["data"]["rows"]) == (ranks, 200 * ranks)
+
+
+def test_tasks_that_mpi_cannot_join_stop_but_a_serial_command_runs(slurm, aitch):
+    synth = [BINARY, "synth", "-o", "corpus.h5", "--rows", 10, "--bins", 5]
+    assert "--mpi=pmix" in slurm("srun", "--mpi=none", "--ntasks=4", *synth, cwd=aitch.folder, code=2)
+    assert not list(aitch.folder.iterdir())
+    job = slurm.submit(aitch.folder, "--ntasks=4", "--output=serial.log", "--wrap", " ".join(map(str, synth)))
+    assert "Wrote corpus.h5" in slurm.finish(job, aitch.folder)
