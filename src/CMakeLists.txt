@@ -18,3 +18,5 @@ target_compile_definitions(aitch_serial PUBLIC AITCH_VERSION="${PROJECT_VERSION}
 file(GLOB kernels kernels/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${AITCH_SANITIZE}>>:-O3>
                                                   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=HWY_SSSE3")
+# With this pass, g++ gives every total of the similarity tile two registers, and spills them.
+set_property(SOURCE kernels/gap_tile.cpp APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)

@@ -41,15 +41,11 @@ HWY_INLINE hn::Vec<WideTag> add_products(hn::Vec<WideTag> total, hn::Vec<NarrowT
   const WideTag d;
   auto odd = Zero(d);
   const auto even = ReorderWidenMulAccumulate(d, a, b, Zero(d), odd);
-  total = Add(total, RearrangeToOddPlusEven(even, odd));
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
-  asm("" : "+v"(total.raw));  // or g++ hoists every product above the adds, and spills
-#endif
-  return total;
+  return Add(total, RearrangeToOddPlusEven(even, odd));
 }
 
 template <size_t Queries>
-HWY_INLINE void gap_block(const GapTile& tile, size_t first, size_t column) {
+HWY_NOINLINE void gap_block(const GapTile& tile, size_t first, size_t column) {
   const WideTag d;
   const NarrowTag d16;
   const size_t pairs = tile.pairs, stride = tile.columns;
@@ -61,7 +57,6 @@ HWY_INLINE void gap_block(const GapTile& tile, size_t first, size_t column) {
     query[i] = tile.queries[first + i];
     left[i] = right[i] = Zero(d);
   }
-#pragma GCC unroll 2
   for (size_t pair = 0; pair < pairs; ++pair, strip += 4 * lanes) {
     const auto left_columns = Load(d16, strip), right_columns = Load(d16, strip + 2 * lanes);
 #pragma GCC unroll 6

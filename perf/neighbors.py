@@ -1,0 +1,95 @@
+"""aitch knn beside FAISS, hnswlib, PyNNDescent and scikit-learn: one core each, k = 10, the Fisher metric, and the time
+from the HDF5 file to the neighbours. Draws recall against time in perf/out/neighbors-SET.png."""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+
+import faiss
+import harness
+import matplotlib.pyplot as plt
+import neighbor_peers as peers
+import numpy as np
+from neighbor_peers import Trial, timed
+from recall import Judge
+from sklearn.neighbors import NearestNeighbors
+
+TARGET = 0.95
+GRAPH_PEERS = {"faiss": peers.faiss_graph, "hnswlib": peers.hnswlib_graph, "pynndescent": peers.pynndescent_graph}
+RESULT = harness.OUT / "neighbors.h5"
+
+
+def aitch_seconds(path: Path, *options: object, repeats: int = 1) -> float:
+    return min(harness.aitch("knn", path, "--metric", "fisher", *options, output=RESULT).seconds for _ in range(repeats))
+
+
+def report(name: str, ours: Trial, theirs: list[Trial]) -> None:
+    print(f"{name}: aitch {ours.seconds:.2f} s at recall {ours.recall:.3f}")
+    for trial in sorted(theirs, key=lambda trial: trial.seconds):
+        ratio = trial.seconds / ours.seconds
+        print(f"  {trial.peer} {trial.setting}: {trial.seconds:.2f} s at {trial.recall:.3f}; {ratio:.2f} times ours", flush=True)
+    harness.record(f"neighbors-{name}", [asdict(trial) for trial in (ours, *theirs)])
+
+
+def exact_dense() -> None:
+    counts = harness.read(harness.corpus_path("fashion"))
+    corpus = harness.save(harness.OUT / "corpus.h5", counts[:50000])
+    queries = harness.save(harness.OUT / "queries.h5", counts[50000:])
+
+    def flat() -> np.ndarray:
+        index = faiss.IndexFlatIP(counts.shape[1])
+        index.add(peers.load(corpus))
+        return index.search(peers.load(queries), 10)[1]
+
+    ours = Trial("aitch", "exact", aitch_seconds(corpus, "--queries", queries, "--search", "exact"), 1)
+    found, seconds = timed(flat)
+    shared = float(np.mean(np.sort(found) == np.sort(harness.read(RESULT, "indices"))))
+    report("exact-fashion", ours, [Trial("FAISS flat", "", seconds, shared)])
+
+
+def exact_sparse(name: str) -> None:
+    path = harness.corpus_path(name)
+
+    def brute(metric: str) -> np.ndarray:
+        return NearestNeighbors(n_neighbors=10, algorithm="brute", metric=metric).fit(peers.load(path)).kneighbors()[1]
+
+    ours = Trial("aitch", "exact", aitch_seconds(path, "--search", "exact"), 1)
+    report(f"exact-{name}", ours, [Trial("scikit-learn", metric, timed(brute, metric)[1], 1) for metric in ("cosine", "euclidean")])
+
+
+def graph(name: str, chosen: list[str]) -> None:
+    path = harness.corpus_path(name)
+    judge = Judge(peers.load(path), sample=2000)
+    theirs = [trial for peer in chosen for trial in GRAPH_PEERS[peer](path, judge, TARGET)]
+    ours = []
+    for options in (["--recall", 0.9], [], ["--recall", 0.99]):
+        seconds = aitch_seconds(path, *options)
+        ours.append(Trial("aitch", "", seconds, judge.recall(harness.read(RESULT, "indices")[judge.rows])))
+    report(name, ours[1], theirs)
+
+    figure, axes = plt.subplots(figsize=(5, 3.5), layout="constrained")
+    axes.plot([trial.seconds for trial in ours], [trial.recall for trial in ours], "o-", label="aitch")
+    for peer in sorted({trial.peer for trial in theirs}):
+        own = [trial for trial in theirs if trial.peer == peer]
+        axes.plot([trial.seconds for trial in own], [trial.recall for trial in own], "s", label=peer)
+    axes.axhline(TARGET, color="grey", linewidth=0.5)
+    axes.set(xscale="log", xlabel="seconds from file to graph, one core", ylabel="recall", title=name)
+    axes.legend(fontsize=7)
+    figure.savefig(harness.OUT / f"neighbors-{name}.png", dpi=110)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", choices=["exact", "fashion", "mnist", "cifar10-sift200"], help="exact, or a set to graph")
+    parser.add_argument("--peers", nargs="*", choices=GRAPH_PEERS, default=list(GRAPH_PEERS))
+    options = parser.parse_args()
+    if options.work == "exact":
+        exact_dense()
+        for name in harness.available(["news20-bow"]):
+            exact_sparse(name)
+    for name in harness.available([options.work]):
+        graph(name, options.peers)
+
+
+if __name__ == "__main__":
+    main()
