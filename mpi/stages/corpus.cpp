@@ -138,6 +138,7 @@ Shard Corpus::load(const Metric& metric) {
       shard.row_numbers.push_back(first_row + static_cast<int64_t>(i));
     }
   });
+  shard.is_signed = metric.projection.has_value();
   shard.positions = survey().positions;
   shard.mine = shard.positions.of(context_.comm.rank());
   return shard;

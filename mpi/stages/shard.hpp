@@ -15,6 +15,8 @@ struct Shard {
   Partition positions;               // who holds which
   Range mine;                        // positions.of(this rank)
 
+  bool is_signed = true;  // whether points may hold negative values
+
   int64_t total() const { return positions.total(); }
 };
 

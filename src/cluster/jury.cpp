@@ -64,7 +64,7 @@ void Jury::reprice(std::span<const uint32_t> jurors) {
 std::vector<int64_t> Jury::price_swaps(const Points& candidates) const {
   const size_t count = candidates.size();
   std::vector<int64_t> changes(medoids_.size() * count), saved_anyway(count);
-  std::vector<int32_t> places(count + kernels::collect_slack), costs(count);
+  std::vector<int32_t> places(count), costs(count);
   scale_.for_each_row(rows_, candidates, [&](size_t juror, std::span<const int32_t> keys) {
     const Choice nearest = nearest_[juror], second = second_[juror];
     const size_t found = kernels::collect_at_most(keys, second.key, places.data());

@@ -29,6 +29,18 @@ int32_t round_row(std::span<const float> point, int16_t* code, size_t& entries) 
   return GetLane(SumOfLanes(d32, squares));
 }
 
+/// Returns the squared length of the result.
+int32_t narrow_row(std::span<const int16_t> code, uint8_t* HWY_RESTRICT bytes) {
+  constexpr auto factor = static_cast<int32_t>(narrow_scale / code_scale * (1 << 16));
+  int32_t squares = 0;
+  for (size_t bin = 0; bin < code.size(); ++bin) {
+    const auto value = static_cast<int16_t>((code[bin] * factor + (1 << 15)) >> 16);
+    bytes[bin] = static_cast<uint8_t>(value);
+    squares += value * value;
+  }
+  return squares;
+}
+
 }  // namespace aitch::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -37,6 +49,11 @@ namespace aitch {
 namespace kernels {
 
 HWY_EXPORT(round_row);
+HWY_EXPORT(narrow_row);
+
+static int32_t narrow_code(std::span<const int16_t> code, uint8_t* bytes) {
+  return HWY_DYNAMIC_DISPATCH(narrow_row)(code, bytes);
+}
 
 static int32_t round_to_code(std::span<const float> point, int16_t* code, size_t& entries) {
   return HWY_DYNAMIC_DISPATCH(round_row)(point, code, entries);
@@ -52,11 +69,25 @@ void Codes::append(PointView point) {
   if (!rows.sparse && point.size() < rows.bins) rows.values.push_back(0);
 }
 
+Codes narrowed(const Codes& codes) {
+  Codes result(codes.rows.bins / 2, false);
+  result.narrow = true;
+  result.rows.values.resize(codes.size() * result.rows.bins);
+  for (size_t row = 0; row < codes.size(); ++row) {
+    const std::span<int16_t> pairs = result.rows.values_of(row);
+    pairs.back() = 0;  // it may be padding
+    const int32_t squares = kernels::narrow_code(codes.rows[row].values, reinterpret_cast<uint8_t*>(pairs.data()));
+    result.offsets.push_back(squares * (narrow_gap_factor / 2));
+  }
+  return result;
+}
+
 int32_t gap_between(const Codes& a, size_t row_a, const Codes& b, size_t row_b) {
   const RowView<int16_t> x = a.rows[row_a], z = b.rows[row_b];
   int32_t dot = 0;
-  if (!x.sparse) {
-    for (size_t bin = 0; bin < x.size(); ++bin) dot += x.values[bin] * z.values[bin];
+  for (size_t bin = 0; bin < x.size() && !x.sparse; ++bin) {
+    const int32_t u = x.values[bin], v = z.values[bin];
+    dot += a.narrow ? narrow_gap_factor * ((u & 255) * (v & 255) + (u >> 8) * (v >> 8)) : u * v;
   }
   for (size_t i = 0, j = 0; i < x.indices.size(); ++i) {
     while (j < z.size() && z.indices[j] < x.indices[i]) ++j;

@@ -9,12 +9,17 @@ namespace aitch {
 /// Rows of length 1 or less are scaled by this and rounded, which leaves every gap within 31 bits.
 inline constexpr double code_scale = 30000;
 
+/// No code of this many non-zeros lies farther than this from its scaled point.
+inline double rounding_error_of(size_t entries) { return 0.51 * std::sqrt(static_cast<double>(entries)); }
+
 /// Rows as 16-bit integers. The *gap* between two codes is half their squared distance, give or take 1:
 /// `offsets[a] + offsets[b] - dot(a, b)`. It is exact integer arithmetic, so no tiling or CPU changes it.
 struct Codes {
   Rows<int16_t> rows;       // dense rows are padded to an even number of bins
   Buffer<int32_t> offsets;  // half the squared length, rounded up
   size_t most_entries = 0;  // non-zeros of the fullest row that was rounded here
+
+  bool narrow = false;  // see narrowed()
 
   Codes() = default;
   Codes(size_t bins, bool sparse) : rows(sparse ? bins : round_up(bins, 2), sparse) {}
@@ -34,6 +39,7 @@ struct Codes {
     taken.rows = rows.take(which);
     for (const uint32_t row : which) taken.offsets.push_back(offsets[row]);
     taken.most_entries = most_entries;
+    taken.narrow = narrow;
     return taken;
   }
 
@@ -43,9 +49,16 @@ struct Codes {
     most_entries = 0;
   }
 
-  /// No code lies farther than this from its scaled point.
-  double rounding_error() const { return 0.51 * std::sqrt(static_cast<double>(most_entries)); }
+  double rounding_error() const { return rounding_error_of(most_entries); }
 };
+
+inline constexpr double narrow_scale = 127;
+/// Gaps between narrow codes are multiplied by this, to fill more of their 31 bits.
+inline constexpr int32_t narrow_gap_factor = 256;
+
+/// The same dense, non-negative codes in 7 bits, two bins to an element. Their gaps come twice as quickly, and stand
+/// for chords that are off by about 0.003.
+Codes narrowed(const Codes& codes);
 
 /// One gap, the slow way.
 int32_t gap_between(const Codes& a, size_t row_a, const Codes& b, size_t row_b);

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include "kernels/codes.hpp"
 #include "kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,7 +23,10 @@ void gap_tile(const GapTile& tile) {
     for (size_t column = 0; column < tile.columns; ++column) {
       const int16_t* code = tile.strips + column * 2 * tile.pairs;
       int32_t dot = 0;
-      for (size_t bin = 0; bin < 2 * tile.pairs; ++bin) dot += tile.queries[query][bin] * code[bin];
+      for (size_t bin = 0; bin < 2 * tile.pairs; ++bin) {
+        const int32_t a = tile.queries[query][bin], b = code[bin];
+        dot += tile.narrow ? narrow_gap_factor * ((a & 255) * (b & 255) + (a >> 8) * (b >> 8)) : a * b;
+      }
       tile.gaps[query * tile.columns + column] = tile.query_offsets[query] + tile.column_offsets[column] - dot;
     }
   }
@@ -31,31 +35,58 @@ void gap_tile(const GapTile& tile) {
 #else
 
 using WideTag = hn::CappedTag<int32_t, 16>;
-using NarrowTag = hn::Repartition<int16_t, WideTag>;
+using HalfTag = hn::Repartition<int16_t, WideTag>;
 constexpr size_t lanes = hn::MaxLanes(WideTag());
 
 size_t strip_width() { return 2 * lanes; }
 
-/// `total` plus the products of adjacent pairs: one vpmaddwd and one add on x86.
-HWY_INLINE hn::Vec<WideTag> add_products(hn::Vec<WideTag> total, hn::Vec<NarrowTag> a, hn::Vec<NarrowTag> b) {
+/// The products of adjacent pairs of elements: one vpmaddwd on x86.
+HWY_INLINE hn::Vec<WideTag> pair_products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
   const WideTag d;
   auto odd = Zero(d);
   const auto even = ReorderWidenMulAccumulate(d, a, b, Zero(d), odd);
-  return Add(total, RearrangeToOddPlusEven(even, odd));
+  return RearrangeToOddPlusEven(even, odd);
 }
 
-template <size_t Queries>
+/// The products of the two 7-bit halves of each element. Highway 1.0 has no name for vpmaddubsw.
+HWY_INLINE hn::Vec<HalfTag> byte_products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
+#if HWY_TARGET == HWY_AVX2
+  return {_mm256_maddubs_epi16(a.raw, b.raw)};
+#elif HWY_ARCH_X86 && HWY_TARGET < HWY_AVX2
+  return {_mm512_maddubs_epi16(a.raw, b.raw)};
+#else
+  const auto low = Set(HalfTag(), 255);
+  return Add(Mul(And(a, low), And(b, low)), Mul(hn::ShiftRight<8>(a), hn::ShiftRight<8>(b)));
+#endif
+}
+
+struct WideSums {
+  using Tag = WideTag;
+  static HWY_INLINE hn::Vec<Tag> products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) { return pair_products(a, b); }
+  static HWY_INLINE hn::Vec<WideTag> finish(hn::Vec<Tag> total) { return total; }
+};
+
+/// A whole dot product of narrow codes fits 16 bits, so it is widened only at the end.
+struct NarrowSums {
+  using Tag = HalfTag;
+  static HWY_INLINE hn::Vec<Tag> products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) { return byte_products(a, b); }
+  static HWY_INLINE hn::Vec<WideTag> finish(hn::Vec<Tag> total) {
+    return pair_products(total, Set(Tag(), narrow_gap_factor));
+  }
+};
+
+template <class Sums, size_t Queries>
 HWY_NOINLINE void gap_block(const GapTile& tile, size_t first, size_t column) {
   const WideTag d;
-  const NarrowTag d16;
+  const HalfTag d16;
   const size_t pairs = tile.pairs, stride = tile.columns;
   const int16_t* strip = tile.strips + column * 2 * pairs;
   const int16_t* query[Queries];
-  hn::Vec<WideTag> left[Queries], right[Queries];
+  hn::Vec<typename Sums::Tag> left[Queries], right[Queries];
 #pragma GCC unroll 6
   for (size_t i = 0; i < Queries; ++i) {
     query[i] = tile.queries[first + i];
-    left[i] = right[i] = Zero(d);
+    left[i] = right[i] = Zero(typename Sums::Tag());
   }
   for (size_t pair = 0; pair < pairs; ++pair, strip += 4 * lanes) {
     const auto left_columns = Load(d16, strip), right_columns = Load(d16, strip + 2 * lanes);
@@ -64,8 +95,8 @@ HWY_NOINLINE void gap_block(const GapTile& tile, size_t first, size_t column) {
       int32_t both;
       std::memcpy(&both, query[i] + 2 * pair, sizeof both);
       const auto repeated = BitCast(d16, Set(d, both));
-      left[i] = add_products(left[i], repeated, left_columns);
-      right[i] = add_products(right[i], repeated, right_columns);
+      left[i] = Add(left[i], Sums::products(repeated, left_columns));
+      right[i] = Add(right[i], Sums::products(repeated, right_columns));
     }
   }
   const auto left_offsets = LoadU(d, tile.column_offsets + column);
@@ -75,19 +106,22 @@ HWY_NOINLINE void gap_block(const GapTile& tile, size_t first, size_t column) {
 #pragma GCC unroll 6
   for (size_t i = 0; i < Queries; ++i, out += stride) {
     const auto offset = Set(d, query_offsets[i]);
-    StoreU(Sub(Add(offset, left_offsets), left[i]), d, out);
-    StoreU(Sub(Add(offset, right_offsets), right[i]), d, out + lanes);
+    StoreU(Sub(Add(offset, left_offsets), Sums::finish(left[i])), d, out);
+    StoreU(Sub(Add(offset, right_offsets), Sums::finish(right[i])), d, out + lanes);
   }
 }
 
-void gap_tile(const GapTile& tile) {
+template <class Sums>
+void gap_blocks(const GapTile& tile) {
   for (size_t column = 0; column < tile.columns; column += 2 * lanes) {
     size_t first = 0;
-    for (; first + 5 <= tile.query_count; first += 5) gap_block<5>(tile, first, column);
-    for (; first + 2 <= tile.query_count; first += 2) gap_block<2>(tile, first, column);
-    if (first < tile.query_count) gap_block<1>(tile, first, column);
+    for (; first + 5 <= tile.query_count; first += 5) gap_block<Sums, 5>(tile, first, column);
+    for (; first + 2 <= tile.query_count; first += 2) gap_block<Sums, 2>(tile, first, column);
+    if (first < tile.query_count) gap_block<Sums, 1>(tile, first, column);
   }
 }
+
+void gap_tile(const GapTile& tile) { tile.narrow ? gap_blocks<NarrowSums>(tile) : gap_blocks<WideSums>(tile); }
 
 #endif
 

@@ -19,6 +19,7 @@ struct GapTile {
   size_t columns;  // a multiple of strip_columns(), and the stride of `gaps`
   size_t pairs;    // half the bins
   int32_t* gaps;
+  bool narrow;  // each element holds two bins
 };
 
 void compute_gap_tile(const GapTile& tile);

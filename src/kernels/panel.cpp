@@ -124,7 +124,7 @@ void Panel::gaps(const Codes& queries, std::span<const uint32_t> which, Buffer<i
     }
   }
   kernels::compute_gap_tile({dense_parts.data(), query_offsets.data(), which.size(), strips_.data(), offsets_.data(),
-                             stride(), dense_bins_ / 2, out.data()});
+                             stride(), dense_bins_ / 2, out.data(), queries.narrow});
   for (const Visit visit : visits) {
     int32_t* line = out.data() + visit.query * stride();
     for (const Posting posting : std::span(postings_.data() + visit.first, visit.end - visit.first)) {

@@ -17,41 +17,44 @@ constexpr size_t strip_columns = 2 * lanes;
 constexpr size_t tile_rows = 6;
 constexpr size_t block_bins = 256;  // a strip of this depth stays in L1
 
-/// Adds the products of up to six rows and one strip to `out`.
-HWY_INLINE void add_tile(const float* rows, size_t row_stride, size_t count, const float* strip, size_t depth,
-                         float* out, size_t out_stride, size_t columns) {
+/// Adds the products of six rows and one strip to `totals`, which has a line of strip_columns for each row.
+HWY_NOINLINE void add_tile(const float* const* rows, const float* strip, size_t depth, float* totals) {
   const FloatTag d;
-  const float* row[tile_rows];
   hn::Vec<FloatTag> left[tile_rows], right[tile_rows];
 #pragma GCC unroll 6
   for (size_t i = 0; i < tile_rows; ++i) {
-    const size_t source = std::min(i, count - 1);
-    row[i] = rows + source * row_stride;
-    left[i] = load_padded(d, out + source * out_stride, columns, 0.0F);
-    right[i] = columns > lanes ? load_padded(d, out + source * out_stride + lanes, columns - lanes, 0.0F) : Zero(d);
+    left[i] = Load(d, totals + i * strip_columns);
+    right[i] = Load(d, totals + i * strip_columns + lanes);
   }
   for (size_t bin = 0; bin < depth; ++bin) {
     const auto first = Load(d, strip + bin * strip_columns), second = Load(d, strip + bin * strip_columns + lanes);
 #pragma GCC unroll 6
     for (size_t i = 0; i < tile_rows; ++i) {
-      const auto value = Set(d, row[i][bin]);
+      const auto value = Set(d, rows[i][bin]);
       left[i] = MulAdd(value, first, left[i]);
       right[i] = MulAdd(value, second, right[i]);
     }
   }
 #pragma GCC unroll 6
   for (size_t i = 0; i < tile_rows; ++i) {
-    if (i >= count) break;
-    store_part(left[i], d, out + i * out_stride, columns);
-    if (columns > lanes) store_part(right[i], d, out + i * out_stride + lanes, columns - lanes);
+    Store(left[i], d, totals + i * strip_columns);
+    Store(right[i], d, totals + i * strip_columns + lanes);
+  }
+}
+
+/// Copies one line of a strip, of which only `columns` may exist.
+HWY_INLINE void copy_line(const float* from, float* to, size_t columns) {
+  if (columns >= strip_columns) {
+    hwy::CopyBytes<strip_columns * sizeof(float)>(from, to);
+  } else {
+    std::copy_n(from, columns, to);
   }
 }
 
 void multiply_dense(const Points& rows, Range range, const Points& weights, std::span<float> out) {
-  const FloatTag d;
   const size_t width = weights.bins;
   constexpr size_t block_rows = 32 * tile_rows;
-  HWY_ALIGN float strip[block_bins * strip_columns];
+  HWY_ALIGN float strip[block_bins * strip_columns] = {}, totals[tile_rows * strip_columns] = {};
   for (size_t block = 0; block < range.size(); block += block_rows) {
     const size_t block_end = std::min(range.size(), block + block_rows);
     for (size_t bin = 0; bin < rows.bins; bin += block_bins) {
@@ -59,15 +62,19 @@ void multiply_dense(const Points& rows, Range range, const Points& weights, std:
       for (size_t column = 0; column < width; column += strip_columns) {
         const size_t columns = width - column;
         for (size_t i = 0; i < depth; ++i) {
-          const float* source = weights.values.data() + (bin + i) * width + column;
-          Store(load_padded(d, source, columns, 0.0F), d, strip + i * strip_columns);
-          Store(columns > lanes ? load_padded(d, source + lanes, columns - lanes, 0.0F) : Zero(d), d,
-                strip + i * strip_columns + lanes);
+          copy_line(&weights.values[(bin + i) * width + column], strip + i * strip_columns, columns);
         }
-        for (size_t row = block; row < block_end; row += tile_rows) {
-          add_tile(rows.values.data() + (range.first + row) * rows.bins + bin, rows.bins,
-                   std::min(tile_rows, block_end - row), strip, depth, out.data() + row * width + column, width,
-                   columns);
+        for (size_t first = block; first < block_end; first += tile_rows) {
+          const float* sources[tile_rows];
+          for (size_t i = 0; i < tile_rows; ++i) {
+            const size_t row = std::min(first + i, block_end - 1);
+            sources[i] = &rows.values[(range.first + row) * rows.bins + bin];
+            copy_line(&out[row * width + column], totals + i * strip_columns, columns);
+          }
+          add_tile(sources, strip, depth, totals);
+          for (size_t i = 0; i < std::min(tile_rows, block_end - first); ++i) {
+            copy_line(totals + i * strip_columns, &out[(first + i) * width + column], columns);
+          }
         }
       }
     }

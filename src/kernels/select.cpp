@@ -1,5 +1,6 @@
 #include "kernels/select.hpp"
 
+#include <bit>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -14,27 +15,34 @@ HWY_BEFORE_NAMESPACE();
 namespace aitch::kernels::HWY_NAMESPACE {
 
 size_t collect(std::span<const int32_t> values, int32_t limit, int32_t* places) {
-  const hn::CappedTag<int32_t, collect_slack> d;
-  const size_t n = Lanes(d);
+  const hn::CappedTag<int32_t, 8> d;
+  constexpr size_t n = hn::MaxLanes(d);
   const auto bound = Set(d, limit);
-  const int32_t* data = values.data();
-  size_t found = 0, i = 0;
-  for (; i + 4 * n <= values.size(); i += 4 * n) {
-    const auto least = Min(Min(LoadU(d, data + i), LoadU(d, data + i + n)),
-                           Min(LoadU(d, data + i + 2 * n), LoadU(d, data + i + 3 * n)));
-    if (AllTrue(d, Gt(least, bound))) continue;
-    for (size_t j = i; j < i + 4 * n; j += n) {
-      const auto here = Add(Iota(d, 0), Set(d, static_cast<int32_t>(j)));
-      found += CompressStore(here, Not(Gt(LoadU(d, data + j), bound)), d, places + found);
+  const auto above = [&](const hn::Vec<decltype(d)> some) HWY_ATTR {
+    uint8_t bits[8] = {};
+    StoreMaskBits(d, Gt(some, bound), bits);
+    return uint64_t{bits[0]};
+  };
+  // Few values pass, so a word of their bits is gathered before any branch depends on them.
+  size_t found = 0;
+  for (size_t first = 0; first < values.size(); first += 64) {
+    const size_t count = std::min<size_t>(64, values.size() - first);
+    const int32_t* data = values.data() + first;
+    uint64_t failed = 0;
+    if (count == 64) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < 64; i += n) failed |= above(LoadU(d, data + i)) << i;
+    } else {
+      failed = ~uint64_t{0} << count;
+      for (size_t i = 0; i + n <= count; i += n) failed |= above(LoadU(d, data + i)) << i;
+      const size_t rest = count % n;
+      const uint64_t last =
+          values.size() >= n ? above(LoadU(d, data + count - n)) >> (n - rest) : above(load_padded(d, data, count, 0));
+      failed |= last << (count - rest);
     }
-  }
-  for (; i + n <= values.size(); i += n) {
-    const auto here = Add(Iota(d, 0), Set(d, static_cast<int32_t>(i)));
-    found += CompressStore(here, Not(Gt(LoadU(d, data + i), bound)), d, places + found);
-  }
-  for (; i < values.size(); ++i) {
-    places[found] = static_cast<int32_t>(i);
-    found += data[i] <= limit ? 1 : 0;
+    for (uint64_t passed = ~failed; passed != 0; passed &= passed - 1) {
+      places[found++] = static_cast<int32_t>(first + std::countr_zero(passed));
+    }
   }
   return found;
 }
@@ -71,7 +79,21 @@ HWY_INLINE T bisect(std::span<const T> values, size_t count, size_t excess) {
   return high;
 }
 
-int32_t quantile(std::span<const int32_t> values, size_t count) { return bisect(values, count, count / 4); }
+int32_t quantile(std::span<const int32_t> values, size_t count) {
+  if (count == 1) return values[first_minimum(values)];
+  // The minima of a few interleaved groups hold nearly all of the smallest values, and are quicker to bisect.
+  constexpr size_t most_groups = 128;
+  const size_t groups = std::bit_ceil(std::max<size_t>(16, 2 * count));
+  if (groups > most_groups || values.size() < 2 * groups) return bisect(values, count, count / 4);
+  int32_t minima[most_groups];
+  std::copy_n(values.data() + values.size() - groups, groups, minima);
+  const size_t rest = values.size() - groups;
+  for (size_t first = 0; first < rest; first += groups) {
+    for (size_t i = 0, end = std::min(groups, rest - first); i < end; ++i)
+      minima[i] = std::min(minima[i], values[first + i]);
+  }
+  return bisect<int32_t>({minima, groups}, count, count / 8);
+}
 
 int64_t smallest(std::span<int64_t> keys, size_t count) {
   const int64_t bound = bisect<int64_t>(keys, count, 0);

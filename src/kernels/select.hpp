@@ -5,9 +5,6 @@
 
 namespace aitch::kernels {
 
-/// Spare elements that collect_at_most may overwrite past its result.
-inline constexpr size_t collect_slack = 16;
-
 /// Writes the ascending places of the values that are at most `limit`, and returns how many there are.
 size_t collect_at_most(std::span<const int32_t> values, int32_t limit, int32_t* places);
 

@@ -1,5 +1,7 @@
 #include "search/cell_router.hpp"
 
+#include <array>
+
 namespace aitch {
 namespace {
 
@@ -46,15 +48,19 @@ void split_by_widest_bin(const Codes& codes, std::span<uint32_t> members) {
 
 }  // namespace
 
-CellRouter::CellRouter(const Codes& centres) : cell_count_(centres.size()), code_bins_(centres.rows.bins) {
-  cells_.add(0, centres, all_of(centres), 0);
-}
+CellRouter::CellRouter(const Codes& centres, bool narrow)
+    : CellRouter(centres, centres.take(std::array{0U}), std::array{int64_t{0}, all_of(centres).end}, narrow) {}
 
-CellRouter::CellRouter(const Codes& centres, const Codes& group_centres, std::span<const int64_t> group_starts)
-    : cell_count_(centres.size()), group_count_(group_centres.size()), code_bins_(centres.rows.bins) {
-  groups_.add(0, group_centres, all_of(group_centres), 0);
+CellRouter::CellRouter(const Codes& centres, const Codes& group_centres, std::span<const int64_t> group_starts,
+                       bool narrow)
+    : cell_count_(centres.size()),
+      group_count_(group_centres.size()),
+      code_bins_(centres.rows.bins / (narrow ? 2 : 1)),
+      narrow_(narrow) {
+  groups_.add(0, narrow ? narrowed(group_centres) : group_centres, all_of(group_centres), 0);
+  const Codes packed = narrow ? narrowed(centres) : centres;
   for (uint32_t group = 0; group < group_count_; ++group) {
-    cells_.add(group, centres, {group_starts[group], group_starts[group + 1]}, group_starts[group]);
+    cells_.add(group, packed, {group_starts[group], group_starts[group + 1]}, group_starts[group]);
   }
 }
 
@@ -72,6 +78,7 @@ double CellRouter::work(size_t probes) const {
 
 std::vector<uint32_t> CellRouter::route(const Codes& codes, size_t probes) const {
   if (codes.size() == 0) return {};
+  if (narrow_ && !codes.narrow) return route(narrowed(codes), probes);
   std::vector<uint32_t> opened(codes.size(), 0);
   if (group_count_ > 1) opened = nearest_in(groups_, codes, opened, groups_to_open(probes));
   return nearest_in(cells_, codes, opened, probes);

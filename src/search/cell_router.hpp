@@ -9,10 +9,11 @@ namespace aitch {
 /// few groups, so that routing costs about the square root of their number.
 class CellRouter : public Router {
  public:
-  /// One level.
-  explicit CellRouter(const Codes& centres);
+  /// One level. If `narrow`, codes and centres are compared in 7 bits.
+  explicit CellRouter(const Codes& centres, bool narrow = false);
   /// Group g has the centres from `group_starts[g]` up to `group_starts[g + 1]`.
-  CellRouter(const Codes& centres, const Codes& group_centres, std::span<const int64_t> group_starts);
+  CellRouter(const Codes& centres, const Codes& group_centres, std::span<const int64_t> group_starts,
+             bool narrow = false);
 
   size_t buckets() const override { return cell_count_; }
   std::vector<uint32_t> route(const Codes& codes, size_t probes) const override;
@@ -24,6 +25,7 @@ class CellRouter : public Router {
   size_t cell_count_;
   size_t group_count_ = 1;
   size_t code_bins_;
+  bool narrow_;
   Buckets groups_;  // one bucket, of the groups' centres
   Buckets cells_;   // a bucket for each group
 };

@@ -1,6 +1,7 @@
 #include "search/exact_index.hpp"
 
 #include <cmath>
+#include <optional>
 
 #include "core/error.hpp"
 #include "kernels/select.hpp"
@@ -60,16 +61,18 @@ ExactIndex::ExactIndex(Distance kind, const Points& points, int64_t first_positi
     : kind_(kind), points_(points), first_position_(first_position) {
   for (uint32_t i = 0, count = checked_cast<uint32_t>(points.size()); i < count; ++i) {
     if (left_out.empty() || !left_out[i]) members_.push_back(i);
+    most_entries_ = std::max(most_entries_, points[i].size());
   }
-  if (!follows_chord(kind)) return;
-  const size_t step = Panel::ideal_columns(points.sparse);
-  Codes codes(points.bins, points.sparse);
-  for (size_t first = 0; first < members_.size(); first += step) {
-    codes.clear();
-    for (size_t i = first; i < std::min(first + step, members_.size()); ++i) codes.append(points[members_[i]]);
-    panels_.emplace_back(codes, Range{0, static_cast<int64_t>(codes.size())});
-    rounding_error_ = std::max(rounding_error_, codes.rounding_error());
-  }
+}
+
+Panel ExactIndex::make_panel(size_t first_member) const {
+  const Range some = batch_at(first_member, Panel::ideal_columns(points_.sparse), members_.size());
+  return {quantize(points_, {&members_[first_member], some.size()}), Range{0, static_cast<int64_t>(some.size())}};
+}
+
+void ExactIndex::keep_panels() {
+  if (!follows_chord(kind_)) return;
+  for (size_t first = 0; first < members_.size(); first += panels_.back().size()) panels_.push_back(make_panel(first));
 }
 
 NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
@@ -82,8 +85,9 @@ NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
                 {distance(kind_, queries[range.first + query], points_[members_[member]], points_.bins), position});
   };
 
-  constexpr size_t block = 4 * Panel::max_queries;  // queries that share each trip of the points from memory
-  Buffer<int32_t> gaps, places(Panel::ideal_columns(points_.sparse) + kernels::collect_slack);
+  // Queries that share each trip of the points from memory, or each packing of them.
+  const size_t block = (panels_.empty() && follows_chord(kind_) ? 40 : 4) * Panel::max_queries;
+  Buffer<int32_t> gaps, places(Panel::ideal_columns(points_.sparse));
   for (size_t first = 0; first < range.size(); first += block) {
     const size_t count = std::min(block, range.size() - first);
     if (!follows_chord(kind_)) {
@@ -94,13 +98,14 @@ NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
     }
 
     const Codes codes = quantize(queries, batch_at(range.first + first, count, range.end));
-    std::vector<Screen> screens(count,
-                                Screen(k + (own_positions.empty() ? 0 : 1), codes.rounding_error() + rounding_error_));
+    std::vector<Screen> screens(
+        count, Screen(k + (own_positions.empty() ? 0 : 1), codes.rounding_error() + rounding_error_of(most_entries_)));
     const auto drain = [&](size_t query) {
       screens[query].drain([&](size_t member) { measure(first + query, member); });
     };
-    size_t first_member = 0;
-    for (const Panel& panel : panels_) {
+    std::optional<Panel> made;
+    for (size_t first_member = 0, number = 0; first_member < members_.size(); ++number) {
+      const Panel& panel = panels_.empty() ? made.emplace(make_panel(first_member)) : panels_[number];
       for (size_t start = 0; start < count; start += Panel::max_queries) {
         const Range tile = batch_at(start, Panel::max_queries, count);
         panel.gaps(codes, tile, gaps);

@@ -19,6 +19,9 @@ class ExactIndex {
     positions_ = positions;
   }
 
+  /// Packs the points once and for all, at half their memory again. That pays if there will be thousands of queries.
+  void keep_panels();
+
   size_t size() const { return members_.size(); }
 
   /// The k nearest to each query in `range`. `own_positions`, if not empty, holds for each the position to pass over.
@@ -26,14 +29,15 @@ class ExactIndex {
 
  private:
   class Screen;
+  Panel make_panel(size_t first_member) const;
 
   Distance kind_;
   const Points& points_;
   int64_t first_position_;
   std::span<const int64_t> positions_;
   std::vector<uint32_t> members_;
+  size_t most_entries_ = 0;
   std::vector<Panel> panels_;
-  double rounding_error_ = 0;
 };
 
 }  // namespace aitch

@@ -33,7 +33,7 @@ Points Sketcher::coordinates(const Points& points, Range range) const {
   return result;
 }
 
-void Sketcher::narrow(size_t axes, float residual_weight) {
+void Sketcher::shorten(size_t axes, float residual_weight) {
   Points kept(axes, false);
   for (size_t bin = 0; bin < basis_.size(); ++bin) kept.append({basis_[bin].values.first(axes)});
   basis_ = std::move(kept);
@@ -42,7 +42,7 @@ void Sketcher::narrow(size_t axes, float residual_weight) {
 }
 
 Codes Sketcher::sketch(const Points& points) const {
-  constexpr size_t block_rows = 96;
+  constexpr size_t block_rows = 192;
   Codes codes(axes(), false);
   codes.rows.reserve(points.size() * codes.rows.bins);
   for (size_t first = 0; first < points.size(); first += block_rows) {

@@ -17,7 +17,7 @@ class Sketcher {
 
   /// Keeps the first `axes`. The parts of two rows that the axes miss add to their distance by anything from nothing
   /// to both squared lengths; `residual_weight` is the share of these that a gap counts.
-  void narrow(size_t axes, float residual_weight);
+  void shorten(size_t axes, float residual_weight);
 
   Codes sketch(const Points& points) const;
 
@@ -28,14 +28,14 @@ class Sketcher {
   float residual_weight_ = 0;
 };
 
-/// How well one narrowing of a sketch ranks true neighbours.
+/// How well one shortening of a sketch ranks true neighbours.
 struct SketchTrial {
   size_t axes;
   float residual_weight;
   std::vector<int64_t> rank_counts;  // how many of the true k nearest the sketch puts at each rank
 };
 
-/// The narrowings worth trying, with counts of zero for `candidates` ranks.
+/// The shortenings worth trying, with counts of zero for `candidates` ranks.
 std::vector<SketchTrial> sketch_trials(size_t axes, size_t candidates);
 
 /// Adds one query to every trial. It and its `rivals`, nearest first, are given as coordinates.

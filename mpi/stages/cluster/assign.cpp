@@ -37,7 +37,8 @@ Assignment assign_to_medoids(Communicator& comm, const Shard& shard, const Point
   for (size_t cluster = 0; cluster < positions.size(); ++cluster)
     own_clusters[positions[cluster]] = static_cast<int32_t>(cluster);
 
-  const ExactIndex index(shard.distance, medoids);
+  ExactIndex index(shard.distance, medoids);
+  index.keep_panels();
   Assignment result{{}, {}, std::vector<int64_t>(clusters)};
   ExactSums sums(clusters + 2);  // each cluster's distances; then the rows that are not medoids, and their silhouettes
   for (size_t first = 0; first < rows; first += block_rows) {

@@ -28,7 +28,7 @@ class ClusterRun {
     if (auto saved = context.checkpoint.load("cluster")) {
       saved_ = std::move(*saved);
       const std::vector<int64_t>& place = saved_.integers["place"];
-      state_ = {saved_.integers["medoids"], saved_.integers["tried"], place[0], place[1], place[2]};
+      state_ = {saved_.integers["medoids"], saved_.integers["tried"], place[0], place[1], place[2], place[3]};
     }
   }
 
@@ -104,7 +104,7 @@ class ClusterRun {
     if (!context_.checkpoint.due()) return;
     saved_.integers["medoids"] = state_.medoids;
     saved_.integers["tried"] = state_.tried;
-    saved_.integers["place"] = {state_.level, state_.round, state_.precise};
+    saved_.integers["place"] = {state_.level, state_.round, state_.precise, state_.gained};
     context_.checkpoint.save("cluster", saved_);
   }
 

@@ -1,8 +1,6 @@
 #include "stages/cluster/medoid_search.hpp"
 
-#include <cstdlib>
 #include <numbers>
-#include <numeric>
 
 #include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
@@ -12,14 +10,11 @@
 namespace aitch {
 namespace {
 
-double knob(const char* name, double usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atof(text) : usual;
-}
-
 constexpr int64_t full_search_rows = 3200;
 constexpr size_t batch_candidates = 256;
 constexpr size_t finalists = 32;  // of a batch, whose keys to all jurors are held
+constexpr int64_t epoch_rounds = 3, most_rounds = 15;
+constexpr double least_epoch_gain = 0.002;
 constexpr size_t alternate_candidates = 32;
 
 double diameter_of(Communicator& comm, const Shard& shard) {
@@ -34,8 +29,7 @@ double diameter_of(Communicator& comm, const Shard& shard) {
 /// The sizes of the juries, of which the last is everyone.
 std::vector<size_t> jury_sizes(size_t rows, size_t clusters) {
   std::vector<size_t> sizes;
-  for (size_t size = std::max<size_t>(knob("S0", 2000), knob("SK", 30) * clusters); 2 * size < rows; size *= 12)
-    sizes.push_back(size);
+  for (size_t size = std::max<size_t>(2000, 30 * clusters); 2 * size < rows; size *= 12) sizes.push_back(size);
   sizes.push_back(rows);
   return sizes;
 }
@@ -107,7 +101,7 @@ int64_t MedoidSearch::try_candidates(Jury& jury, SearchState& state, std::span<c
       gained -= changes[slot];
       ++swaps;
     }
-    if (swaps < knob("MINSW", 4)) break;
+    if (swaps < 4) break;
   }
   return gained;
 }
@@ -121,11 +115,11 @@ bool MedoidSearch::sweep_all_rows(Jury& jury, SearchState& state, uint64_t key) 
   return gained > 0 && state.round < 50;
 }
 
-bool MedoidSearch::try_promising_rows(Jury& jury, SearchState& state, uint64_t key, bool last_level) const {
+bool MedoidSearch::try_promising_rows(Jury& jury, SearchState& state, uint64_t key) const {
   Communicator& comm = context_.comm;
   const size_t clusters = state.medoids.size();
-  const size_t per_cluster = std::max<size_t>(knob("PC", 2), knob("CT", 96) / clusters);
-  const size_t outlying = 28 + clusters * per_cluster * knob("OUT", 0.1);
+  const size_t per_cluster = std::max<size_t>(2, 128 / clusters);
+  const size_t outlying = 28 + clusters * per_cluster / 8;
   std::vector<int64_t> positions = outlying_rows(comm, shard_, jury, outlying, mix(mix(key, state.level), state.round));
   const std::vector<int64_t> central = central_rows(comm, shard_, jury, per_cluster, state.tried);
   std::ranges::copy_if(central, std::back_inserter(positions), [](int64_t position) { return position >= 0; });
@@ -137,12 +131,15 @@ bool MedoidSearch::try_promising_rows(Jury& jury, SearchState& state, uint64_t k
   for (size_t first = 0; first < positions.size(); first += step) {
     gained += try_candidates(jury, state, {&positions[first], std::min(step, positions.size() - first)});
   }
-  const double gain = static_cast<double>(gained) / static_cast<double>(total_cost(comm, jury) + 1);
-  if (knob("V", 0))
-    printf("level %ld round %ld cands %zu gain %.5f loss %.5f t %.3f\n", state.level, state.round, positions.size(),
-           gain, mean_distance(jury), clock() / 1e6);
-  if ((state.round + 1) % (int)knob("EPOCH", 3) == 0) state.tried.clear();
-  return state.round + 1 < knob(last_level ? "R1" : "R0", 6);
+
+  // Clusters shift, so rows that were tried a few rounds ago deserve another try. The search ends when such an epoch
+  // gains next to nothing.
+  state.gained += gained;
+  if ((state.round + 1) % epoch_rounds != 0) return true;
+  state.tried.clear();
+  const double gain =
+      static_cast<double>(std::exchange(state.gained, 0)) / static_cast<double>(total_cost(comm, jury) + 1);
+  return gain > least_epoch_gain && state.round + 1 < most_rounds;
 }
 
 void MedoidSearch::swap(SearchState& state, uint64_t key, bool quick, const AfterRound& after_round) {
@@ -154,7 +151,7 @@ void MedoidSearch::swap(SearchState& state, uint64_t key, bool quick, const Afte
     Jury jury = summon(state, sizes[state.level], key);
     const bool last_level = state.level + 1 == sizes.size();
     for (bool more = true; more;) {
-      more = full && last_level ? sweep_all_rows(jury, state, key) : try_promising_rows(jury, state, key, last_level);
+      more = full && last_level ? sweep_all_rows(jury, state, key) : try_promising_rows(jury, state, key);
       ++state.round;
       if (!more) {
         const bool again =

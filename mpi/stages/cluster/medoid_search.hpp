@@ -15,6 +15,7 @@ struct SearchState {
   int64_t level = 0;
   int64_t round = 0;
   int64_t precise = 0;  // whether distances have proved too small for gaps
+  int64_t gained = 0;   // in the present epoch
 };
 
 /// Searches for the medoids of one shard. Everything is collective.
@@ -43,7 +44,7 @@ class MedoidSearch {
   /// Makes the swaps with these candidates that lower the loss, and returns by how much, in costs.
   int64_t try_candidates(Jury& jury, SearchState& state, std::span<const int64_t> positions) const;
   bool sweep_all_rows(Jury& jury, SearchState& state, uint64_t key) const;
-  bool try_promising_rows(Jury& jury, SearchState& state, uint64_t key, bool last_level) const;
+  bool try_promising_rows(Jury& jury, SearchState& state, uint64_t key) const;
 
   const Context& context_;
   const Shard& shard_;

@@ -4,12 +4,13 @@
 
 namespace aitch {
 
-std::vector<uint32_t> Cargo::home_buckets(const Router& router, std::span<const uint32_t> rows) const {
-  constexpr size_t block_rows = 4096;
+std::vector<uint32_t> Cargo::route(const Router& router, std::span<const uint32_t> rows, size_t probes) const {
+  constexpr size_t block_rows = 2048;
   std::vector<uint32_t> buckets;
-  buckets.reserve(rows.size());
+  buckets.reserve(rows.size() * probes);
   for (size_t first = 0; first < rows.size(); first += block_rows) {
-    const auto block = router.route(routing_codes(rows.subspan(first, std::min(block_rows, rows.size() - first))), 1);
+    const auto block =
+        router.route(routing_codes(rows.subspan(first, std::min(block_rows, rows.size() - first))), probes);
     buckets.insert(buckets.end(), block.begin(), block.end());
   }
   return buckets;
@@ -60,7 +61,7 @@ void move_to_owners(const Context& context, Cargo& cargo, const Lineup& lineup, 
                 {},
                 Codes(cargo.sketches.rows.bins, false),
                 cargo.sketched,
-                cargo.scan_sketches,
+                cargo.scans,
                 std::vector<uint32_t>(mine.size())};
   if (comm.size() == 1) {
     for (const uint32_t row : cargo.order) arrived.order[id_of[row]] = row;

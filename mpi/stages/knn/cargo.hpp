@@ -6,24 +6,29 @@
 
 namespace aitch {
 
+/// What buckets hold.
+enum class Scanned { rows, narrow_rows, sketches };
+
 /// Rows as a hashed search holds them and moves them between ranks.
 struct Cargo {
   Points points;
   std::vector<int64_t> positions;
   Codes sketches;  // one a point, if `sketched`
   bool sketched = false;
-  bool scan_sketches = false;   // whether buckets hold sketches; else whole rows
+  Scanned scans = Scanned::rows;
   std::vector<uint32_t> order;  // the rows that take part, in an order that does not depend on the ranks
 
+  bool routes_narrowly() const { return !sketched && scans == Scanned::narrow_rows; }
   Codes routing_codes(std::span<const uint32_t> rows) const {
     return sketched ? sketches.take(rows) : quantize(points, rows);
   }
   Codes scanning_codes(std::span<const uint32_t> rows) const {
-    return scan_sketches ? sketches.take(rows) : quantize(points, rows);
+    if (scans == Scanned::sketches) return sketches.take(rows);
+    return scans == Scanned::narrow_rows ? narrowed(quantize(points, rows)) : quantize(points, rows);
   }
 
-  /// The bucket in which each of `rows` is stored.
-  std::vector<uint32_t> home_buckets(const Router& router, std::span<const uint32_t> rows) const;
+  /// The buckets that each of `rows` probes; with one probe, that in which it is stored.
+  std::vector<uint32_t> route(const Router& router, std::span<const uint32_t> rows, size_t probes = 1) const;
 };
 
 /// Rows lined up bucket by bucket, over all ranks. A row's place in this line is its *id*.

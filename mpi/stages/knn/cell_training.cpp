@@ -25,7 +25,7 @@ Codes as_centres(const Rows<int16_t>& rows) {
 class TrainingSet {
  public:
   TrainingSet(const Context& context, const Cargo& cargo, size_t centres, const char* purpose)
-      : comm_(context.comm), key_(random_key(context.seed, purpose)) {
+      : comm_(context.comm), key_(random_key(context.seed, purpose)), narrow_(cargo.routes_narrowly()) {
     const auto rows = static_cast<double>(comm_.sum(static_cast<int64_t>(cargo.order.size())));
     const double share = static_cast<double>(sampled_rows_per_centre * centres) / rows;
     std::vector<uint32_t> chosen;
@@ -66,13 +66,14 @@ class TrainingSet {
 
   Codes k_means(size_t count) const {
     Codes centres = random_centres(count);
-    for (int step = 0; step < lloyd_steps; ++step) centres = moved_to_means(centres, CellRouter(centres));
+    for (int step = 0; step < lloyd_steps; ++step) centres = moved_to_means(centres, CellRouter(centres, narrow_));
     return centres.take(locality_order(centres, numbers_in({0, static_cast<int64_t>(centres.size())})));
   }
 
  private:
   Communicator& comm_;
   uint64_t key_;
+  bool narrow_;
   Codes codes_;
   Partition owners_;
 };
@@ -81,7 +82,8 @@ class TrainingSet {
 
 std::unique_ptr<Router> train_cells(const Context& context, const Cargo& cargo, size_t cells) {
   const TrainingSet training(context, cargo, cells, "knn.cells");
-  if (cells <= most_cells_on_one_level) return std::make_unique<CellRouter>(training.k_means(cells));
+  const bool narrow = cargo.routes_narrowly();
+  if (cells <= most_cells_on_one_level) return std::make_unique<CellRouter>(training.k_means(cells), narrow);
 
   const auto wanted_groups = static_cast<size_t>(1.5 * std::sqrt(static_cast<double>(cells)));
   const Codes all_groups = TrainingSet(context, cargo, 2 * wanted_groups, "knn.groups").k_means(wanted_groups);
@@ -102,9 +104,9 @@ std::unique_ptr<Router> train_cells(const Context& context, const Cargo& cargo, 
   const Codes groups = all_groups.take(used_groups);
   centres = centres.take(order);
   for (int step = 0; step < lloyd_steps - 1; ++step) {
-    centres = training.moved_to_means(centres, CellRouter(centres, groups, starts));
+    centres = training.moved_to_means(centres, CellRouter(centres, groups, starts, narrow));
   }
-  return std::make_unique<CellRouter>(centres, groups, starts);
+  return std::make_unique<CellRouter>(centres, groups, starts, narrow);
 }
 
 }  // namespace aitch

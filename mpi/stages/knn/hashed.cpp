@@ -54,7 +54,7 @@ std::vector<float> mean_routing_code(const SearchTask& task, const Cargo& cargo)
 }
 
 Lineup line_up_for(const SearchTask& task, const Router& router, const Cargo& corpus) {
-  return line_up(task.context.comm, corpus.home_buckets(router, corpus.order), router.buckets());
+  return line_up(task.context.comm, corpus.route(router, corpus.order), router.buckets());
 }
 
 std::vector<Table> make_tables(const SearchTask& task, const Cargo& corpus, SearchReport& report) {
@@ -126,9 +126,10 @@ bool search_by_hashing(SearchTask& task, SearchReport& report) {
     task.corpus.points = std::move(corpus.points);
     return false;
   }
-  report.parameters.insert(report.parameters.end(), {{"probes", plan->probes},
-                                                     {"shortlist", plan->shortlist},
-                                                     {"sketch", corpus.scan_sketches ? corpus.sketches.rows.bins : 0}});
+  report.parameters.insert(report.parameters.end(),
+                           {{"probes", plan->probes},
+                            {"shortlist", plan->shortlist},
+                            {"sketch", corpus.scans == Scanned::sketches ? corpus.sketches.rows.bins : 0}});
   report.compared_share = plan->rows_scanned / static_cast<double>(task.corpus.total());
 
   for (size_t number = 0; number < tables.size(); ++number) {

@@ -53,7 +53,8 @@ void fill_short_lists(SearchTask& task, const Points& points, std::span<const in
   for (uint32_t query = 0; query < is_short.size(); ++query) {
     if (is_short[query] != 0) which.push_back(query);
   }
-  const ExactIndex index(task.corpus.distance, points, positions, left_out);
+  ExactIndex index(task.corpus.distance, points, positions, left_out);
+  if (comm.sum(static_cast<int64_t>(which.size())) > 2000) index.keep_panels();
   answer_exactly(task, index, task.is_graph ? points : task.queries.points, asked, which);
 }
 

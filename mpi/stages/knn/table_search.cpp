@@ -15,7 +15,7 @@ std::vector<int64_t> estimate_loads(const SearchTask& task, const Table& table, 
   std::vector<uint32_t> sample;
   for (size_t i = 0; i < queries.order.size(); i += step) sample.push_back(queries.order[i]);
   std::vector<int64_t> loads(buckets);
-  for (const uint32_t bucket : table.router->route(queries.routing_codes(sample), plan.probes)) {
+  for (const uint32_t bucket : queries.route(*table.router, sample, plan.probes)) {
     if (bucket != Router::no_bucket) loads[bucket] += static_cast<int64_t>(step);
   }
   task.context.comm.sum_in_place(loads);
@@ -63,9 +63,7 @@ class TableSearch {
   /// Collective.
   NeighborLists search(const Cargo& queries, std::span<const uint32_t> batch) {
     const Codes codes = queries.scanning_codes(batch);
-    const bool one_code = queries.scan_sketches == queries.sketched;
-    std::vector<uint32_t> routes = one_code ? table_.router->route(codes, plan_.probes)
-                                            : table_.router->route(queries.routing_codes(batch), plan_.probes);
+    const std::vector<uint32_t> routes = queries.route(*table_.router, batch, plan_.probes);
     task_.work += static_cast<double>(batch.size()) * table_.router->work(plan_.probes);
 
     // The likeliest bucket goes first, and this rank's before others', so that tight limits spare work and traffic.
@@ -149,7 +147,7 @@ class TableSearch {
   /// Scans for other ranks' queries, a bounded number at a time, and returns their shortlists.
   std::vector<Message> serve(std::vector<Message> requests, const Codes& like) {
     std::vector<Message> replies(comm_.size());
-    Codes codes(like.rows.bins, like.rows.sparse);
+    Codes codes = like.take({});
     std::vector<std::pair<int, RequestHeader>> askers;
     std::vector<Visit> visits;
     const auto answer_all = [&] {
@@ -203,7 +201,7 @@ std::vector<uint32_t> pending_queries(const SearchTask& task, const Router& rout
     std::erase_if(pending, [&](uint32_t row) { return passes[row] >= pass; });
   }
   if (!task.is_graph) {
-    const std::vector<uint32_t> homes = queries.home_buckets(router, queries.order);
+    const std::vector<uint32_t> homes = queries.route(router, queries.order);
     std::ranges::stable_sort(pending, {}, [&](uint32_t row) { return homes[row]; });
   }
   return pending;

@@ -14,19 +14,20 @@ size_t tuning_queries(const SearchTask& task) {
   return std::min(affordable, std::max<size_t>(60, 200000 / task.settings.k));
 }
 
-Truth find_truth(const SearchTask& task, const ExactIndex& index, std::span<const int64_t> positions, size_t count) {
+/// The `count` nearest to each query at the ascending `positions`.
+NeighborLists search_sample(const SearchTask& task, std::span<const int64_t> positions, size_t count) {
   Communicator& comm = task.context.comm;
-  Truth truth{{positions.begin(), positions.end()}, NeighborLists(positions.size(), count)};
-  std::ranges::sort(truth.positions);  // so that each rank's come in rank order
   std::vector<int64_t> own, local;
-  for (const int64_t position : truth.positions) {
+  for (const int64_t position : positions) {
     if (!task.queries.mine.contains(position)) continue;
     local.push_back(position - task.queries.mine.first);
     own.push_back(task.is_graph ? position : -1);
   }
+  const ExactIndex index(task.corpus.distance, task.corpus.points, task.corpus.mine.first, task.surplus);
   const NeighborLists mine = search_all_ranks(comm, index, task.queries.points.take(local), own, count);
-  std::ranges::copy(comm.concatenate(mine.entries()), truth.neighbors.entries().begin());
-  return truth;
+  NeighborLists all(positions.size(), count);
+  std::ranges::copy(comm.concatenate(mine.entries()), all.entries().begin());
+  return all;
 }
 
 }  // namespace
@@ -36,17 +37,23 @@ size_t Calibration::size(const SearchTask& task) { return tuning_queries(task) +
 Calibration calibrate(const SearchTask& task, bool with_tuning) {
   const auto phase = task.context.monitor.phase("sample");
   const size_t k = task.settings.k;
-  const ExactIndex index(task.corpus.distance, task.corpus.points, task.corpus.mine.first, task.surplus);
-  const std::vector<int64_t> sample = sample_without_replacement(task.queries.total(), Calibration::size(task),
-                                                                 random_key(task.context.seed, "knn.calibration"));
-  const size_t checked =
-      with_tuning ? std::min(checking_queries, sample.size() / 3) : std::min(checking_queries, sample.size());
-  Calibration calibration{{}, find_truth(task, index, std::span(sample).first(checked), k)};
-  if (with_tuning) {
-    const size_t with_runners_up = std::min<size_t>(2 * k + 28, task.candidates - (task.is_graph ? 1 : 0));
-    calibration.tuning = find_truth(task, index, std::span(sample).subspan(checked), with_runners_up);
-  }
-  return calibration;
+  const size_t count = with_tuning ? std::min<size_t>(2 * k + 28, task.candidates - (task.is_graph ? 1 : 0)) : k;
+  const std::vector<int64_t> sample =
+      sample_without_replacement(task.queries.total(), with_tuning ? Calibration::size(task) : checking_queries,
+                                 random_key(task.context.seed, "knn.calibration"));
+  std::vector<int64_t> ascending = sample;
+  std::ranges::sort(ascending);
+  const NeighborLists found = search_sample(task, ascending, count);
+
+  const auto truth_of = [&](std::span<const int64_t> positions, size_t length) {
+    Truth truth{{positions.begin(), positions.end()}, NeighborLists(positions.size(), length)};
+    for (size_t i = 0; i < positions.size(); ++i) {
+      truth.neighbors.offer(i, found[std::ranges::lower_bound(ascending, positions[i]) - ascending.begin()]);
+    }
+    return truth;
+  };
+  const size_t checked = with_tuning ? std::min(checking_queries, sample.size() / 3) : sample.size();
+  return {truth_of(std::span(sample).subspan(checked), count), truth_of(std::span(sample).first(checked), k)};
 }
 
 void measure_recall(const SearchTask& task, const Truth& truth, SearchReport& report) {

@@ -30,6 +30,7 @@ Codes replicate_codes(Communicator& comm, Range mine, std::span<const int64_t> p
                   column.values = local.offsets;
                   return column;
                 }).values;
+  all.narrow = local.narrow;
   return all;
 }
 
@@ -45,7 +46,7 @@ std::vector<int64_t> rank_gaps(Communicator& comm, const Cargo& corpus, const Co
   for (size_t query = 0; query < queries.size(); ++query) std::sort(&limits[query * k], &limits[query * k] + k);
   std::vector<int64_t> counts(limits.size());
   const size_t step = Panel::ideal_columns(corpus.points.sparse);
-  Buffer<int32_t> tile, places(step + kernels::collect_slack);
+  Buffer<int32_t> tile, places(step);
   for (size_t first = 0; first < corpus.order.size(); first += step) {
     const Range block = batch_at(first, step, corpus.order.size());
     const Panel panel(corpus.scanning_codes(std::span(corpus.order).subspan(first, block.size())),
@@ -93,7 +94,7 @@ Targets locate_targets(const SearchTask& task, const Truth& tuning, const Cargo&
 
   Targets targets{rank_gaps(comm, corpus, codes, gaps, k), {}};
   for (const Table& table : tables) {
-    const std::vector<uint32_t> homes = corpus.home_buckets(*table.router, my_rows);
+    const std::vector<uint32_t> homes = corpus.route(*table.router, my_rows);
     std::vector<int64_t>& buckets = targets.buckets.emplace_back(count * k);
     for (size_t i = 0; i < homes.size(); ++i) buckets[my_places[i]] = homes[i];
     comm.sum_in_place(buckets);
