@@ -36,10 +36,15 @@ def contest(name: str, path: Path, counts: list[int]) -> list[dict[str, object]]
         started = time.perf_counter()
         loss = kmedoids.fasterpam(matrix, clusters, random_state=0, n_cpu=1).loss / len(matrix)
         seconds = matrix_seconds + time.perf_counter() - started
-        ours = harness.aitch("cluster", path, "--metric", "fisher", "--clusters", clusters, output=harness.OUT / "clusters.h5")
+        ours = harness.aitch(
+            "cluster", path, "--metric", "fisher", "--clusters", clusters, output=harness.OUT / "clusters.h5"
+        )
         ratio, speed = ours.summary["loss"] / loss, seconds / ours.seconds
-        print(f"{name:20} K = {clusters:3}: loss {ratio:.4f} times FasterPAM's {loss:.5f}; "
-              f"{ours.seconds:.2f} s against {seconds:.2f} s, {speed:.1f} times as fast", flush=True)
+        print(
+            f"{name:20} K = {clusters:3}: loss {ratio:.4f} times FasterPAM's {loss:.5f}; "
+            f"{ours.seconds:.2f} s against {seconds:.2f} s, {speed:.1f} times as fast",
+            flush=True,
+        )
         results.append({"set": name, "clusters": clusters, "loss_ratio": ratio, "speed_ratio": speed})
     return results
 
@@ -70,7 +75,10 @@ def ari() -> list[dict[str, object]]:
         harness.aitch("learn", path, output=model)
         clusters = len(np.unique(harness.read(path, "labels")))
         metrics: list[list[object]] = [["--metric", "fisher"], ["-m", model], ["-m", model, "--components", 64]]
-        runs = [harness.aitch("cluster", path, *metric, "--clusters", clusters, output=harness.OUT / "clusters.h5") for metric in metrics]
+        runs = [
+            harness.aitch("cluster", path, *metric, "--clusters", clusters, output=harness.OUT / "clusters.h5")
+            for metric in metrics
+        ]
         table.append([100 * run.summary["ari"] for run in runs])
         results.append({"set": name, "ari": table[-1]})
         print(f"{name:20}", *(f"{value:6.1f}" for value in table[-1]), flush=True)

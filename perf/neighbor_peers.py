@@ -98,7 +98,9 @@ def tune_faiss(recipe: str, judge: Judge, target: float, give_up_seconds: float)
 def faiss_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
     """Tunes every recipe on the sample, then times the best two from the file."""
     best: list[Trial] = []
-    for recipe in sorted(faiss_recipes(judge.points.shape[1]), key=lambda recipe: ("fs" not in recipe, "PCA" not in recipe)):
+    for recipe in sorted(
+        faiss_recipes(judge.points.shape[1]), key=lambda recipe: ("fs" not in recipe, "PCA" not in recipe)
+    ):
         reached = list(tune_faiss(recipe, judge, target, 1.3 * min([40, *(trial.seconds for trial in best)])))
         best += sorted(reached, key=lambda trial: trial.seconds)[:1]
         print("  tuning", recipe, best[-1] if reached else "is slower, or short of the recall", flush=True)
@@ -136,7 +138,9 @@ def hnswlib_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
 
 def pynndescent_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
     def graph(points: np.ndarray, width: int, trees: int) -> np.ndarray:
-        return pynndescent.NNDescent(points, n_neighbors=width, n_trees=trees, random_state=0, n_jobs=1).neighbor_graph[0]
+        return pynndescent.NNDescent(points, n_neighbors=width, n_trees=trees, random_state=0, n_jobs=1).neighbor_graph[
+            0
+        ]
 
     graph(judge.points[:2000], WANTED, 4)  # compiles it
     trials = []

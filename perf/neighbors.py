@@ -20,14 +20,19 @@ RESULT = harness.OUT / "neighbors.h5"
 
 
 def aitch_seconds(path: Path, *options: object, repeats: int = 1) -> float:
-    return min(harness.aitch("knn", path, "--metric", "fisher", *options, output=RESULT).seconds for _ in range(repeats))
+    return min(
+        harness.aitch("knn", path, "--metric", "fisher", *options, output=RESULT).seconds for _ in range(repeats)
+    )
 
 
 def report(name: str, ours: Trial, theirs: list[Trial]) -> None:
     print(f"{name}: aitch {ours.seconds:.2f} s at recall {ours.recall:.3f}")
     for trial in sorted(theirs, key=lambda trial: trial.seconds):
         ratio = trial.seconds / ours.seconds
-        print(f"  {trial.peer} {trial.setting}: {trial.seconds:.2f} s at {trial.recall:.3f}; {ratio:.2f} times ours", flush=True)
+        print(
+            f"  {trial.peer} {trial.setting}: {trial.seconds:.2f} s at {trial.recall:.3f}; {ratio:.2f} times ours",
+            flush=True,
+        )
     harness.record(f"neighbors-{name}", [asdict(trial) for trial in (ours, *theirs)])
 
 
@@ -54,7 +59,11 @@ def exact_sparse(name: str) -> None:
         return NearestNeighbors(n_neighbors=10, algorithm="brute", metric=metric).fit(peers.load(path)).kneighbors()[1]
 
     ours = Trial("aitch", "exact", aitch_seconds(path, "--search", "exact"), 1)
-    report(f"exact-{name}", ours, [Trial("scikit-learn", metric, timed(brute, metric)[1], 1) for metric in ("cosine", "euclidean")])
+    report(
+        f"exact-{name}",
+        ours,
+        [Trial("scikit-learn", metric, timed(brute, metric)[1], 1) for metric in ("cosine", "euclidean")],
+    )
 
 
 def graph(name: str, chosen: list[str]) -> None:
@@ -80,7 +89,9 @@ def graph(name: str, chosen: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", choices=["exact", "fashion", "mnist", "cifar10-sift200"], help="exact, or a set to graph")
+    parser.add_argument(
+        "work", choices=["exact", "fashion", "mnist", "cifar10-sift200"], help="exact, or a set to graph"
+    )
     parser.add_argument("--peers", nargs="*", choices=GRAPH_PEERS, default=list(GRAPH_PEERS))
     options = parser.parse_args()
     if options.work == "exact":

@@ -43,7 +43,9 @@ def main() -> None:
         for search in options.searches:
             cells = []
             for asked in (0.9, 0.95, 0.99):
-                run = harness.aitch("knn", path, "--metric", "fisher", "--search", search, "--recall", asked, output=output)
+                run = harness.aitch(
+                    "knn", path, "--metric", "fisher", "--search", search, "--recall", asked, output=output
+                )
                 true = judge.recall(harness.read(output, "indices")[judge.rows])
                 printed, used, share = run.summary["recall"], run.summary["search"], run.summary["compared_share"]
                 results.append({"set": name, "search": search, "used": used, "true": true, "share": share} | printed)
@@ -52,7 +54,9 @@ def main() -> None:
     hashed = [result for result in results if result["used"] != "exact"]
     errors = np.array([abs(result["true"] - result["measured"]) for result in hashed])
     print(f"lowest true recall less the one asked for: {min(each['true'] - each['asked'] for each in results):+.4f}")
-    print(f"printed less true, over {len(hashed)} hashed runs: mean size {errors.mean():.4f}, largest {errors.max():.4f}")
+    print(
+        f"printed less true, over {len(hashed)} hashed runs: mean size {errors.mean():.4f}, largest {errors.max():.4f}"
+    )
     harness.record("recall", results)
 
 

@@ -43,8 +43,12 @@ int64_t MemoryNeed::ranks_within(size_t budget) const {
 MemoryNeed knn_memory(const RowSource& corpus, const RowSource* queries, size_t k, size_t components) {
   // The points, their codes at half the size, and room for a rank to hold more than its even share.
   const auto asked = static_cast<double>((queries == nullptr ? corpus : *queries).rows());
-  const double sharded = 2 * point_bytes(corpus, components) + 100 * static_cast<double>(corpus.rows()) +
-                         (queries == nullptr ? 0 : 2.3 * point_bytes(*queries, components)) + asked * (32.0 * k + 32);
+  double sharded =
+      2 * point_bytes(corpus, components) + 100 * static_cast<double>(corpus.rows()) + asked * (32.0 * k + 32);
+  if (queries != nullptr) sharded += 2.3 * point_bytes(*queries, components);
+  if (queries != nullptr && components == 0 && queries->sparse() != corpus.sparse()) {  // they take the corpus's layout
+    sharded += 2 * asked * point_bytes(corpus, 0) / static_cast<double>(corpus.rows());
+  }
   const double axes = corpus.sparse() && components == 0 ? 3 * 256 * static_cast<double>(corpus.bins()) : 0;
   return {sharded, fixed_bytes(corpus, components, 2000) + (corpus.rows() > 2000 ? axes : 0)};
 }

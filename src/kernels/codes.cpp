@@ -1,32 +1,29 @@
 #include "kernels/codes.hpp"
 
+#include <bit>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/codes.cpp"
 #include <hwy/foreach_target.h>
 
 #include <hwy/highway.h>
 
-#include "kernels/lanes-inl.hpp"
-
 HWY_BEFORE_NAMESPACE();
 namespace aitch::kernels::HWY_NAMESPACE {
 
 /// Returns the squared length of the code, and counts the point's non-zeros.
-int32_t round_row(std::span<const float> point, int16_t* code, size_t& entries) {
-  const hn::ScalableTag<float> d;
-  const hn::RebindToSigned<decltype(d)> d32;
-  const hn::Rebind<int16_t, decltype(d)> d16;
-  auto squares = Zero(d32);
-  size_t zeros = 0;
-  for (size_t i = 0; i < point.size(); i += Lanes(d)) {
-    const auto values = load_padded(d, point.data() + i, point.size() - i, 0.0F);
-    const auto rounded = NearestInt(Mul(values, Set(d, static_cast<float>(code_scale))));
-    squares = Add(squares, Mul(rounded, rounded));
-    zeros += CountTrue(d, Eq(values, Zero(d)));
-    store_part(DemoteTo(d16, rounded), d16, code + i, point.size() - i);
+int32_t round_row(std::span<const float> point, int16_t* HWY_RESTRICT code, size_t& entries) {
+  constexpr float rounder = 0x1.8p23F;  // adding it leaves no bits for a fraction
+  int32_t squares = 0, filled = 0;
+  for (size_t i = 0; i < point.size(); ++i) {
+    const auto rounded =
+        static_cast<int16_t>(std::bit_cast<int32_t>(point[i] * static_cast<float>(code_scale) + rounder));
+    code[i] = rounded;
+    squares += rounded * rounded;
+    filled += point[i] != 0 ? 1 : 0;
   }
-  entries = round_up(point.size(), Lanes(d)) - zeros;
-  return GetLane(SumOfLanes(d32, squares));
+  entries = filled;
+  return squares;
 }
 
 /// Returns the squared length of the result.

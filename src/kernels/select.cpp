@@ -3,6 +3,8 @@
 #include <bit>
 #include <limits>
 
+#include "core/buffer.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/select.cpp"
 #include <hwy/foreach_target.h>
@@ -57,46 +59,62 @@ size_t first_minimum(std::span<const int32_t> values) {
   }
 }
 
-/// Bisects for a bound with `count` to `count + excess` values at or below it, or failing that the fewest above
-/// `count`. Counting has no branches to mispredict, which makes this several times faster than std::nth_element.
-template <class T>
-HWY_INLINE T bisect(std::span<const T> values, size_t count, size_t excess) {
-  T low = std::numeric_limits<T>::max(), high = 0;
-  for (const T value : values) {
-    low = std::min(low, value);
-    high = std::max(high, value);
+/// Bisects for a bound with exactly `count` of the distinct keys at or below it. Counting has no branches to
+/// mispredict, which makes this several times faster than std::nth_element.
+HWY_INLINE int64_t bisect(std::span<const int64_t> keys, size_t count) {
+  int64_t low = std::numeric_limits<int64_t>::max(), high = 0;
+  for (const int64_t key : keys) {
+    low = std::min(low, key);
+    high = std::max(high, key);
   }
-  if (values.size() <= count + excess) return high;
-  while (low < high) {
-    const T middle = low + (high - low) / 2;
-    T below = 0;
-    for (const T value : values) below += value <= middle ? 1 : 0;
-    if (static_cast<size_t>(below) - count <= excess) return middle;
-    const bool too_few = static_cast<size_t>(below) < count;
-    low = too_few ? middle + 1 : low;
-    high = too_few ? high : middle;
+  while (low < high && keys.size() > count) {
+    const int64_t middle = low + (high - low) / 2;
+    size_t below = 0;
+    for (const int64_t key : keys) below += key <= middle ? 1 : 0;
+    if (below == count) return middle;
+    low = below < count ? middle + 1 : low;
+    high = below < count ? high : middle;
   }
   return high;
 }
 
 int32_t quantile(std::span<const int32_t> values, size_t count) {
-  if (count == 1) return values[first_minimum(values)];
-  // The minima of a few interleaved groups hold nearly all of the smallest values, and are quicker to bisect.
-  constexpr size_t most_groups = 128;
-  const size_t groups = std::bit_ceil(std::max<size_t>(16, 2 * count));
-  if (groups > most_groups || values.size() < 2 * groups) return bisect(values, count, count / 4);
-  int32_t minima[most_groups];
-  std::copy_n(values.data() + values.size() - groups, groups, minima);
-  const size_t rest = values.size() - groups;
-  for (size_t first = 0; first < rest; first += groups) {
-    for (size_t i = 0, end = std::min(groups, rest - first); i < end; ++i)
-      minima[i] = std::min(minima[i], values[first + i]);
+  const hn::CappedTag<int32_t, 8> d;
+  constexpr size_t n = hn::MaxLanes(d), most_groups = 256;
+  const size_t whole = values.size() / n * n;
+  const size_t groups = std::min(whole, count == 1 ? n : round_up(2 * count + 8, n));
+  if (groups < count || groups > most_groups) {
+    std::vector<int32_t> copy(values.begin(), values.end());
+    std::nth_element(copy.begin(), copy.begin() + count - 1, copy.end());
+    return copy[count - 1];
   }
-  return bisect<int32_t>({minima, groups}, count, count / 8);
+
+  // The minima of a few interleaved groups hold nearly all of the smallest values, and are quicker to bisect.
+  HWY_ALIGN int32_t minima[most_groups];
+  auto least = Set(d, INT32_MAX), most = Zero(d);
+  for (size_t group = 0; group < groups; group += n) {
+    auto minimum = LoadU(d, &values[group]);
+    for (size_t i = group + groups; i < whole; i += groups) minimum = Min(minimum, LoadU(d, &values[i]));
+    Store(minimum, d, minima + group);
+    least = Min(least, minimum);
+    most = Max(most, minimum);
+  }
+  int32_t low = GetLane(MinOfLanes(d, least)), high = GetLane(MaxOfLanes(d, most));
+  if (count == 1) return low;
+  for (int step = 0; step < 6; ++step) {
+    const int32_t middle = low + (high - low) / 2;
+    size_t above = 0;
+    for (size_t group = 0; group < groups; group += n)
+      above += CountTrue(d, Gt(Load(d, minima + group), Set(d, middle)));
+    const int32_t enough = groups - above >= count ? 1 : 0;
+    high -= enough * (high - middle);
+    low += (1 - enough) * (middle - low);
+  }
+  return high;
 }
 
 int64_t smallest(std::span<int64_t> keys, size_t count) {
-  const int64_t bound = bisect<int64_t>(keys, count, 0);
+  const int64_t bound = bisect(keys, count);
   size_t kept = 0;
   for (const int64_t key : keys) {
     keys[kept] = key;

@@ -62,6 +62,11 @@ SearchResult find_neighbors(const Context& context, Shard& corpus, const Shard* 
                             const SearchSettings& settings) {
   check_search(settings, corpus.distance);
   check_neighbor_count(settings.k, corpus.total(), queries == nullptr);
+  if (queries != nullptr && queries->points.sparse != corpus.points.sparse) {
+    Shard alike = *queries;
+    alike.points = alike.points.with_layout(corpus.points.sparse);
+    return find_neighbors(context, corpus, &alike, settings);
+  }
   const auto phase = context.monitor.phase("knn");
   SearchTask task(context, corpus, queries, settings);
   set_duplicates_aside(task);

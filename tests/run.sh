@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# run.sh [--sanitize]: install what is needed, build, and run the tests.
+# With --sanitize it does so in build-sanitize/, under AddressSanitizer and UndefinedBehaviorSanitizer.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+jobs/install-packages.sh build test
+
+export AITCH_BUILD=build
+case "${1:-}" in
+  "") ;;
+  --sanitize)
+    export AITCH_BUILD=build-sanitize AITCH_SANITIZE=1 ASAN_OPTIONS=detect_leaks=0  # OpenMPI itself leaks
+    cmake -S . -B "$AITCH_BUILD" -G Ninja -DAITCH_SANITIZE=ON --log-level=WARNING
+    ;;
+  *) echo "usage: tests/run.sh [--sanitize]" >&2; exit 2 ;;
+esac
+jobs/build.sh all
+
+ctest --test-dir "$AITCH_BUILD" --output-on-failure --no-tests=error
+export AITCH_BINARY=$PWD/$AITCH_BUILD/aitch OPENBLAS_NUM_THREADS=1
+/usr/bin/python3 -m pytest --quiet --numprocesses "$(nproc)"

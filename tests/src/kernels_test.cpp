@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include "kernels/elementwise.hpp"
+#include "kernels/panel.hpp"
+#include "kernels/product.hpp"
+#include "kernels/select.hpp"
+#include "support/histograms.hpp"
+
+namespace aitch {
+namespace {
+
+using testing_support::random_points;
+
+/// Runs a test on every instruction set that this CPU has.
+class Kernels : public testing::TestWithParam<int64_t> {
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+std::vector<int64_t> targets() {
+  std::vector<int64_t> built = hwy::SupportedAndGeneratedTargets();
+  std::erase(built, HWY_SSSE3);
+  return built;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Kernels, testing::ValuesIn(targets()));
+
+template <class T>
+void expect_exp_and_log_like_libm(T reach, T tolerance) {
+  std::vector<T> inputs(1001);
+  RandomStream random(1, 0);
+  for (T& value : inputs) value = static_cast<T>((2 * random.uniform() - 1) * reach);
+  std::vector<T> powers = inputs;
+  kernels::exp_in_place(powers);
+  std::vector<T> logs = powers;
+  kernels::log_in_place(logs);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    EXPECT_NEAR(powers[i] / std::exp(inputs[i]), 1, tolerance);
+    EXPECT_NEAR(logs[i], std::log(powers[i]), tolerance * std::max<T>(1, std::abs(inputs[i])));
+  }
+  std::vector<T> extremes{-INFINITY, -2000, 2000}, zero{0};
+  kernels::exp_in_place(extremes);
+  kernels::log_in_place(zero);
+  EXPECT_EQ(extremes, (std::vector<T>{0, 0, INFINITY}));
+  EXPECT_EQ(zero[0], -INFINITY);
+}
+
+TEST_P(Kernels, ExpAndLogMatchLibm) {
+  expect_exp_and_log_like_libm<float>(80, 2e-6);
+  expect_exp_and_log_like_libm<double>(700, 1e-13);
+}
+
+TEST_P(Kernels, RowArithmeticMatchesPlainLoopsAtEveryLength) {
+  for (size_t length = 1; length < 70; ++length) {
+    std::vector<double> a(length), b(length);
+    std::iota(a.begin(), a.end(), 0);
+    std::iota(b.rbegin(), b.rend(), 2);
+    EXPECT_EQ(kernels::sum(a), std::accumulate(a.begin(), a.end(), 0.0));
+    EXPECT_EQ(kernels::dot(a, b), std::inner_product(a.begin(), a.end(), b.begin(), 0.0));
+    EXPECT_EQ(kernels::maximum(a), a.back());
+    std::vector<int64_t> positives(length), fixed(length, 1);
+    const kernels::ValueSummary summary = kernels::summarize(b, positives);
+    EXPECT_TRUE(summary.valid && summary.whole && summary.smallest_positive == 2 && summary.largest == b[0]);
+    EXPECT_EQ(positives, fixed);
+    kernels::add_fixed_point(fixed, 4, std::vector<float>(length, -0.8F));
+    EXPECT_EQ(fixed, std::vector<int64_t>(length, -2));
+    kernels::add_scaled(a, 1, b);
+    EXPECT_EQ(a, std::vector<double>(length, static_cast<double>(length + 1)));
+    for (const double bad : {-1.0, double{NAN}, double{INFINITY}}) {
+      a.back() = bad;
+      EXPECT_FALSE(kernels::summarize(a, {}).valid);
+    }
+  }
+}
+
+TEST_P(Kernels, GapsEqualPlainIntegerSumsDenseAndSparse) {
+  for (const size_t bins : {2, 7, 64, 301}) {
+    const Points dense = random_points({.rows = 113, .bins = bins, .depth = 60});
+    const Codes plain = quantize(dense);
+    for (const Codes& codes : {plain, quantize(dense.with_layout(true))}) {
+      const Panel panel(codes, Range{10, 113});
+      for (const int64_t queries : {1, 2, 8, 60}) {
+        Buffer<int32_t> gaps;
+        panel.gaps(codes, Range{0, queries}, gaps);
+        for (size_t query = 0; query < queries; ++query) {
+          for (size_t column = 0; column < panel.size(); ++column) {
+            int64_t squares = 0;
+            for (size_t bin = 0; bin < bins; ++bin) {
+              const int64_t step = plain.rows[query].values[bin] - plain.rows[10 + column].values[bin];
+              squares += step * step;
+            }
+            const int32_t gap = gaps[query * panel.stride() + column];
+            ASSERT_EQ(gap, gap_between(codes, query, codes, 10 + column));
+            ASSERT_TRUE(2 * gap >= squares && 2 * gap <= squares + 2);
+          }
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Kernels, NarrowGapsEqualPlainSumsAndStayNearTheWideOnes) {
+  for (const size_t bins : {2, 7, 202}) {
+    const Codes wide = quantize(random_points({.rows = 43, .bins = bins})), codes = narrowed(wide);
+    const Panel panel(codes, Range{0, 43});
+    Buffer<int32_t> gaps;
+    panel.gaps(codes, Range{0, 43}, gaps);
+    for (size_t a = 0; a < 43; ++a) {
+      for (size_t b = 0; b < 43; ++b) {
+        const int32_t gap = gaps[a * panel.stride() + b];
+        ASSERT_EQ(gap, gap_between(codes, a, codes, b));
+        ASSERT_NEAR(std::sqrt(2.0 * gap / narrow_gap_factor) / narrow_scale,
+                    std::sqrt(2.0 * gap_between(wide, a, wide, b)) / code_scale, 0.03);
+      }
+    }
+  }
+}
+
+TEST_P(Kernels, RoughDistancesStayWithinTheBoundEvenForOppositeRows) {
+  Points points = random_points({.rows = 40, .bins = 200});
+  for (size_t bin = 0; bin < 200; ++bin) points.values[bin] = -points.values[200 + bin];
+  const Codes codes = quantize(points);
+  const Panel panel(codes, Range{0, 40});
+  Buffer<int32_t> gaps;
+  panel.gaps(codes, Range{0, 40}, gaps);
+  std::vector<float> chords(gaps.size()), angles(gaps.size());
+  distances_from_gaps(Distance::euclidean, gaps, chords);
+  distances_from_gaps(Distance::angle, gaps, angles);
+  for (size_t a = 0; a < 40; ++a) {
+    for (size_t b = 0; b < 40; ++b) {
+      const float chord = chords[a * panel.stride() + b];
+      EXPECT_NEAR(chord, distance(Distance::euclidean, points[a], points[b], 200),
+                  2 * codes.rounding_error() / code_scale);
+      EXPECT_NEAR(2 * std::sin(angles[a * panel.stride() + b] / 2), std::min(chord, 2.0F), 2e-6);
+    }
+  }
+}
+
+TEST_P(Kernels, ProductsMatchPlainLoopsAndIgnoreARowsPlace) {
+  for (const size_t columns : {1, 9, 16, 37}) {
+    const Points rows = random_points({.rows = 203, .bins = 300, .depth = 150});
+    const Points weights = random_points({.rows = 300, .bins = columns});
+    const Points product = kernels::multiply(rows, weights);
+    for (size_t place = 0; place < product.values.size(); ++place) {
+      double total = 0;
+      for (size_t bin = 0; bin < 300; ++bin)
+        total += rows[place / columns].values[bin] * weights[bin].values[place % columns];
+      ASSERT_NEAR(product.values[place], total, 2e-5);
+    }
+    EXPECT_EQ(kernels::multiply(rows, {5, 12}, weights).values, product.slice({5, 12}).values);
+    EXPECT_EQ(kernels::multiply(rows.with_layout(true), weights).values, product.values);
+  }
+}
+
+TEST_P(Kernels, SelectionMatchesSorting) {
+  RandomStream random(2, 0);
+  for (size_t length = 1; length < 200; length += 3) {
+    std::vector<int32_t> values(length), places(length), expected;
+    std::vector<int64_t> keys;
+    for (size_t i = 0; i < length; ++i) {
+      values[i] = static_cast<int32_t>(random.below(50));
+      keys.push_back(int64_t{values[i]} << 40 | static_cast<int64_t>(i));
+      if (values[i] <= 3) expected.push_back(static_cast<int32_t>(i));
+    }
+    places.resize(kernels::collect_at_most(values, 3, places.data()));
+    EXPECT_EQ(places, expected);
+    EXPECT_EQ(kernels::place_of_minimum(values), std::ranges::min_element(values) - values.begin());
+
+    const size_t count = 1 + random.below(length);
+    std::vector<int64_t> sorted = keys;
+    std::ranges::sort(sorted);
+    EXPECT_GE(kernels::rough_quantile(values, count), sorted[count - 1] >> 40);
+    EXPECT_EQ(kernels::keep_smallest(keys, count), sorted[count - 1]);
+    EXPECT_TRUE(std::is_permutation(keys.begin(), keys.begin() + count, sorted.begin()));
+  }
+}
+
+}  // namespace
+}  // namespace aitch

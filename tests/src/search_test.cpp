@@ -1,0 +1,116 @@
+#include <bit>
+#include <numeric>
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include "search/cell_router.hpp"
+#include "search/exact_index.hpp"
+#include "search/sign_router.hpp"
+#include "search/signatures.hpp"
+#include "support/brute_force.hpp"
+#include "support/histograms.hpp"
+
+namespace aitch {
+namespace {
+
+using testing_support::random_points;
+
+void expect_exact(Distance kind, const Points& points, size_t k) {
+  std::vector<int64_t> own(100);
+  std::iota(own.begin(), own.end(), 0);
+  const NeighborLists found = ExactIndex(kind, points).search(points, {0, 100}, k, own);
+  EXPECT_TRUE(
+      std::ranges::equal(found.entries(), testing_support::brute_force(kind, points, points.slice({0, 100}), k, true)));
+}
+
+TEST(ExactIndex, EqualsBruteForceWithManyTies) {
+  for (const char* name : {"fisher", "hellinger", "euclidean", "tv"}) {
+    for (const bool sparse : {false, true}) {
+      const Points points = random_points({.rows = 2100, .bins = 9, .sparse = sparse, .depth = 6}, name);
+      for (const size_t k : {1, 40}) expect_exact(fixed_metric_distance(name), points, k);
+    }
+  }
+}
+
+TEST(ExactIndex, EqualsBruteForceWhereCodesCannotTellRowsApart) {
+  Counts counts = testing_support::random_histograms({.rows = 1500, .bins = 30});
+  for (double& count : counts.values) count += 1e5;
+  expect_exact(Distance::angle, Mapper(fixed_metric("fisher", 30)).map(counts), 5);
+}
+
+TEST(Shortlists, KeepTheSmallestKeysInAnyOrderOfArrival) {
+  std::vector<int32_t> gaps(900);
+  std::vector<std::pair<int32_t, int64_t>> sorted;
+  RandomStream random(3, 0);
+  for (int32_t& gap : gaps) {
+    gap = static_cast<int32_t>(random.below(20000));
+    sorted.emplace_back(Shortlists::coarsen(gap), sorted.size());
+  }
+  std::ranges::sort(sorted);
+  for (const size_t length : {1, 7, 150}) {
+    Shortlists lists(2, length);
+    lists.add_gaps(0, gaps, 0);
+    for (int64_t first = 870; first >= 0; first -= 30) lists.add_gaps(1, std::span(gaps).subspan(first, 30), first);
+    for (const size_t query : {0, 1}) {
+      std::set<int64_t> found, expected;
+      for (const int64_t key : lists.keys(query)) found.insert(Shortlists::id_of(key));
+      for (size_t i = 0; i < length; ++i) expected.insert(sorted[i].second);
+      EXPECT_EQ(found, expected);
+    }
+  }
+}
+
+TEST(CellRouter, ProbesTheNearestCentresOnOneLevelOrTwo) {
+  const Codes centres = quantize(random_points({.rows = 60})), codes = quantize(random_points({.rows = 30, .seed = 2}));
+  const std::vector<uint32_t> routes = CellRouter(centres).route(codes, 5);
+  for (size_t code = 0; code < codes.size(); ++code) {
+    std::vector<uint32_t> order = numbers_in({0, 60});
+    std::ranges::stable_sort(
+        order, {}, [&](uint32_t centre) { return Shortlists::coarsen(gap_between(codes, code, centres, centre)); });
+    EXPECT_EQ(routes[5 * code], order[0]);
+    EXPECT_TRUE(std::is_permutation(order.begin(), order.begin() + 5, &routes[5 * code]));
+  }
+  const CellRouter two_levels(centres, centres.take(std::vector<uint32_t>{0, 25}), std::vector<int64_t>{0, 25, 60});
+  EXPECT_EQ(two_levels.route(codes, 1), CellRouter(centres).route(codes, 1));  // it opens both groups
+}
+
+TEST(SignRouter, MoreProbesExtendFewerAndReachEveryBucket) {
+  const Codes codes = quantize(random_points({.rows = 1}));
+  const SignRouter router(std::vector<float>(20, 6000), 6, 1);
+  std::vector<uint32_t> all = router.route(codes, 64);
+  for (const size_t probes : {1, 2, 9})
+    EXPECT_TRUE(std::ranges::equal(router.route(codes, probes), std::span(all).first(probes)));
+  EXPECT_EQ(std::popcount(all[0] ^ all[1]), 1);
+  EXPECT_EQ(all[0] ^ all[63], 63);
+  std::ranges::sort(all);
+  EXPECT_EQ(all, numbers_in({0, 64}));
+}
+
+TEST(Signatures, BitsAgreeWithProbabilityOneLessTheAngleOverPi) {
+  constexpr size_t bits = 40000;
+  const Points points = random_points({.rows = 8, .depth = 30});
+  const Rows<uint8_t> signatures = sign_signatures(points, bits, 4);
+  for (size_t other = 1; other < points.size(); ++other) {
+    double differing = 0;
+    for (size_t byte = 0; byte < bits / 8; ++byte)
+      differing += std::popcount<unsigned>(signatures[0].values[byte] ^ signatures[other].values[byte]);
+    EXPECT_NEAR(1 - differing / bits, 1 - distance(Distance::angle, points[0], points[other], 20) / M_PI, 0.01);
+  }
+}
+
+TEST(Signatures, AnOrderPermutesTheBitsAndWordsSort) {
+  const BitOrder order(20, 5);
+  std::vector<__uint128_t> words;
+  for (size_t bit = 0; bit < 20; ++bit) {
+    std::array<uint8_t, 3> signature{};
+    signature[bit / 8] = 1U << bit % 8;
+    words.push_back(order.prefix(signature));
+  }
+  EXPECT_FALSE(std::ranges::is_sorted(words));
+  sort_words(words);
+  for (size_t i = 0; i < 20; ++i) EXPECT_TRUE(words[i] == __uint128_t{1} << (108 + i));
+}
+
+}  // namespace
+}  // namespace aitch

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/distance.hpp"
+#include "search/neighbor.hpp"
+
+namespace aitch::testing_support {
+
+/// The k nearest points to every query, row after row, by sorting all the distances.
+inline std::vector<Neighbor> brute_force(Distance kind, const Points& points, const Points& queries, size_t k,
+                                         bool is_graph) {
+  std::vector<Neighbor> nearest;
+  for (size_t query = 0; query < queries.size(); ++query) {
+    std::vector<Neighbor> all;
+    for (size_t row = 0; row < points.size(); ++row) {
+      if (!is_graph || row != query) all.emplace_back(distance(kind, queries[query], points[row], points.bins), row);
+    }
+    std::partial_sort(all.begin(), all.begin() + k, all.end());
+    nearest.insert(nearest.end(), all.begin(), all.begin() + k);
+  }
+  return nearest;
+}
+
+}  // namespace aitch::testing_support
