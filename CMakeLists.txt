@@ -23,21 +23,9 @@ if(AITCH_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-if(AITCH_SIMULATED)  # the simulator loads the program as a library
-  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-  add_compile_options(-fno-semantic-interposition -fno-gnu-unique)
+if(AITCH_SIMULATED)
   set(AITCH_TESTS OFF)
 endif()
-
-function(add_program name)
-  if(AITCH_SIMULATED)
-    add_library(${name} MODULE ${ARGN})
-    set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-    target_link_options(${name} PRIVATE -Wl,-Bsymbolic)  # each rank's copy keeps to its own globals
-  else()
-    add_executable(${name} ${ARGN})
-  endif()
-endfunction()
 
 add_subdirectory(src)
 if(AITCH_MPI)

@@ -3,7 +3,7 @@ find_library(OPENBLAS openblas)
 file(GLOB drivers CONFIGURE_DEPENDS *.cpp)
 foreach(driver ${drivers})
   cmake_path(GET driver STEM name)
-  add_program(perf_${name} ${driver})
+  add_executable(perf_${name} ${driver})
   target_link_libraries(perf_${name} PRIVATE $<IF:$<BOOL:${AITCH_MPI}>,aitch_parallel,aitch_serial>
                                              $<$<BOOL:${OPENBLAS}>:${OPENBLAS}>)
 endforeach()

@@ -20,6 +20,5 @@ cat >"$scratch/cluster.xml" <<END
   <cluster id="cluster" prefix="node" suffix="" radical="1-$ranks" speed="1Gf" bw="100Gbps" lat="1us"/>
 </platform>
 END
-seq -f node%g "$ranks" >"$scratch/hosts"
-smpirun -np "$ranks" -platform "$scratch/cluster.xml" -hostfile "$scratch/hosts" --log=root.threshold:error \
-  --cfg=smpi/tmpdir:"$scratch" --cfg=smpi/host-speed:1Gf --cfg=smpi/coll-selector:ompi "$build/$target.so" "$@"
+"$build/$target" --log=root.threshold:error --cfg=network/model:SMPI --cfg=surf/precision:1e-9 \
+  --cfg=smpi/host-speed:1Gf --cfg=smpi/coll-selector:ompi "$scratch/cluster.xml" -- "$@"
