@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include <Random123/philox.h>
+#include "kernels/philox.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/random.cpp"
@@ -48,14 +48,14 @@ HWY_INLINE void philox_batch(uint64_t key, uint64_t row, uint64_t& block, uint32
   for (int round = 0; round < 10; ++round) {
 #pragma GCC unroll 16
     for (auto& c : words) {
-      const auto p0 = times(c[0], PHILOX_M4x32_0), p1 = times(c[2], PHILOX_M4x32_1);
+      const auto p0 = times(c[0], philox_factors[0]), p1 = times(c[2], philox_factors[1]);
       c[0] = Xor(hn::ShiftRight<32>(p1), Xor(c[1], k0));
       c[1] = p1;
       c[2] = Xor(hn::ShiftRight<32>(p0), Xor(c[3], k1));
       c[3] = p0;
     }
-    k0 = Add(k0, Set(d, PHILOX_W32_0));
-    k1 = Add(k1, Set(d, PHILOX_W32_1));
+    k0 = Add(k0, Set(d, philox_key_steps[0]));
+    k1 = Add(k1, Set(d, philox_key_steps[1]));
   }
   const hn::Rebind<uint32_t, Wide> narrow;
 #pragma GCC unroll 16
@@ -132,9 +132,7 @@ void RandomStream::fill_normal(std::span<float> out) { kernels::fill(key_, row_,
 uint64_t RandomStream::bits() {
   has_spare_ = !has_spare_;
   if (!has_spare_) return spare_;
-  const auto low = [](uint64_t word) { return static_cast<uint32_t>(word); };
-  const auto words = r123::Philox4x32()({{low(block_), low(block_ >> 32), low(row_), low(row_ >> 32)}},
-                                        {{low(key_), low(key_ >> 32)}});
+  const std::array words = kernels::philox(key_, row_, block_);
   ++block_;
   spare_ = uint64_t{words[3]} << 32 | words[2];
   return uint64_t{words[1]} << 32 | words[0];

@@ -4,17 +4,20 @@
 #include <cmath>
 #include <numeric>
 
+#include <Random123/philox.h>
 #include <gtest/gtest.h>
 
 namespace aitch {
 namespace {
 
-TEST(Random, VectorPhiloxEqualsRandom123) {
+TEST(Random, VectorAndScalarPhiloxEqualRandom123) {
   std::vector<uint32_t> words(128);
   RandomStream(0x123456789abcdef, 0xfedcba9876).fill_bits(words);
   RandomStream scalar(0x123456789abcdef, 0xfedcba9876);
-  for (size_t block = 0; block < 32; ++block) {
+  for (uint32_t block = 0; block < 32; ++block) {
     const uint32_t* word = &words[block / 16 * 64 + block % 16];
+    const auto expected = r123::Philox4x32()({{block, 0, 0xdcba9876, 0xfe}}, {{0x89abcdef, 0x1234567}});
+    for (size_t i = 0; i < 4; ++i) EXPECT_EQ(word[16 * i], expected[i]);
     EXPECT_EQ(scalar.bits(), uint64_t{word[16]} << 32 | word[0]);
     EXPECT_EQ(scalar.bits(), uint64_t{word[48]} << 32 | word[32]);
   }
