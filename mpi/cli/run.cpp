@@ -7,8 +7,9 @@
 #include "cli/knn.hpp"
 #include "cli/learn.hpp"
 #include "cli/metric_choice.hpp"
+#include "cli/plot_data.hpp"
+#include "cli/result_folder.hpp"
 #include "io/metric_file.hpp"
-#include "io/pending_file.hpp"
 #include "stages/memory_needs.hpp"
 #include "stages/paired_accuracy.hpp"
 
@@ -23,16 +24,6 @@ struct Output {
   Identity identity;
   bool finished = false;
 };
-
-Json read_summary(Job& job, const std::string& path) {
-  std::string text;
-  job.comm().agree([&] {
-    if (job.comm().is_root()) text = ResultReader(path).text_attribute("summary");
-  });
-  job.comm().broadcast(text);
-  const Json summary = Json::parse(text, nullptr, false);
-  return summary.is_object() ? summary : Json::object();
-}
 
 /// Collective. Whether the file holds this result, scored against these labels.
 bool is_finished(Job& job, const Output& output, const std::string& labels) {
@@ -74,15 +65,13 @@ class RunCommand : public Command {
   }
 
   void run(Job& job) override {
-    Output model{path_to("model.h5")}, neighbors{path_to("neighbors.h5")}, clusters{path_to("clusters.h5")};
     std::optional<MetricChoice> given;
     if (metric_.given() || metric_.pseudocount) given.emplace(job, metric_);
     check_search(search_.settings(), given ? given->distance() : Distance::angle);
     if (!cluster_.clusters.empty()) cluster_.settings();
-    job.comm().agree([&] {
-      std::error_code ignored;  // check_output says what is wrong
-      if (job.comm().is_root()) std::filesystem::create_directories(folder_, ignored);
-    });
+    const ResultFolder folder(job, folder_, "run");
+    Output model{folder.path_to("model.h5")}, neighbors{folder.path_to("neighbors.h5")},
+        clusters{folder.path_to("clusters.h5")};
     job.check_output(model.path);
 
     Input input(job, input_, model.path, given ? given->expected_bins() : nullptr);
@@ -112,15 +101,16 @@ class RunCommand : public Command {
                      is_finished(job, model, labels);
     neighbors.finished = is_finished(job, neighbors, labels);
     clusters.finished = is_finished(job, clusters, labels);
-    const bool finished = model.finished && neighbors.finished && clusters.finished;
-    if (finished && job.comm().any(std::filesystem::exists(path_to("summary.json"), ignored))) {
-      return job.say(fmt::format("{} already holds this run's results", folder_));
-    }
     Identity whole = neighbors.identity;
     cluster_.identify(whole);
-    job.checkpoints().attach(job.options().checkpoint.empty() ? path_to("checkpoints") : job.options().checkpoint,
-                             whole, job.options().force);
-    if (job.comm().is_root()) std::filesystem::remove(path_to("summary.json"), ignored);  // it marks a finished run
+    if (model.finished && neighbors.finished && clusters.finished && folder.holds(whole)) {
+      if (job.comm().any(!std::filesystem::exists(folder.path_to("report.html"), ignored))) folder.rewrite_report();
+      return job.say(fmt::format("{} already holds this run's results", folder_));
+    }
+    job.checkpoints().attach(
+        job.options().checkpoint.empty() ? folder.path_to("checkpoints") : job.options().checkpoint, whole,
+        job.options().force);
+    folder.start();
 
     const RowSource& source = input.corpus().source();
     job.say(fmt::format("Data: {}, {} rows of {} bins, on {} rank{}", source.name(), source.rows(), source.bins(),
@@ -136,31 +126,25 @@ class RunCommand : public Command {
       write_neighbors(job, input, input.corpus().load(*metric), queries ? &*queries : nullptr, *metric, search_,
                       neighbors.identity, neighbors.path);
     }
+    const Shard shard = input.corpus().load(*metric);
     if (!clusters.finished) {
       if (!reason_for_clusters_.empty()) job.say(reason_for_clusters_);
-      write_clusters(job, input, input.corpus().load(*metric), *metric, cluster_, clusters.identity, clusters.path);
+      write_clusters(job, input, shard, *metric, cluster_, clusters.identity, clusters.path);
     }
 
-    const Provenance provenance = job.provenance("run", whole);
-    Json summary{{"kind", provenance.kind},         {"format_version", format_version},
-                 {"aitch_version", AITCH_VERSION},  {"command_line", provenance.command_line},
-                 {"seed", provenance.seed},         {"data", input.summary()},
-                 {"against_fisher", against_fisher}};
+    Json parts{{"data", input.summary()}, {"against_fisher", against_fisher}};
     for (const auto& [name, output] :
          {std::pair{"model", &model}, {"neighbors", &neighbors}, {"clusters", &clusters}}) {
-      summary[name] = read_summary(job, output->path);
-      if (!output->finished) summary[name].erase("performance");  // this run's own follows
+      parts[name] = read_summary(job, output->path);
+      if (!output->finished) parts[name].erase("performance");  // this run's own follows
     }
-    summary["performance"] = job.performance();
-    job.comm().agree([&] {
-      if (job.comm().is_root()) write_text_file(path_to("summary.json"), to_text(summary, 1) + "\n");
-    });
+    parts["plots"] = model_plots(job, model.path);
+    parts["plots"]["map"] = cluster_map(job, input, shard, clusters.path);
+    const Json summary = folder.finish(whole, parts);
     job.checkpoints().discard();
-    job.say(fmt::format("Done in {:.1f} s; the results are in {}", summary["performance"]["seconds"].get<double>(),
-                        folder_));
+    job.say(fmt::format("Done in {:.1f} s; the results are in {}: open report.html",
+                        summary["performance"]["seconds"].get<double>(), folder_));
   }
-
-  std::string path_to(const char* name) const { return std::filesystem::path(folder_) / name; }
 
   /// Collective. Refuses what the memory or the rows do not allow, and settles on a number of clusters.
   void check_sizes(Job& job, Input& input, Input* queries, size_t components) {
