@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(aitch VERSION 0.1.0 LANGUAGES C CXX)  # FindHDF5 needs C
 
 option(AITCH_MPI "Build the program; off builds the serial library alone" ON)
-option(AITCH_TESTS "Build the tests, if GoogleTest and RapidCheck are found" ON)
+option(AITCH_TESTS "Build the tests, if their libraries are found" ON)
 option(AITCH_SIMULATED "Build the program for SimGrid's simulated clusters, and no tests" OFF)
 option(AITCH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -27,9 +27,28 @@ if(AITCH_SIMULATED)
   set(AITCH_TESTS OFF)
 endif()
 
+find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)  # which moved fmt::format out of core.h, and fmt::join out of format.h
+  target_compile_options(fmt::fmt INTERFACE "SHELL:-include fmt/ranges.h")
+endif()
+
+find_package(hwy REQUIRED)
+function(compile_as_kernels)
+  set(unwanted HWY_SSSE3)
+  if(hwy_VERSION VERSION_GREATER_EQUAL 1.1)  # AVX-512's later dialects add build time, and nothing that aitch uses
+    set(unwanted "(HWY_SSSE3|(HWY_AVX3-1))")
+  endif()
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${AITCH_SANITIZE}>>:-O3>
+                                                 COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=${unwanted}")
+endfunction()
+
 add_subdirectory(src)
 if(AITCH_MPI)
   add_subdirectory(mpi)
+endif()
+if(AITCH_MPI AND NOT AITCH_SIMULATED)
+  add_subdirectory(library)
+  include(cmake/install.cmake)
 endif()
 if(AITCH_TESTS)
   enable_testing()

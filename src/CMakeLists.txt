@@ -1,22 +1,18 @@
 find_package(Boost REQUIRED COMPONENTS iostreams)
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(aitch_serial STATIC ${sources})
 target_include_directories(aitch_serial PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(aitch_serial SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_include_directories(aitch_serial SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})
 target_link_libraries(aitch_serial PUBLIC Boost::iostreams Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib
                                           nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(aitch_serial PUBLIC AITCH_VERSION="${PROJECT_VERSION}")
 
 file(GLOB kernels kernels/*.cpp)
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${AITCH_SANITIZE}>>:-O3>
-                                                  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=HWY_SSSE3")
+compile_as_kernels(${kernels})
 # With this pass, g++ gives every total of the similarity tile two registers, and spills them.
 set_property(SOURCE kernels/gap_tile.cpp APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)

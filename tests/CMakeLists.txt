@@ -1,12 +1,14 @@
 find_package(GTest)
 find_package(rapidcheck QUIET)
-if(NOT GTest_FOUND OR NOT rapidcheck_FOUND)
-  message(STATUS "GoogleTest or RapidCheck is missing, so the tests are not built")
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(NOT GTest_FOUND OR NOT rapidcheck_FOUND OR NOT RANDOM123_INCLUDE_DIR)
+  message(STATUS "GoogleTest, RapidCheck or Random123 is missing, so the tests are not built")
   return()
 endif()
 
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(test_support SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(test_support INTERFACE GTest::gtest rapidcheck)
 target_compile_options(test_support INTERFACE -O1)  # quicker to build
 
@@ -19,7 +21,7 @@ set_tests_properties(serial PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1
 if(AITCH_MPI)
   file(GLOB_RECURSE mpi_sources CONFIGURE_DEPENDS mpi/*.cpp)
   add_executable(mpi_tests ${mpi_sources})
-  target_link_libraries(mpi_tests PRIVATE aitch_parallel test_support)
+  target_link_libraries(mpi_tests PRIVATE aitch_parallel aitch_model test_support)
   foreach(ranks 1 2 3 7)
     add_test(NAME mpi_on_${ranks} COMMAND ${PROJECT_SOURCE_DIR}/jobs/local-mpirun.sh ${ranks} $<TARGET_FILE:mpi_tests>)
     set_tests_properties(mpi_on_${ranks} PROPERTIES TIMEOUT 300 ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)

@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# run.sh [deb] [clone] [home] [recipes]: try the routes of docs/install.md, and docs/recipes.md; all by default.
+# AITCH_SCRATCH names the temporary folder; a fixed one lets a compiler cache help.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+scratch=${AITCH_SCRATCH:-$(mktemp -u)}
+mkdir -m 755 "$scratch"
+trap 'rm -rf "$scratch"' EXIT
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+"$root/jobs/install-packages.sh" build package
+cp "$root/jobs/local-mpirun.sh" "$scratch/"
+
+# The first block of code in docs/install.md after the line that matches $1.
+block_after() { awk -v mark="$1" '$0 ~ mark {on = 1; next} on && /^```$/ {exit} on && !/^```/' "$root/docs/install.md"; }
+
+# In the present folder, with the aitch on the PATH.
+main_job() {
+  aitch synth -o corpus.h5 --rows 2000 --bins 50 --classes 5 --quiet
+  "$scratch/local-mpirun.sh" 2 aitch run corpus.h5 -o out --quiet
+  for file in model.h5 neighbors.h5 clusters.h5 summary.json report.html; do test -s "out/$file"; done
+}
+
+# In the present folder, after the main job, against the installation in $1.
+build_example() {
+  mkdir example
+  block_after '^```cpp' > example/example.cpp
+  block_after '^```cmake' > example/CMakeLists.txt
+  cmake -S example -B example/build -DCMAKE_PREFIX_PATH="$1" --log-level=WARNING
+  cmake --build example/build
+  example/build/example out/model.h5 | grep -E '^[01]\.[0-9]+$'
+}
+
+use_installation() (
+  cd "$(mktemp -d -p "$scratch")"
+  test -x "$1/bin/aitch"
+  PATH=$1/bin:$PATH
+  main_job
+  build_example "$1"
+)
+
+try_deb() {
+  cmake -S "$root" -B "$root/build" --log-level=WARNING
+  cmake --build "$root/build" --target aitch aitch_model
+  cpack --config "$root/build/CPackConfig.cmake" -B "$scratch"
+  dpkg-deb --field "$scratch"/aitch_*.deb Depends | grep 'libhdf5-openmpi'
+  apt-get install --simulate "$scratch"/aitch_*.deb | grep '^Inst aitch'
+  dpkg-deb --extract "$scratch"/aitch_*.deb "$scratch/unpacked"
+  use_installation "$scratch/unpacked/usr"
+}
+
+try_clone() {
+  git clone --quiet "file://$root" "$scratch/clone"
+  cmake -S "$scratch/clone" -B "$scratch/clone/build" -DAITCH_TESTS=OFF --log-level=WARNING
+  cmake --build "$scratch/clone/build"
+  cmake --install "$scratch/clone/build" --prefix "$scratch/prefix"
+  rm -rf "$scratch/clone"
+  use_installation "$scratch/prefix"
+}
+
+try_home() {
+  if ! command -v micromamba > /dev/null; then echo "skipped: micromamba is not on the PATH" && return; fi
+  git clone --quiet "file://$root" "$scratch/home/aitch"
+  {
+    declare -p scratch
+    declare -f main_job
+    echo 'cd ~/aitch'
+    block_after 'runs this block'
+    echo 'cd && rm -rf aitch && main_job'
+    echo 'ldd ~/.local/bin/aitch | grep "aitch-libraries/lib/libhwy"'
+  } > "$scratch/home/commands"
+  local as_user=()
+  if [ "$(id -u)" = 0 ]; then
+    chown -R nobody: "$scratch/home"
+    as_user=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
+  fi
+  (cd "$scratch/home" && HOME=$PWD "${as_user[@]}" env -u MAMBA_ROOT_PREFIX bash -euo pipefail commands)
+  (cd "$scratch/home" && build_example "$scratch/home/.local")
+}
+
+try_recipes() {
+  "$root/jobs/build.sh" aitch
+  /usr/bin/python3 -m venv "$scratch/venv"
+  "$scratch/venv/bin/pip" install --quiet faiss-cpu igraph pytest 'scanpy>=1.10'
+  "$scratch/venv/bin/pytest" --quiet "$root/tests/cli/test_recipes.py"
+}
+
+[ $# -gt 0 ] || set -- deb clone home recipes
+for route in "$@"; do
+  echo "== $route"
+  "try_$route"
+done
+echo "Done: $*"
