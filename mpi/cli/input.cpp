@@ -35,6 +35,13 @@ std::string_view finest_rank(std::string_view description) {
   }
 }
 
+/// Those of the parts of a list add up to that of the whole.
+uint64_t checksum(std::span<const std::string> names, int64_t first = 0) {
+  uint64_t sum = 0;
+  for (const std::string& name : names) sum += mix(first++, digest(name).low);
+  return sum;
+}
+
 Dataset open_beside(Job& job, DatasetOptions options, const std::string& output, const ExpectedBins* expected) {
   const auto phase = job.monitor().phase("open");
   options.scratch_folder = folder_of(output);
@@ -78,12 +85,19 @@ std::string Input::fingerprint() {
   return fmt::format("{} x {} {:016x}", dataset_.source->rows(), dataset_.source->bins(), corpus_.survey().fingerprint);
 }
 
-Identity Input::identity() { return Identity().set("the data", fingerprint()).set("--seed", job_.context().seed); }
+Identity Input::identity() {
+  Identity identity = Identity().set("the data", fingerprint()).set("--seed", job_.context().seed);
+  if (!dataset_.has_sample_names && dataset_.bins.names.empty()) return identity;
+  const uint64_t samples = job_.comm().wrapping_sum(checksum(dataset_.sample_names, corpus_.my_rows().first));
+  const uint64_t bins = mix(checksum(dataset_.bins.names), checksum(dataset_.bins.descriptions));
+  return identity.set("the names' checksum", fmt::format("{:016x}", mix(samples, bins)));
+}
 
 std::string Input::labels_fingerprint() {
   uint64_t sum = 0;
   for (size_t i = 0; i < dataset_.labels.size(); ++i) sum += mix(corpus_.my_rows().first + i, dataset_.labels[i]);
-  return dataset_.has_labels() ? fmt::format("{:016x}", job_.comm().wrapping_sum(sum)) : "";
+  return dataset_.has_labels() ? fmt::format("{:016x}", job_.comm().wrapping_sum(sum) + checksum(dataset_.class_names))
+                               : "";
 }
 
 std::vector<int32_t> Input::filled_labels() {

@@ -32,7 +32,7 @@ class Input {
   const Dataset& dataset() const { return dataset_; }
   Corpus& corpus() { return corpus_; }
 
-  /// The data's fingerprint and the seed: the start of any result's identity.
+  /// The data's fingerprint, its names and the seed: the start of any result's identity.
   Identity identity();
   std::string fingerprint();
   /// For identities of results that labels decide.

@@ -58,11 +58,9 @@ class Exporter {
     for (size_t first = 0; first < rows; first += step) {
       const Range batch = batch_at(first, step, rows);
       const std::vector<std::string> names = reader_.read_names(own_names_, batch);
-      const bool subset = reader_.has("rows");  // of a holdout
-      const std::vector<int64_t> numbers = subset ? reader_.read<int64_t>("rows", batch) : std::vector<int64_t>();
       load(batch);
       for (size_t i = 0; i < batch.size(); ++i) {
-        row_ = subset ? numbers[i] : static_cast<int64_t>(first + i);
+        row_ = static_cast<int64_t>(first + i);
         if (named_) name_ = names[i];
         write(i);
       }
@@ -180,18 +178,27 @@ class Exporter {
     const std::vector<std::string> classes = reader_.read_names("class_names");
     require(reader_.shape("scores") == std::vector{rows, std::ssize(classes)}, "scores");
     start_header();
+    const bool holdout = reader_.has("holdout_rows");
+    headings({"held_out"}, holdout);
     headings({"label"});
     for (const std::string& name : classes) table_.text("score_" + name);
     table_.end_row();
     std::vector<int32_t> labels;
     std::vector<float> scores;
+    std::vector<int64_t> held_out;  // ascending; the next few
+    int64_t held_out_before = 0;
     const auto load = [&](Range batch) {
       labels = reader_.read<int32_t>("labels", batch);
       scores = reader_.read<float>("scores", batch);
+      if (!holdout) return;
+      held_out = reader_.read<int64_t>("holdout_rows",
+                                       batch_at(held_out_before, batch.size(), shape_of("holdout_rows", 1)[0]));
+      held_out_before += std::ranges::lower_bound(held_out, batch.end) - held_out.begin();
     };
     for_each_row(rows, classes.size(), load, [&](size_t i) {
       require(labels[i] < std::ssize(classes), "labels");
       start_row();
+      if (holdout) table_.integer(std::ranges::binary_search(held_out, row_) ? 1 : 0);
       table_.text(labels[i] < 0 ? "" : classes[labels[i]]);
       for (size_t column = 0; column < classes.size(); ++column) table_.real(scores[i * classes.size() + column]);
       table_.end_row();

@@ -18,7 +18,7 @@ class FileBuffer : public std::streambuf {
 
  private:
   int_type underflow() override {
-    piece_ = file_.take(size_t{1} << 16);
+    piece_ = file_.take(size_t{1} << 14);
     setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
     return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include <fmt/core.h>
 #include <boost/locale/utf.hpp>
@@ -15,7 +16,7 @@
 namespace aitch {
 namespace {
 
-constexpr size_t read_bytes = size_t{1} << 16;
+constexpr size_t read_bytes = size_t{1} << 15;
 
 }  // namespace
 
@@ -39,7 +40,7 @@ bool InputFile::gzipped() const { return gzdirect(file_.get()) == 0; }
 bool InputFile::fill() {
   if (first_ > 0) std::memmove(buffer_.data(), buffer_.data() + first_, end_ - first_);
   end_ -= std::exchange(first_, 0);
-  if (buffer_.size() < end_ + read_bytes) buffer_.resize(2 * end_ + read_bytes);
+  if (buffer_.size() < end_ + read_bytes) buffer_.resize(end_ + read_bytes);
   const int count = gzread(file_.get(), buffer_.data() + end_, read_bytes);
   int code = Z_OK;
   const char* cause = gzerror(file_.get(), &code);

@@ -1,11 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
-
-#include "core/buffer.hpp"
 
 struct gzFile_s;
 
@@ -45,7 +43,7 @@ class InputFile {
 
   std::string path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  Buffer<char> buffer_;
+  std::string buffer_;
   size_t first_ = 0, end_ = 0;
   int64_t line_number_ = 0;
   bool line_was_ended_ = true;

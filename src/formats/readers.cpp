@@ -54,7 +54,7 @@ Format detect_text_format(const std::string& path) {
     const std::string_view rest = trimmed(line.substr(gap));
     if (lines == 3 && leading_counts == 3 && !rest.empty()) return Format::docword;
     leading_counts += lines++ < 3 && parse_index(line);
-    const bool paired = is_pair(line.substr(0, gap)) || is_pair(rest.substr(0, rest.find_first_of(" \t")));
+    const bool paired = is_pair(rest.empty() ? line : rest.substr(0, rest.find_first_of(" \t")));
     with_pairs += paired;
     without_pairs += !paired && !parse_number(line);
   }

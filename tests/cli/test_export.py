@@ -16,7 +16,7 @@ def corpus(aitch):
 
 
 def export(aitch, result, name="table.csv"):
-    aitch("export", result, "-o", name, "--force")
+    aitch("export", result, "-o", name, "--force", "--memory", "4M")  # in small batches
     with open(aitch.folder / name, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t" if name.endswith(".tsv") else ","))
 
@@ -42,6 +42,25 @@ def test_clusters_name_their_medoids(aitch):
     assert [line["sample"] for line in table] == SAFE
     assert [line["cluster"] for line in table] == [*map(str, assignments[:5]), ""]
     assert [line["medoid"] for line in table] == [*(SAFE[row] for row in medoids[assignments[:5]]), ""]
+
+
+def test_predictions_name_their_classes_and_mark_the_holdout(aitch):
+    counts, labels = histograms(900, 5, classes=2)
+    aitch.corpus(counts, labels=labels, class_names=["+a", "b"])
+    aitch("classify", "corpus.h5", "--metric", "fisher", "--holdout", 0.3, "--classifier", "knn", "-o", "guesses.h5")
+    guesses, scores, held_out = aitch.read("guesses.h5", "labels", "scores", "holdout_rows")
+    table = export(aitch, "guesses.h5")
+    assert [line["label"] for line in table] == [("'+a", "b")[guess] for guess in guesses]
+    assert [np.float32(line["score_+a"]) for line in table] == scores[:, 0].tolist()
+    assert [int(line["row"]) for line in table if line["held_out"] == "1"] == held_out.tolist()
+
+
+def test_a_matrix_has_names_on_both_sides(aitch):
+    aitch("kernel", corpus(aitch), "--metric", "fisher", "-o", "matrix.h5")
+    table = export(aitch, "matrix.h5")
+    assert list(table[0]) == ["", *SAFE] and [line[""] for line in table] == SAFE
+    values = np.array([[line[name] or "nan" for name in SAFE] for line in table], "f4")
+    assert np.array_equal(values, aitch.read("matrix.h5", "X"), equal_nan=True)
 
 
 def test_a_model_lists_its_bins_with_their_taxonomy(aitch):

@@ -93,6 +93,13 @@ def test_bins_get_names_or_a_taxonomy_from_a_file(aitch):
     assert "2 names for 3 bins" in refusal(aitch, "table.csv", "--bin-names", save(aitch, "words", "u\nv\n"))
 
 
+def test_a_result_with_other_names_is_not_taken_for_this_one(aitch):
+    transform = ["transform", save(aitch, "table.csv", TABLE), "--metric", "fisher", "-o", "mapped.h5"]
+    aitch(*transform)
+    aitch(*transform, ranks=2)
+    assert "names" in aitch.refusal(*transform, "--bin-names", save(aitch, "words", "u\nv\nw\n"))
+
+
 def test_other_bins_than_a_models_are_refused_or_aligned(aitch):
     with h5py.File(aitch.folder / "model.h5", "w") as file:
         file["alpha"], file["lambda"], file["feature_names"] = np.ones(3), [0.5, 0.3, 0.2], ["a", "b", "c"]

@@ -78,6 +78,10 @@ def test_headers_are_found_or_given(aitch):
     assert convert(aitch, "bare.csv", "--header", "yes").features == ["1", "2", "3"]
 
 
+def test_names_with_colons_are_not_svmlight(aitch):
+    assert convert(aitch, save(aitch, "loci.tsv", "id\ta\tb\n1:100\t1\t2\n2:50\t3\t4\n")).samples == ["1:100", "2:50"]
+
+
 def test_columns_that_are_not_bins(aitch):
     save(aitch, "table.csv", "id,site,age,a,b\n7,gut,31,1,2\n9,,45,3,4\n")
     corpus = convert(aitch, "table.csv")

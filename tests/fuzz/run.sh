@@ -11,14 +11,14 @@ parsers=("${@:2}")
 CXX=${CXX:-clang++-14} cmake -S tests/fuzz -B build/fuzz -G Ninja >/dev/null
 cmake --build build/fuzz
 /usr/bin/python3 tests/fuzz/seeds.py build/fuzz/corpus
-TMPDIR=$(mktemp -d)
+TMPDIR=$(mktemp -d -p /dev/shm) # each run writes a few small files
 export TMPDIR
 trap 'rm -rf "$TMPDIR"' EXIT
 
 for parser in "${parsers[@]}"; do
   log=build/fuzz/$parser.log
   TIMEFORMAT="$parser: %U + %S seconds of CPU"
-  time "build/fuzz/fuzz_$parser" "build/fuzz/corpus/$parser" -max_total_time="$seconds" -max_len=2048 -timeout=60 \
+  time "build/fuzz/fuzz_$parser" "build/fuzz/corpus/$parser" -max_total_time="$seconds" -max_len=2048 -timeout=60 -print_funcs=0 \
     -artifact_prefix="build/fuzz/$parser-" 2>"$log" || { tail -40 "$log"; exit 1; }
   echo "$parser: $(tail -1 "$log")"
 done
