@@ -12,7 +12,7 @@ CXX=${CXX:-clang++-14} cmake -S tests/fuzz -B build/fuzz -G Ninja >/dev/null
 cmake --build build/fuzz
 /usr/bin/python3 tests/fuzz/seeds.py build/fuzz/corpus
 TMPDIR=$(mktemp -d -p /dev/shm) # each run writes a few small files
-export TMPDIR
+export TMPDIR ASAN_OPTIONS=quarantine_size_mb=16 # many runs' worth; the default halves the speed
 trap 'rm -rf "$TMPDIR"' EXIT
 
 for parser in "${parsers[@]}"; do
