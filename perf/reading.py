@@ -1,6 +1,7 @@
 """CPU time of `aitch convert` beside the usual Python reader of each text format, and its memory at two sizes.
 
-Usage: perf/reading.py [AITCH]. Each file holds a block of random counts, repeated. The peers only read into memory;
+Usage: /usr/bin/python3 perf/reading.py [AITCH], with the packages of jobs/packages/test.txt.
+Each file holds a block of random counts, repeated. The peers only read into memory;
 aitch also validates, and writes a corpus.
 """
 
@@ -59,7 +60,7 @@ def convert(aitch: str, path: Path) -> tuple[float, float]:
 
 def main() -> None:
     aitch = sys.argv[1] if len(sys.argv) > 1 else "build/aitch"
-    print("| Format | Peer | aitch, s | Peer, s | Ratio | MB at 50,000 rows | MB at 250,000 rows |")
+    print("| Format | Peer | aitch, s | Peer, s | Peer / aitch | MB at 50,000 rows | MB at 250,000 rows |")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.txt")
         for name, (write, peer, read) in FORMATS.items():

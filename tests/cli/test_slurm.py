@@ -107,3 +107,11 @@ def test_tasks_that_mpi_cannot_join_stop_but_a_serial_command_runs(slurm, aitch)
     assert not list(aitch.folder.iterdir())
     job = slurm.submit(aitch.folder, "--ntasks=4", "--output=serial.log", "--wrap", " ".join(map(str, synth)))
     assert "Wrote corpus.h5" in slurm.finish(job, aitch.folder)
+
+
+def test_two_nodes_share_a_temporary_corpus_and_remove_it(slurm, aitch):
+    (aitch.folder / "table.csv").write_text("id,a,b\nx,1,2\ny,3,4\nz,5,6\n")
+    launch = ["srun", "--mpi=pmix", "--nodes=2", "--ntasks=3", BINARY]
+    slurm(*launch, "convert", "table.csv", "-o", "corpus.h5", cwd=aitch.folder)
+    assert aitch.read("corpus.h5", "X").tolist() == [[1, 2], [3, 4], [5, 6]]
+    assert sorted(path.name for path in aitch.folder.iterdir()) == ["corpus.h5", "table.csv"]
