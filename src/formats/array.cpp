@@ -140,7 +140,7 @@ ArrayHeader read_header(InputFile& file) {
 }
 
 ArrayHeader read_matrix_header(InputFile& file, const ReadOptions& options) {
-  const ArrayHeader header = read_header(file);
+  ArrayHeader header = read_header(file);
   if (header.shape.size() == 1 || header.is_text()) {
     file.fail(fmt::format("this is text or a vector, not a table of histograms; labels go to {}labels-file",
                           options.option_prefix));

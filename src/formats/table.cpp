@@ -118,19 +118,6 @@ class TableReader {
                                  options_.option_prefix, column + 1));
   }
 
-  double value_in(std::string_view cell, size_t column) {
-    // Most cells are whole counts, which QIIME writes as "3.0".
-    const bool padded = cell.ends_with(".0");
-    if (const auto whole = parse_index(cell.substr(0, cell.size() - (padded ? 2 : 0)))) {
-      marks_.add(cell, file());
-      return static_cast<double>(*whole);
-    }
-    const auto value = parse_cell(cell);
-    if (!value || *value < 0) refuse_cell(column, fault_of_count(value ? label_of_number(*value) : cell));
-    marks_.add(cell, file());
-    return *value;
-  }
-
   void read_line() {
     check_width();
     const auto fields = reader_.fields();
@@ -141,9 +128,13 @@ class TableReader {
     for (size_t column = 0; column < layout_.roles.size(); ++column) {
       const std::string_view cell = column < fields.size() ? fields[column] : std::string_view();
       switch (layout_.roles[column]) {
-        case ColumnRole::value:
-          values_.push_back(value_in(cell, column));
+        case ColumnRole::value: {
+          const auto value = parse_cell(cell);
+          if (!value || *value < 0) refuse_cell(column, fault_of_count(value ? label_of_number(*value) : cell));
+          marks_.add(cell, file());
+          values_.push_back(*value);
           break;
+        }
         case ColumnRole::name:
           name = file().name(cell);
           break;

@@ -124,12 +124,11 @@ class LayoutFinder {
   void find_header() {
     if (comment_ && layout_.separator == ' ' && (*comment_)[0] == "#") comment_->cells.erase(comment_->cells.begin());
     const bool commented = comment_ && comment_->cells.size() == width_ && options_.header != "no";
-    if (commented && (names_bins((*comment_)[0]) || names_samples((*comment_)[0]))) {
-      take_header(*comment_);
-    } else if (options_.header == "yes" || (options_.header == "auto" && starts_with_header())) {
+    const bool from_qiime = commented && (names_bins((*comment_)[0]) || names_samples((*comment_)[0]));
+    if (!from_qiime && (options_.header == "yes" || (options_.header == "auto" && starts_with_header()))) {
       take_header(data_[0]);
       data_.erase(data_.begin());
-    } else if (commented && !has_number(*comment_)) {  // as numpy.savetxt writes it
+    } else if (from_qiime || (commented && !has_number(*comment_))) {  // or as numpy.savetxt writes it
       take_header(*comment_);
     }
     if (!title_) return;

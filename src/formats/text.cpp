@@ -25,6 +25,16 @@ bool is_missing(std::string_view text) {
   return std::ranges::find(markers, text) != std::end(markers);
 }
 
+std::optional<int64_t> parse_index(std::string_view text) {
+  if (text.empty() || text.size() > 18) return std::nullopt;
+  int64_t value = 0;
+  for (const char c : text) {
+    if (!is_digit(c)) return std::nullopt;
+    value = 10 * value + (c - '0');
+  }
+  return value;
+}
+
 std::optional<double> parse_number(std::string_view text) {
   if (const auto whole = parse_index(text)) return static_cast<double>(*whole);
   if (text.starts_with('+')) text.remove_prefix(1);

@@ -31,15 +31,7 @@ bool is_missing(std::string_view text);
 /// A finite number with a decimal point, if that is all of `text`.
 std::optional<double> parse_number(std::string_view text);
 /// A whole number that is not negative.
-inline std::optional<int64_t> parse_index(std::string_view text) {
-  if (text.empty() || text.size() > 18) return std::nullopt;
-  int64_t value = 0;
-  for (const char c : text) {
-    if (!is_digit(c)) return std::nullopt;
-    value = 10 * value + (c - '0');
-  }
-  return value;
-}
+std::optional<int64_t> parse_index(std::string_view text);
 
 /// Why `text` is not a histogram's value, and the remedy.
 std::string fault_of_count(std::string_view text);
