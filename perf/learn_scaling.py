@@ -4,7 +4,6 @@ perf/python.sh perf/learn_scaling.py [--only growth|fashion]
 """
 
 import argparse
-import json
 import os
 import subprocess
 import tempfile
@@ -15,14 +14,8 @@ import h5py
 
 ROOT = Path(__file__).resolve().parents[1]
 FASHION = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
-# Rows, bins and depth. A dense copy of the last three would take 0.4, 4 and 4 GB.
-SHAPES = [
-    (100_000, 200, 5000),
-    (1_000_000, 200, 5000),
-    (10_000, 10_000, 100),
-    (10_000, 100_000, 100),
-    (10_000, 100_000, 400),
-]
+# Rows, bins and depth. The last two are sparse.
+SHAPES = [(100_000, 200, 5000), (1_000_000, 200, 5000), (10_000, 10_000, 100), (10_000, 100_000, 100)]
 
 
 @dataclass
@@ -40,25 +33,17 @@ def run(binary: Path, *arguments: object) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def phase_seconds(model: Path) -> tuple[float, float, float]:
-    """Reading, wherever it happened, and then fitting and selecting without it."""
-    with h5py.File(model) as file:
-        phases = json.loads(file.attrs["summary"])["performance"]["phases"]
-    seconds = {phase["name"]: phase["seconds"]["most"] for phase in phases}
-    reading = sum(value for name, value in seconds.items() if name.split("/")[-1] == "read")
-    return reading, seconds["learn/fit"], seconds["learn/select"] - seconds["learn/select/read"]
-
-
 def growth(binary: Path, folder: Path) -> None:
     corpus, model = folder / "corpus.h5", folder / "model.h5"
-    print("| rows | bins | values a row | read, s | fit, s | select, s | CPU in all, s | peak, MB |")
-    print("|---:" * 8 + "|")
+    print("| rows | bins | values a row | reading, CPU s | the rest, CPU s | peak, MB |")
+    print("|---:" * 6 + "|")
     for rows, bins, depth in SHAPES:
         run(binary, "synth", "-o", corpus, "--rows", rows, "--bins", bins, "--depth", depth)
         with h5py.File(corpus) as file:
             values = len(file["X/data"]) / rows if isinstance(file["X"], h5py.Group) else bins
+        reading = run(binary, "learn", corpus, "-o", model, "--steps", 0, "--select", "none").cpu_seconds
         cost = run(binary, "learn", corpus, "-o", model)
-        times = " | ".join(f"{value:.1f}" for value in (*phase_seconds(model), cost.cpu_seconds))
+        times = f"{reading:.1f} | {cost.cpu_seconds - reading:.1f}"
         print(f"| {rows:,} | {bins:,} | {values:.0f} | {times} | {cost.peak_megabytes:.0f} |", flush=True)
 
 

@@ -133,3 +133,10 @@ def test_select_davies_bouldin_lowers_the_index(aitch):
     assert 0 < guard["candidate"] < guard["fisher"] and "Davies-Bouldin" in output
     assert (learn(aitch, corpus, *options, name="other.h5", ranks=3)[1] == weights).all()
     assert "--select-clusters" in aitch.refusal("learn", corpus, "-o", "many.h5", *options[:3], 600, ranks=2)
+
+
+def test_run_finishes_on_a_few_wide_rows(aitch):
+    done = aitch("run", aitch.corpus(histograms(33, 4095)[0]), "--components", 64, "-o", "out", ranks=2)
+    assert "too few rows to learn" in done.stdout and is_fisher(*aitch.read("out/model.h5", "alpha", "lambda"))
+    assert any("warning" in line and "components" in line and "64" in line for line in done.stderr.splitlines())
+    assert aitch.read("out/neighbors.h5", "projection/mean").size <= 33
