@@ -30,6 +30,7 @@ endif()
 find_package(fmt REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 11)  # which moved fmt::format out of core.h, and fmt::join out of format.h
   target_compile_options(fmt::fmt INTERFACE "SHELL:-include fmt/ranges.h")
+  target_compile_definitions(fmt::fmt INTERFACE FMT_USE_OPTIMIZE_PRAGMA=0)  # it breaks Eigen in a debug build
 endif()
 
 find_package(hwy REQUIRED)

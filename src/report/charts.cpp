@@ -68,7 +68,7 @@ Html line_chart(Curve curve) {
 
 Html scatter_map(const std::vector<double>& x, const std::vector<double>& y, const std::vector<double>& clusters) {
   if (x.empty() || y.size() != x.size() || clusters.size() != x.size()) return {};
-  constexpr double width = 720, height = 440, margin = 14;
+  constexpr double width = 480, height = 400, margin = 14;
   constexpr size_t most_numbered = 40;
   const auto [left, right] = std::ranges::minmax(x);
   const auto [bottom, top] = std::ranges::minmax(y);
@@ -84,14 +84,22 @@ Html scatter_map(const std::vector<double>& x, const std::vector<double>& y, con
     cloud.y.push_back(height / 2 - scale * (y[i] - (bottom + top) / 2));
   }
   Html dots, numbers;
+  std::vector<std::pair<double, double>> taken;
   for (const auto& [cluster, cloud] : clouds) {
     std::string path;
     for (size_t i = 0; i < cloud.x.size(); ++i) path += fmt::format("M{:.0f} {:.0f}h0", cloud.x[i], cloud.y[i]);
     dots += fmt::format(R"(<path stroke="{}" d="{}"><title>cluster {}</title></path>)", cluster_colour(cluster), path,
                         cluster);
     if (clouds.size() > most_numbered && cloud.x.size() * most_numbered < x.size()) continue;
-    numbers += fmt::format("<text x={:.0f} y={:.0f} dy=4 text-anchor=middle>{}</text>", median(cloud.x),
-                           median(cloud.y), cluster);
+    std::pair place{median(cloud.x), median(cloud.y)};
+    const double step = place.second < height / 2 ? 4 : -4;
+    const auto collides = [&](auto other) {
+      return std::abs(other.first - place.first) < 16 && std::abs(other.second - place.second) < 12;
+    };
+    while (std::ranges::any_of(taken, collides)) place.second += step;
+    taken.push_back(place);
+    numbers +=
+        fmt::format("<text x={:.0f} y={:.0f} dy=4 text-anchor=middle>{}</text>", place.first, place.second, cluster);
   }
   return fmt::format(R"(<svg class=map viewBox="0 0 {} {}" role=img aria-label="Sampled rows by cluster">{}{}</svg>)",
                      width, height, dots, numbers);

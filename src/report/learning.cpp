@@ -145,8 +145,9 @@ Html learning_trace(Field summary) {
                                   {"alpha_gradient", "size of the gradient in α"},
                                   {"log_lambda_spread", "spread of log λ"},
                                   {"acceptance", "share of proposals accepted"}}) {
-    if (is_constant(trace[key].numbers())) continue;
-    charts += element("figure", line_chart({trace["step"].numbers(), trace[key].numbers(), "step", name, true}));
+    const std::vector<double> values = trace[key].numbers();
+    if (values.empty() || std::ranges::min(values) >= 0.98 * std::ranges::max(values)) continue;  // nearly flat
+    charts += element("figure", line_chart({trace["step"].numbers(), values, "step", name, true}));
   }
   Html html = side_by_side(charts);
   if (fit["steps"].number() > 0) {

@@ -53,20 +53,16 @@ Html cluster_table(const std::vector<Field>& clusters) {
     rows.push_back({fmt::format(R"({}<span class=dot style="background:{}"></span>)", number, cluster_colour(number)),
                     counted(cluster["size"]), escaped(cluster["medoid_name"], name_bytes), names});
   }
-  return table("rrll", {"cluster", "rows", "medoid", "characteristic bins"}, rows) +
-         note(rows.size() < clusters.size() ? fmt::format("These are the largest {} of {}; summary.json has them all.",
-                                                          rows.size(), clusters.size())
-                                            : "");
+  return table("rrll", {"cluster", "rows", "medoid", "characteristic bins"}, rows);
 }
 
 Html clusters(Field summary) {
   const Field result = summary["clusters"], map = summary["plots"]["map"];
   if (!result.present()) return {};
-  Html tiles =
-      tile(counted(result["count"]) + " clusters",
-           fmt::format("mean distance to the medoid {:.4g}", result["loss"].number())) +
-      tile(fmt::format("silhouette {:.2f}", result["silhouette"].number()),
-           fmt::format("under 0.25, clusters overlap; Davies-Bouldin {:.2f}", result["davies_bouldin"].number()));
+  Html tiles = tile(counted(result["count"]) + " clusters",
+                    fmt::format("mean distance to the medoid {:.4g}", result["loss"].number())) +
+               tile(fmt::format("silhouette {:.2f}", result["silhouette"].number()),
+                    fmt::format("clear clusters pass 0.25; Davies-Bouldin {:.2f}", result["davies_bouldin"].number()));
   if (result["ari"].present()) {
     tiles += tile(fmt::format("ARI {:.3f}", result["ari"].number()),
                   fmt::format("against the labels; NMI {:.3f}, F-beta {:.3f}", result["nmi"].number(),
@@ -78,12 +74,17 @@ Html clusters(Field summary) {
       fmt::format("{} rows on their first two principal axes, which hold {:.0f}% of their variance. Clusters that "
                   "overlap here may lie apart on other axes.",
                   x.size(), 100 * std::accumulate(shares.begin(), shares.end(), 0.0)));
+  const std::vector<Field> all = result["clusters"].items();
   Curve curve{.x_name = "clusters", .y_name = "medoid silhouette"};
   for (const Field trial : result["curve"].items()) {
     curve.x.push_back(trial["clusters"].number());
     curve.y.push_back(trial["silhouette"].number());
   }
-  return side_by_side(tiles) + picture + cluster_table(result["clusters"].items()) +
+  return side_by_side(tiles) + side_by_side(picture + cluster_table(all)) +
+         note(all.size() > most_clusters_listed
+                  ? fmt::format("These are the largest {} of {}; summary.json has them all.", most_clusters_listed,
+                                all.size())
+                  : "") +
          side_by_side(figure(line_chart(curve), "The number of clusters is the one with the highest silhouette."));
 }
 
