@@ -20,7 +20,7 @@ p{margin:.45rem 0}.lead{font-size:1.1rem}.note,figcaption,footer{color:var(--sof
 .tile{background:var(--wash);border-radius:6px;padding:.5rem .8rem;color:var(--soft);font-size:.87rem}
 .tile b{display:block;font-size:1.3rem;color:var(--ink)}.warning{border-left:3px solid var(--down);padding-left:.6rem}
 figure{margin:0}.chart{width:100%;max-width:24rem}.map{width:100%;max-width:32rem}
-#clusters .scroll{flex:2 1 22rem}#clusters figure{flex:1 1 20rem}
+#clusters .scroll{flex:2 1 22rem}#clusters figure{flex:1 1 20rem}#clusters td:nth-child(3){min-width:8rem}
 .scroll{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:.9rem;font-variant-numeric:tabular-nums}
 th,td{padding:.2rem .5rem;border-bottom:1px solid var(--line);text-align:left}td{min-width:4.5rem}
 th{color:var(--soft);font-weight:600;overflow-wrap:normal}.r{text-align:right;white-space:nowrap;min-width:0}
