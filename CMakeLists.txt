@@ -43,6 +43,19 @@ function(compile_as_kernels)
                                                  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=${unwanted}")
 endfunction()
 
+# With -DCMAKE_UNITY_BUILD=ON each folder is one translation unit, which builds and lints in a fraction of the time. So
+# private names must differ within a folder. Kernels include themselves once for each instruction set, and stay apart.
+function(unite_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources EXCLUDE REGEX "src/kernels/[a-z_]+.cpp$|cli/options.cpp$")
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+endfunction()
+
 add_subdirectory(src)
 if(AITCH_MPI)
   add_subdirectory(mpi)

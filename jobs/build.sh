@@ -3,6 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${AITCH_BUILD:-build}
-if [ -f "$build"/CMakeCache.txt ]; then generator=(); else generator=(-G Ninja); fi
-cmake -S . -B "$build" "${generator[@]}" --log-level=WARNING
+if [ -f "$build"/CMakeCache.txt ]; then first_time=(); else first_time=(-G Ninja -DCMAKE_UNITY_BUILD=ON); fi
+cmake -S . -B "$build" "${first_time[@]}" --log-level=WARNING
 cmake --build "$build" --parallel "$(nproc)" --target "$@"

@@ -22,6 +22,7 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.cpp stages/*.cpp io/*.cpp)
 add_library(aitch_parallel STATIC ${sources})
+unite_by_folder(aitch_parallel)
 target_include_directories(aitch_parallel PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(aitch_parallel PUBLIC aitch_serial MPI::MPI_CXX HDF5::HDF5 Boost::serialization)
 if(AITCH_SIMULATED)
@@ -31,4 +32,5 @@ endif()
 
 file(GLOB_RECURSE commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(aitch ${commands})
+unite_by_folder(aitch)
 target_link_libraries(aitch PRIVATE aitch_parallel CLI11::CLI11)

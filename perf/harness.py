@@ -93,9 +93,9 @@ def read(path: Path, name: str = "X") -> Matrix:
         return stored[:]
 
 
-def fisher_points(counts: Matrix) -> Matrix:
-    """The square roots of each row's shares, in float32 and in place, as a careful user would take them."""
-    points = counts.astype("f4")
+def fisher_points(counts: Matrix, precision: str = "f4") -> Matrix:
+    """The square roots of each row's shares, in place, as a careful user would take them."""
+    points = counts.astype(precision)
     totals = np.maximum(np.asarray(points.sum(1)).ravel(), np.float32(1e-30))
     if sp.issparse(points):
         points.data = np.sqrt(points.data / np.repeat(totals, np.diff(points.indptr)))

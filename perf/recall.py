@@ -39,7 +39,7 @@ def main() -> None:
     results = []
     for name in options.sets or harness.all_sets():
         path, output = harness.corpus_path(name), harness.OUT / "neighbors.h5"
-        judge = Judge(harness.fisher_points(harness.read(path)))
+        judge = Judge(harness.fisher_points(harness.read(path), "f8"))
         for search in options.searches:
             cells = []
             for asked in (0.9, 0.95, 0.99):

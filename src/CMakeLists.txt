@@ -6,6 +6,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(aitch_serial STATIC ${sources})
+unite_by_folder(aitch_serial)
 target_include_directories(aitch_serial PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(aitch_serial SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})
 target_link_libraries(aitch_serial PUBLIC Boost::iostreams Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib

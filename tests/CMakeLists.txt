@@ -14,6 +14,7 @@ target_compile_options(test_support INTERFACE -O1)  # quicker to build
 
 file(GLOB_RECURSE serial_sources CONFIGURE_DEPENDS src/*.cpp)
 add_executable(serial_tests ${serial_sources})
+unite_by_folder(serial_tests)
 target_link_libraries(serial_tests PRIVATE aitch_serial test_support GTest::gtest_main)
 add_test(NAME serial COMMAND serial_tests --gtest_brief=1)
 set_tests_properties(serial PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
@@ -21,6 +22,7 @@ set_tests_properties(serial PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1
 if(AITCH_MPI)
   file(GLOB_RECURSE mpi_sources CONFIGURE_DEPENDS mpi/*.cpp)
   add_executable(mpi_tests ${mpi_sources})
+  unite_by_folder(mpi_tests)
   target_link_libraries(mpi_tests PRIVATE aitch_parallel aitch_model test_support)
   foreach(ranks 1 2 3 7)
     add_test(NAME mpi_on_${ranks} COMMAND ${PROJECT_SOURCE_DIR}/jobs/local-mpirun.sh ${ranks} $<TARGET_FILE:mpi_tests>)

@@ -10,7 +10,7 @@ case "${1:-}" in
   "") ;;
   --sanitize)
     export AITCH_BUILD=build-sanitize AITCH_SANITIZE=1 ASAN_OPTIONS=detect_leaks=0  # OpenMPI itself leaks
-    cmake -S . -B "$AITCH_BUILD" -G Ninja -DAITCH_SANITIZE=ON --log-level=WARNING
+    cmake -S . -B "$AITCH_BUILD" -G Ninja -DCMAKE_UNITY_BUILD=ON -DAITCH_SANITIZE=ON --log-level=WARNING
     ;;
   *) echo "usage: tests/run.sh [--sanitize]" >&2; exit 2 ;;
 esac

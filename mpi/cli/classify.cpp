@@ -303,8 +303,8 @@ class ClassifyCommand : public Command {
   std::vector<int64_t> holdout_rows_, validation_rows_;  // of this rank, by row number
 };
 
-const Registration<ClassifyCommand> registration(65, "classify",
-                                                 "Train a classifier on labelled rows, or apply a saved one");
+const Registration<ClassifyCommand> classify_command(65, "classify",
+                                                     "Train a classifier on labelled rows, or apply a saved one");
 
 }  // namespace
 }  // namespace aitch

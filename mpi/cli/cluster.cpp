@@ -103,8 +103,8 @@ class ClusterCommand : public Command {
   std::string earlier_, output_;
 };
 
-const Registration<ClusterCommand> registration(40, "cluster",
-                                                "Find K-medoids clusters, or assign rows to earlier medoids");
+const Registration<ClusterCommand> cluster_command(40, "cluster",
+                                                   "Find K-medoids clusters, or assign rows to earlier medoids");
 
 }  // namespace
 

@@ -179,7 +179,7 @@ class CompareCommand : public Command {
   std::vector<std::string> groups_;  // of each entrant
 };
 
-const Registration<CompareCommand> registration(60, "compare", "Score learned and fixed metrics side by side");
+const Registration<CompareCommand> compare_command(60, "compare", "Score learned and fixed metrics side by side");
 
 }  // namespace
 }  // namespace aitch

@@ -118,7 +118,7 @@ class KernelCommand : public Command {
   std::optional<double> time_;
 };
 
-const Registration<KernelCommand> registration(66, "kernel", "Write the distance matrix, or the diffusion kernel");
+const Registration<KernelCommand> kernel_command(66, "kernel", "Write the distance matrix, or the diffusion kernel");
 
 }  // namespace
 }  // namespace aitch

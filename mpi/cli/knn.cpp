@@ -113,7 +113,7 @@ class KnnCommand : public Command {
   std::string output_;
 };
 
-const Registration<KnnCommand> registration(30, "knn", "Find the nearest neighbours of every row, or of queries");
+const Registration<KnnCommand> knn_command(30, "knn", "Find the nearest neighbours of every row, or of queries");
 
 }  // namespace
 

@@ -60,7 +60,7 @@ class LearnCommand : public Command {
   std::string output_;
 };
 
-const Registration<LearnCommand> registration(20, "learn", "Learn a metric without labels");
+const Registration<LearnCommand> learn_command(20, "learn", "Learn a metric without labels");
 
 }  // namespace
 

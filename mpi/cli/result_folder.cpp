@@ -55,7 +55,7 @@ class ReportCommand : public Command {
   std::string folder_;
 };
 
-const Registration<ReportCommand> registration(120, "report", "Write a folder's report.html again, from its summary");
+const Registration<ReportCommand> report_command(120, "report", "Write a folder's report.html again, from its summary");
 
 }  // namespace
 

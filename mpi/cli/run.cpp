@@ -187,8 +187,8 @@ class RunCommand : public Command {
   std::string folder_, reason_for_clusters_;
 };
 
-const Registration<RunCommand> registration(10, "run",
-                                            "The main job: learn a metric, then find neighbours and clusters");
+const Registration<RunCommand> run_command(10, "run",
+                                           "The main job: learn a metric, then find neighbours and clusters");
 
 }  // namespace
 }  // namespace aitch

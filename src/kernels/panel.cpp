@@ -11,7 +11,7 @@ namespace aitch {
 namespace {
 
 /// Above this share of the columns, a bin's postings cost more than its place in the dense kernel.
-constexpr double dense_share = 0.15;
+constexpr double dense_share = 0.09;
 
 size_t packed_place(size_t column, size_t bin, size_t bins, size_t strip) {
   return column / strip * strip * bins + bin / 2 * 2 * strip + column % strip * 2 + bin % 2;

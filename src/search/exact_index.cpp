@@ -7,6 +7,15 @@
 #include "kernels/select.hpp"
 
 namespace aitch {
+namespace {
+
+/// Few enough that a panel stays in the second-level cache while many queries pass over it.
+size_t panel_columns(const Points& points) {
+  const size_t ideal = Panel::ideal_columns(points.sparse);
+  return points.sparse ? ideal : std::min(ideal, round_up(100000 / points.bins + 1, 32));
+}
+
+}  // namespace
 
 /// The points that may still be among one query's nearest.
 class ExactIndex::Screen {
@@ -66,7 +75,7 @@ ExactIndex::ExactIndex(Distance kind, const Points& points, int64_t first_positi
 }
 
 Panel ExactIndex::make_panel(size_t first_member) const {
-  const Range some = batch_at(first_member, Panel::ideal_columns(points_.sparse), members_.size());
+  const Range some = batch_at(first_member, panel_columns(points_), members_.size());
   return {quantize(points_, {&members_[first_member], some.size()}), Range{0, static_cast<int64_t>(some.size())}};
 }
 
@@ -86,8 +95,8 @@ NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
   };
 
   // Queries that share each trip of the points from memory, or each packing of them.
-  const size_t block = (panels_.empty() && follows_chord(kind_) ? 40 : 4) * Panel::max_queries;
-  Buffer<int32_t> gaps, places(Panel::ideal_columns(points_.sparse));
+  const size_t block = (follows_chord(kind_) ? 32 : 2) * Panel::max_queries;
+  Buffer<int32_t> gaps, places(panel_columns(points_));
   for (size_t first = 0; first < range.size(); first += block) {
     const size_t count = std::min(block, range.size() - first);
     if (!follows_chord(kind_)) {

@@ -8,7 +8,11 @@ NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::s
   const Range mine = store.owners.of(comm.rank());
   const auto measure = [&](PointView query, int64_t own_position, std::span<const int64_t> ids, NeighborLists& lists,
                            size_t list) {
-    for (const int64_t id : ids) __builtin_prefetch(store.points[store.rows[id - mine.first]].values.data());
+    for (const int64_t id : ids) {
+      const uint32_t row = store.rows[id - mine.first];
+      __builtin_prefetch(&store.positions[row]);
+      __builtin_prefetch(store.points[row].values.data());
+    }
     for (const int64_t id : ids) {
       const uint32_t row = store.rows[id - mine.first];
       if (store.positions[row] == own_position) continue;

@@ -10,7 +10,7 @@ constexpr size_t checking_queries = 240;
 
 /// Large corpora can afford a finer estimate, and gain more by a tight margin.
 size_t tuning_queries(const SearchTask& task) {
-  const size_t affordable = std::clamp<size_t>(task.queries.total() / 1000, 480, 1920);
+  const size_t affordable = std::clamp<size_t>(task.queries.total() / 4000, 480, 1920);
   return std::min(affordable, std::max<size_t>(60, 200000 / task.settings.k));
 }
 

@@ -10,7 +10,7 @@
 namespace aitch {
 namespace {
 
-constexpr const char* stage = "learn.fit";
+constexpr const char* fit_stage = "learn.fit";
 
 /// Means over one step's batch and chains.
 struct StepMeans {
@@ -134,14 +134,14 @@ Fit fit_likelihood(const Context& context, const Counts& sample, const FitSettin
   const auto phase = context.monitor.phase("fit");
   ContrastiveDivergence divergence(context, sample, settings);
   Fit fit{Parameters(sample.bins), settings.smoothing, sample.size()};
-  if (const auto state = context.checkpoint.load(stage, divergence.chain_bytes())) restore_fit(*state, "", fit);
+  if (const auto state = context.checkpoint.load(fit_stage, divergence.chain_bytes())) restore_fit(*state, "", fit);
   while (fit.trace.size() < settings.steps) {
     climb(fit, divergence.measure(fit.parameters, fit.trace.size()), settings);
     context.monitor.progress("fitting", static_cast<double>(fit.trace.size()), static_cast<double>(settings.steps));
     if (context.checkpoint.due()) {
       StageState state;
       store_fit(fit, "", state);
-      context.checkpoint.save(stage, state, divergence.chain_bytes());
+      context.checkpoint.save(fit_stage, state, divergence.chain_bytes());
     }
   }
   return fit;

@@ -10,7 +10,7 @@
 namespace aitch {
 namespace {
 
-constexpr const char* stage = "learn.le-cuturi";
+constexpr const char* le_cuturi_stage = "learn.le-cuturi";
 constexpr size_t trace_points = 100;
 constexpr size_t least_block_rows = 4;
 
@@ -163,7 +163,7 @@ std::vector<Fit> fit_le_cuturi(const Context& context, const Counts& sample, std
   for (const PaperSetting& setting : settings) {
     runs.push_back({setting, {Parameters(sample.bins), schedule.smoothing, sample.size()}});
   }
-  const auto saved = context.checkpoint.load(stage);
+  const auto saved = context.checkpoint.load(le_cuturi_stage);
   for (size_t step = saved ? restore_runs(*saved, runs) : 0; step < schedule.steps; ++step) {
     std::vector<Run*> active;
     for (Run& run : runs) {
@@ -174,7 +174,7 @@ std::vector<Fit> fit_le_cuturi(const Context& context, const Counts& sample, std
     const size_t stride = means.size() / active.size();
     for (size_t i = 0; i < active.size(); ++i) climb(*active[i], {&means[i * stride], stride}, schedule, step);
     context.monitor.progress("fitting", static_cast<double>(step + 1), static_cast<double>(schedule.steps));
-    if (context.checkpoint.due()) context.checkpoint.save(stage, store_runs(runs, step + 1));
+    if (context.checkpoint.due()) context.checkpoint.save(le_cuturi_stage, store_runs(runs, step + 1));
   }
   std::vector<Fit> fits;
   fits.reserve(runs.size());

@@ -8,7 +8,7 @@
 namespace aitch {
 namespace {
 
-constexpr const char* stage = "learn.lebanon";
+constexpr const char* lebanon_stage = "learn.lebanon";
 constexpr size_t most_steps = 200;
 constexpr double tolerance = 1e-3;  // on the change of any log lambda
 
@@ -40,7 +40,7 @@ Fit fit_lebanon(const Context& context, const Counts& sample, double lambda_pena
   const size_t bins = round_up(sample.bins, 2);  // the normaliser needs an even number
   SmoothedSample smoothed(sample, smoothing, bins);
   Fit fit{Parameters(bins), smoothing, sample.size(), false};
-  if (const auto state = context.checkpoint.load(stage)) restore_fit(*state, "", fit);
+  if (const auto state = context.checkpoint.load(lebanon_stage)) restore_fit(*state, "", fit);
   std::vector<double>& log_lambda = fit.parameters.log_lambda;
   while (fit.trace.size() < most_steps) {
     const std::vector<double> data = mean_data_share(context.comm, smoothed, sample.size(), fit.parameters);
@@ -61,7 +61,7 @@ Fit fit_lebanon(const Context& context, const Counts& sample, double lambda_pena
     if (context.checkpoint.due()) {
       StageState state;
       store_fit(fit, "", state);
-      context.checkpoint.save(stage, state);
+      context.checkpoint.save(lebanon_stage, state);
     }
   }
   log_lambda.resize(sample.bins);
