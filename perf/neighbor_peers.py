@@ -95,11 +95,11 @@ def tune_faiss(recipe: str, judge: Judge, target: float, give_up_seconds: float)
             yield tried[value]
 
 
-def faiss_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
+def faiss_graph(path: Path, judge: Judge, target: float, recipes: list[str] | None = None) -> list[Trial]:
     """Tunes every recipe on the sample, then times the best two from the file."""
     best: list[Trial] = []
     for recipe in sorted(
-        faiss_recipes(judge.points.shape[1]), key=lambda recipe: ("fs" not in recipe, "PCA" not in recipe)
+        recipes or faiss_recipes(judge.points.shape[1]), key=lambda recipe: ("fs" not in recipe, "PCA" not in recipe)
     ):
         reached = list(tune_faiss(recipe, judge, target, 1.3 * min([40, *(trial.seconds for trial in best)])))
         best += sorted(reached, key=lambda trial: trial.seconds)[:1]

@@ -2,7 +2,9 @@
 from the HDF5 file to the neighbours. Draws recall against time in perf/out/neighbors-SET.png."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import faiss
@@ -15,14 +17,16 @@ from recall import Judge
 from sklearn.neighbors import NearestNeighbors
 
 TARGET = 0.95
-GRAPH_PEERS = {"faiss": peers.faiss_graph, "hnswlib": peers.hnswlib_graph, "pynndescent": peers.pynndescent_graph}
+GRAPH_PEERS: dict[str, Callable[..., list[Trial]]] = {
+    "faiss": peers.faiss_graph,
+    "hnswlib": peers.hnswlib_graph,
+    "pynndescent": peers.pynndescent_graph,
+}
 RESULT = harness.OUT / "neighbors.h5"
 
 
-def aitch_seconds(path: Path, *options: object, repeats: int = 1) -> float:
-    return min(
-        harness.aitch("knn", path, "--metric", "fisher", *options, output=RESULT).seconds for _ in range(repeats)
-    )
+def aitch_seconds(path: Path, *options: object) -> float:
+    return harness.aitch("knn", path, "--metric", "fisher", *options, output=RESULT).seconds
 
 
 def report(name: str, ours: Trial, theirs: list[Trial]) -> None:
@@ -93,7 +97,9 @@ def main() -> None:
         "work", choices=["exact", "fashion", "mnist", "cifar10-sift200"], help="exact, or a set to graph"
     )
     parser.add_argument("--peers", nargs="*", choices=GRAPH_PEERS, default=list(GRAPH_PEERS))
+    parser.add_argument("--recipes", nargs="+", help="tune only these FAISS indexes, such as the winners of a full run")
     options = parser.parse_args()
+    GRAPH_PEERS["faiss"] = partial(peers.faiss_graph, recipes=options.recipes)
     if options.work == "exact":
         exact_dense()
         for name in harness.available(["news20-bow"]):

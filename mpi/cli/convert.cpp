@@ -281,7 +281,7 @@ class Convert : public Command {
   Filters filters_;
 };
 
-const Registration<Convert> registration(90, "convert", "Join and filter files of any format into one HDF5 corpus");
+const Registration<Convert> convert_command(90, "convert", "Join and filter files of any format into one HDF5 corpus");
 
 }  // namespace
 }  // namespace aitch

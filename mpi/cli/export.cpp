@@ -64,7 +64,7 @@ class Export : public Command {
   std::string result_, output_;
 };
 
-const Registration<Export> registration(110, "export", "Write a result as a CSV or TSV table, with names");
+const Registration<Export> export_command(110, "export", "Write a result as a CSV or TSV table, with names");
 
 }  // namespace
 }  // namespace aitch

@@ -147,7 +147,7 @@ class Info : public Command {
   std::optional<int64_t> clusters_;
 };
 
-const Registration<Info> registration(130, "info",
+const Registration<Info> info_command(130, "info",
                                       "Describe a corpus, a model or a result, and the memory that it needs");
 
 }  // namespace

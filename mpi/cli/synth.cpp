@@ -96,7 +96,7 @@ class Synth : public Command {
   SynthSettings settings_;
 };
 
-const Registration<Synth> registration(100, "synth", "Generate a corpus of any size, with classes");
+const Registration<Synth> synth_command(100, "synth", "Generate a corpus of any size, with classes");
 
 }  // namespace
 }  // namespace aitch

@@ -66,7 +66,8 @@ class Transform : public Command {
   MetricOptions metric_;
 };
 
-const Registration<Transform> registration(50, "transform", "Map rows to unit vectors, whose angles are the metric");
+const Registration<Transform> transform_command(50, "transform",
+                                                "Map rows to unit vectors, whose angles are the metric");
 
 }  // namespace
 }  // namespace aitch

@@ -28,6 +28,8 @@ size_t longest(std::span<const std::string> names) {
   return width;
 }
 
+}  // namespace
+
 using AttributePlace = std::pair<std::string, std::string>;  // object and name
 using AttributeValue = std::variant<std::string, double, std::vector<int64_t>>;
 
@@ -43,8 +45,6 @@ struct PlannedDataset {
 
   size_t row_bytes() const { return H5Tget_size(type) * std::max<size_t>(columns, 1); }
 };
-
-}  // namespace
 
 /// The root lays the whole file out alone, so all that the ranks do together is to fill contiguous space.
 class ResultWriter::Implementation {

@@ -8,7 +8,7 @@
 namespace aitch {
 namespace {
 
-constexpr double power = 1.5;
+constexpr double series_power = 1.5;
 constexpr double negligible = 1e-20;
 
 /// The t, below 1, at which the terms of the series peak near `degree`. The largest of `weights` is 1. Scaled by it,
@@ -18,7 +18,7 @@ double saddle_point(std::span<const double> weights, double degree) {
   for (int halving = 0; halving < 32; ++halving) {
     const double t = (low + high) / 2;
     double mean = 0;
-    for (const double weight : weights) mean += power * weight * t / (1 - weight * t);
+    for (const double weight : weights) mean += series_power * weight * t / (1 - weight * t);
     (mean < degree ? low : high) = t;
   }
   return low;
@@ -53,7 +53,7 @@ ExactNormalizer exact_normalizer(std::span<const double> log_lambda) {
   falling[degree] = 1;
   for (size_t n = 1; n <= degree; ++n) {
     const std::span recent(&falling[degree - n], 1 + std::min(n, power_sums.size()));
-    recent[0] = power / static_cast<double>(n) *
+    recent[0] = series_power / static_cast<double>(n) *
                 kernels::dot(std::span(power_sums).first(recent.size() - 1), recent.subspan(1));
     if (const double scale = recent[0]; scale > 1e100) {
       for (double& coefficient : recent) coefficient = coefficient > 1e-100 ? coefficient / scale : 0;
@@ -64,7 +64,7 @@ ExactNormalizer exact_normalizer(std::span<const double> log_lambda) {
   for (size_t j = 0; j < weights.size(); ++j) {
     double total = 0;
     for_each_power(weights[j], degree, [&](size_t k, double term) { total += term * falling[k]; });
-    result.by_log_lambda[j] = power * total / falling[0];
+    result.by_log_lambda[j] = series_power * total / falling[0];
   }
   return result;
 }

@@ -27,7 +27,7 @@ void Shortlists::add_gaps(size_t query, std::span<const int32_t> gaps, int64_t f
     state.limit = key_of(kernels::rough_quantile(gaps, length_), id_of(no_limit));
   }
   if (places_.size() < gaps.size()) places_.resize(gaps.size());
-  const int32_t gap_limit = coarsen(static_cast<int32_t>(state.limit >> id_bits << dropped_bits));
+  const int32_t gap_limit = coarsen(gap_of(state.limit));
   const size_t found = kernels::collect_at_most(gaps, gap_limit, places_.data());
   int64_t* list = &keys_[query * capacity_];
   for (const int32_t place : std::span(places_.data(), found)) {

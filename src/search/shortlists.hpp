@@ -15,6 +15,8 @@ class Shortlists {
   static constexpr int64_t no_limit = INT64_MAX;
 
   static int64_t id_of(int64_t key) { return key & ((int64_t{1} << id_bits) - 1); }
+  /// The smallest gap that gives this key.
+  static int32_t gap_of(int64_t key) { return static_cast<int32_t>(key >> id_bits << dropped_bits); }
   /// The largest gap that keys cannot tell from this one.
   static int32_t coarsen(int32_t gap) { return gap | ((1 << dropped_bits) - 1); }
 

@@ -1,6 +1,5 @@
 #include "search/sketch.hpp"
 
-#include "kernels/distance.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/product.hpp"
 
@@ -33,26 +32,40 @@ Points Sketcher::coordinates(const Points& points, Range range) const {
   return result;
 }
 
-void Sketcher::shorten(size_t axes, float residual_weight) {
-  Points kept(axes, false);
-  for (size_t bin = 0; bin < basis_.size(); ++bin) kept.append({basis_[bin].values.first(axes)});
-  basis_ = std::move(kept);
-  centre_coordinates_.resize(axes);
-  residual_weight_ = residual_weight;
-}
-
-Codes Sketcher::sketch(const Points& points) const {
+Codes Sketcher::shadows(const Points& points) const {
   constexpr size_t block_rows = 192;
-  Codes codes(axes(), false);
+  Codes codes(axes() + 1, false);
   codes.rows.reserve(points.size() * codes.rows.bins);
   for (size_t first = 0; first < points.size(); first += block_rows) {
     Points block = coordinates(points, batch_at(first, block_rows, points.size()));
-    for (float& value : block.values) value *= shrink;
     for (size_t row = 0; row < block.size(); ++row) {
-      codes.append({block[row].values.first(axes())});
-      const double residual = shrink * block[row].values[axes()];
-      codes.offsets.back() += static_cast<int32_t>(residual_weight_ * residual * code_scale * code_scale / 2);
+      const std::span<float> values = block.values_of(row);
+      values.back() = std::sqrt(values.back());
+      for (float& value : values) value *= shrink;
+      codes.append(block[row]);
     }
+  }
+  return codes;
+}
+
+int32_t Sketcher::largest_gap(double chord) {
+  // Covers rounding to codes, and the root of a float's error in a squared length that is near zero.
+  constexpr double slack = 0.004;
+  const double reach = (chord + slack) * code_scale * shrink;
+  return static_cast<int32_t>(reach * reach / 2);
+}
+
+Codes Sketcher::sketches(const Codes& shadows, size_t axes, float residual_weight) {
+  Codes codes(axes, false);
+  codes.rows.values.assign(shadows.size() * codes.rows.bins, 0);
+  for (size_t row = 0; row < shadows.size(); ++row) {
+    const std::span<const int16_t> kept = shadows.rows[row].values.first(axes);
+    std::ranges::copy(kept, codes.rows.values_of(row).begin());
+    int32_t squares = 0;
+    for (const int16_t value : kept) squares += value * value;
+    const int32_t own = (squares + 1) / 2;
+    codes.offsets.push_back(own +
+                            static_cast<int32_t>(residual_weight * static_cast<float>(shadows.offsets[row] - own)));
   }
   return codes;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/codes.hpp"
+#include "kernels/distance.hpp"
 
 namespace aitch {
 
@@ -15,18 +16,26 @@ class Sketcher {
   /// For each row, its coordinates, then the squared length of what they leave out (taken as 0 for sparse rows).
   Points coordinates(const Points& points, Range range) const;
 
-  /// Keeps the first `axes`. The parts of two rows that the axes miss add to their distance by anything from nothing
-  /// to both squared lengths; `residual_weight` is the share of these that a gap counts.
-  void shorten(size_t axes, float residual_weight);
+  /// The same as codes, with the length left out as the last coordinate.
+  Codes shadows(const Points& points) const;
 
-  Codes sketch(const Points& points) const;
+  /// The most that the gap between the shadows of two dense rows can be, if the rows are this far apart.
+  static int32_t largest_gap(double chord);
+
+  /// The sketches that keep the first `axes` of these shadows. The parts of two rows that the axes miss add to their
+  /// squared distance by anything from nothing to both squared lengths; a gap counts `residual_weight` of those.
+  static Codes sketches(const Codes& shadows, size_t axes, float residual_weight);
 
  private:
   Points basis_;
   std::vector<float> centre_;
   std::vector<float> centre_coordinates_;
-  float residual_weight_ = 0;
 };
+
+/// The straight distance between two unit rows that are this far apart.
+inline double chord_of(Distance kind, double distance) {
+  return kind == Distance::hellinger ? std::sqrt(distance) : 2 * std::sin(distance / 2);
+}
 
 /// How well one shortening of a sketch ranks true neighbours.
 struct SketchTrial {

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "search/bounded_search.hpp"
 #include "search/cell_router.hpp"
 #include "search/exact_index.hpp"
 #include "search/sign_router.hpp"
@@ -37,6 +38,21 @@ TEST(ExactIndex, EqualsBruteForceWhereCodesCannotTellRowsApart) {
   Counts counts = testing_support::random_histograms({.rows = 1500, .bins = 30});
   for (double& count : counts.values) count += 1e5;
   expect_exact(Distance::angle, Mapper(fixed_metric("fisher", 30)).map(counts), 5);
+}
+
+TEST(BoundedSearch, EqualsBruteForceWithTightBoundsAndWithLooseOnes) {
+  const Points points = random_points({.rows = 900, .bins = 12, .groups = 30}), queries = points.slice({0, 50});
+  std::vector<int64_t> own(50);
+  std::iota(own.begin(), own.end(), 0);
+  for (const size_t axes : {1, 11}) {
+    Points basis = Points::zeros(12, axes);
+    for (size_t axis = 0; axis < axes; ++axis) basis.values_of(axis)[axis] = 1;
+    const Sketcher sketcher(basis, std::vector<float>(12, 0.2F));
+    const NeighborLists found = BoundedSearch{
+        Distance::angle, points, 0, std::vector<bool>(900), sketcher, sketcher.shadows(points)}(queries, own, 4);
+    EXPECT_TRUE(
+        std::ranges::equal(found.entries(), testing_support::brute_force(Distance::angle, points, queries, 4, true)));
+  }
 }
 
 TEST(Shortlists, KeepTheSmallestKeysInAnyOrderOfArrival) {

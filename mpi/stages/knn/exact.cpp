@@ -2,12 +2,17 @@
 
 namespace aitch {
 
-NeighborLists search_all_ranks(Communicator& comm, const ExactIndex& index, const Points& queries,
+LocalSearch search_in(const ExactIndex& index) {
+  return [&index](const Points& queries, std::span<const int64_t> own_positions, size_t k) {
+    return index.search(queries, {0, static_cast<int64_t>(queries.size())}, k, own_positions);
+  };
+}
+
+NeighborLists search_all_ranks(Communicator& comm, const LocalSearch& search, const Points& queries,
                                std::span<const int64_t> own_positions, size_t k) {
-  if (comm.size() == 1) return index.search(queries, {0, static_cast<int64_t>(queries.size())}, k, own_positions);
+  if (comm.size() == 1) return search(queries, own_positions, k);
   const Partition askers = comm.partition(queries.size());
-  const NeighborLists found =
-      index.search(comm.concatenate_rows(queries), {0, askers.total()}, k, comm.concatenate(own_positions));
+  const NeighborLists found = search(comm.concatenate_rows(queries), comm.concatenate(own_positions), k);
   std::vector<Message> replies(comm.size());
   for (int rank = 0; rank < comm.size(); ++rank) {
     const Range theirs = askers.of(rank);
@@ -41,7 +46,7 @@ void answer_exactly(SearchTask& task, const ExactIndex& index, const Points& poi
     std::vector<int64_t> asked;
     for (const uint32_t query : batch) asked.push_back(positions[query]);
     const std::vector<int64_t> own = task.is_graph ? asked : std::vector<int64_t>(asked.size(), -1);
-    task.deliver(asked, search_all_ranks(comm, index, points.take(batch), own, k), SearchTask::finished);
+    task.deliver(asked, search_all_ranks(comm, search_in(index), points.take(batch), own, k), SearchTask::finished);
     task.context.monitor.progress("exact search", static_cast<double>(first + step), static_cast<double>(most));
     task.save_if_due();
   }

@@ -108,12 +108,13 @@ bool search_by_hashing(SearchTask& task, SearchReport& report) {
     return false;
   }
 
-  const Calibration calibration = calibrate(task, true);
+  Sketching sketching(task, sample);
+  const Calibration calibration = calibrate(task, true, sketching.quick_exact_search());
   Cargo corpus = make_cargo(std::move(task.corpus.points), task.corpus.mine, task.surplus);
   task.corpus.points = Points(corpus.points.bins, corpus.points.sparse);
   Cargo other_queries = task.is_graph ? Cargo() : make_cargo(task.queries.points, task.queries.mine, {});
   Cargo& queries = task.is_graph ? corpus : other_queries;
-  const WorkModel costs = sketch_cargoes(task, sample, calibration.tuning, corpus, queries);
+  const WorkModel costs = sketching.equip(calibration.tuning, corpus, queries);
   task.context.checkpoint.stop_if_signalled();
 
   // At equal recall, sign hashes compare several times the rows that cells do, so `auto` spends no work on them.

@@ -2,8 +2,9 @@
 
 #include <numeric>
 
+#include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
-#include "search/sketch.hpp"
+#include "search/bounded_search.hpp"
 #include "stages/principal_axes.hpp"
 
 namespace aitch {
@@ -84,11 +85,9 @@ Screening screening_by_rows(const SearchTask& task, const Points& sample, const 
   double listed = 0;
   for (size_t query = 0; query < tuning.positions.size(); ++query) {
     const std::span<const Neighbor> nearest = tuning.neighbors[query];
-    const auto chord = [&](const Neighbor& neighbor) -> double {
-      return task.corpus.distance == Distance::hellinger ? std::sqrt(neighbor.distance)
-                                                         : 2 * std::sin(neighbor.distance / 2);
-    };
-    for (const Neighbor& neighbor : nearest) listed += chord(neighbor) <= chord(nearest[k - 1]) + blur ? 1 : 0;
+    const double reach = chord_of(task.corpus.distance, nearest[k - 1].distance) + blur;
+    for (const Neighbor& neighbor : nearest)
+      listed += chord_of(task.corpus.distance, neighbor.distance) <= reach ? 1 : 0;
   }
   listed /= static_cast<double>(tuning.positions.size());
   const Screening narrow = screening(Scanned::narrow_rows, bins / 2, bins, listed);
@@ -106,7 +105,6 @@ Screening screening_by_sketch(const SearchTask& task, const std::vector<SketchTr
                : shortlist > vouched_share * static_cast<double>(trial.rank_counts.size()))
       continue;
     Screening sketched = screening(Scanned::sketches, trial.axes, bins, shortlist);
-    sketched.work += 2 * static_cast<double>(trial.axes * bins);
     sketched.trial = &trial;
     if (sketched.work < best.work) best = sketched;
   }
@@ -115,31 +113,48 @@ Screening screening_by_sketch(const SearchTask& task, const std::vector<SketchTr
 
 }  // namespace
 
-WorkModel sketch_cargoes(const SearchTask& task, const Points& sample, const Truth& tuning, Cargo& corpus,
-                         Cargo& queries) {
+Sketching::Sketching(const SearchTask& task, const Points& sample)
+    : task_(task),
+      sample_(sample),
+      must_sketch_(sample.sparse || sample.bins > most_bins_routed_whole),
+      may_scan_(!sample.sparse && (task.settings.sketch ? *task.settings.sketch > 0 : sample.bins > 32)) {
   const auto phase = task.context.monitor.phase("sketch");
-  const std::optional<int64_t> asked = task.settings.sketch;
-  const bool must_sketch = sample.sparse || sample.bins > most_bins_routed_whole;
-  const bool may_scan = !sample.sparse && (asked ? *asked > 0 : sample.bins > 32);
-  Screening best =
-      sample.sparse ? Screening{Scanned::rows, WorkModel::like(sample), 0} : screening_by_rows(task, sample, tuning);
-  corpus.scans = queries.scans = best.scans;
-  if (!must_sketch && !may_scan) return best.costs;
-
+  if (!must_sketch_ && !may_scan_) return;
   const size_t usual_axes = sample.sparse ? 64 : std::clamp<size_t>(round_up(sample.bins / 4, 16), 32, 128);
-  PrincipalAxes axes = principal_axes(task.context.comm, sample,
-                                      {may_scan && asked ? static_cast<size_t>(*asked) : usual_axes, true, 2,
-                                       random_key(task.context.seed, "knn.axes")});
-  Sketcher sketcher(std::move(axes.basis), std::move(axes.centre));
-  const std::vector<SketchTrial> trials =
-      may_scan ? run_trials(task, sketcher, tuning, corpus, queries) : std::vector<SketchTrial>();
-  if (may_scan) best = screening_by_sketch(task, trials, sample.bins, best);
-  if (best.trial != nullptr) sketcher.shorten(best.trial->axes, best.trial->residual_weight);
+  const size_t count = may_scan_ ? task.settings.sketch.value_or(usual_axes) : usual_axes;
+  PrincipalAxes axes =
+      principal_axes(task.context.comm, sample, {count, true, 2, random_key(task.context.seed, "knn.axes")});
+  const double kept = std::accumulate(axes.spread.begin(), axes.spread.end(), 0.0);
+  const bool bounds_are_tight = !sample.sparse && kept > 0.7 * (1 - kernels::dot(axes.centre, axes.centre));
+  sketcher_.emplace(std::move(axes.basis), std::move(axes.centre));
+  if (bounds_are_tight) corpus_shadows_ = sketcher_->shadows(task.corpus.points);
+}
+
+LocalSearch Sketching::quick_exact_search() const {
+  if (!sketcher_ || !corpus_shadows_) return {};
+  const Shard& corpus = task_.corpus;
+  return BoundedSearch{corpus.distance, corpus.points, corpus.mine.first, task_.surplus, *sketcher_, *corpus_shadows_};
+}
+
+WorkModel Sketching::equip(const Truth& tuning, Cargo& corpus, Cargo& queries) {
+  const auto phase = task_.context.monitor.phase("sketch");
+  Screening best = sample_.sparse ? Screening{Scanned::rows, WorkModel::like(sample_), 0}
+                                  : screening_by_rows(task_, sample_, tuning);
+  std::vector<SketchTrial> trials;
+  if (sketcher_ && may_scan_) {
+    trials = run_trials(task_, *sketcher_, tuning, corpus, queries);
+    best = screening_by_sketch(task_, trials, sample_.bins, best);
+  }
+  corpus.scans = queries.scans = best.scans;
+  if (!sketcher_ || (best.trial == nullptr && !must_sketch_)) return best.costs;
+
+  const SketchTrial chosen = best.trial != nullptr ? *best.trial : SketchTrial{sketcher_->axes(), 0};
   for (Cargo* cargo : {&corpus, &queries}) {
-    if (cargo->sketched || (best.trial == nullptr && !must_sketch)) continue;
-    cargo->sketches = sketcher.sketch(cargo->points);
+    if (cargo->sketched) continue;
+    const Codes shadows = corpus_shadows_ ? std::move(*corpus_shadows_) : sketcher_->shadows(cargo->points);
+    corpus_shadows_.reset();
+    cargo->sketches = Sketcher::sketches(shadows, chosen.axes, chosen.residual_weight);
     cargo->sketched = true;
-    cargo->scans = best.scans;
   }
   return best.costs;
 }

@@ -43,9 +43,15 @@ class SearchTask {
 /// answered at once. Masses of duplicates then cost a search no more than k + 1 rows do.
 void set_duplicates_aside(SearchTask& task);
 
-/// Collective. The exact k nearest to each of this rank's `queries`, a bounded batch, among every rank's `index`.
-/// `own_positions` are the positions to pass over, or -1.
-NeighborLists search_all_ranks(Communicator& comm, const ExactIndex& index, const Points& queries,
+/// Finds the exact k nearest on one rank. The positions are those that each query passes over, or -1.
+using LocalSearch =
+    std::function<NeighborLists(const Points& queries, std::span<const int64_t> own_positions, size_t k)>;
+
+/// Keeps a reference to `index`.
+LocalSearch search_in(const ExactIndex& index);
+
+/// Collective. The exact k nearest to each of this rank's `queries`, a bounded batch, on all ranks.
+NeighborLists search_all_ranks(Communicator& comm, const LocalSearch& search, const Points& queries,
                                std::span<const int64_t> own_positions, size_t k);
 
 /// Collective. Answers the queries `which`, of `points` at the query `positions`, exactly and in batches.

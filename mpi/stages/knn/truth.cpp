@@ -15,7 +15,8 @@ size_t tuning_queries(const SearchTask& task) {
 }
 
 /// The `count` nearest to each query at the ascending `positions`.
-NeighborLists search_sample(const SearchTask& task, std::span<const int64_t> positions, size_t count) {
+NeighborLists search_sample(const SearchTask& task, const LocalSearch& search, std::span<const int64_t> positions,
+                            size_t count) {
   Communicator& comm = task.context.comm;
   std::vector<int64_t> own, local;
   for (const int64_t position : positions) {
@@ -24,7 +25,8 @@ NeighborLists search_sample(const SearchTask& task, std::span<const int64_t> pos
     own.push_back(task.is_graph ? position : -1);
   }
   const ExactIndex index(task.corpus.distance, task.corpus.points, task.corpus.mine.first, task.surplus);
-  const NeighborLists mine = search_all_ranks(comm, index, task.queries.points.take(local), own, count);
+  const NeighborLists mine =
+      search_all_ranks(comm, search ? search : search_in(index), task.queries.points.take(local), own, count);
   NeighborLists all(positions.size(), count);
   std::ranges::copy(comm.concatenate(mine.entries()), all.entries().begin());
   return all;
@@ -34,7 +36,7 @@ NeighborLists search_sample(const SearchTask& task, std::span<const int64_t> pos
 
 size_t Calibration::size(const SearchTask& task) { return tuning_queries(task) + checking_queries; }
 
-Calibration calibrate(const SearchTask& task, bool with_tuning) {
+Calibration calibrate(const SearchTask& task, bool with_tuning, const LocalSearch& search) {
   const auto phase = task.context.monitor.phase("sample");
   const size_t k = task.settings.k;
   const size_t count = with_tuning ? std::min<size_t>(2 * k + 28, task.candidates - (task.is_graph ? 1 : 0)) : k;
@@ -43,7 +45,7 @@ Calibration calibrate(const SearchTask& task, bool with_tuning) {
                                  random_key(task.context.seed, "knn.calibration"));
   std::vector<int64_t> ascending = sample;
   std::ranges::sort(ascending);
-  const NeighborLists found = search_sample(task, ascending, count);
+  const NeighborLists found = search_sample(task, search, ascending, count);
 
   const auto truth_of = [&](std::span<const int64_t> positions, size_t length) {
     Truth truth{{positions.begin(), positions.end()}, NeighborLists(positions.size(), length)};

@@ -19,8 +19,8 @@ struct Calibration {
   static size_t size(const SearchTask& task);
 };
 
-/// Collective.
-Calibration calibrate(const SearchTask& task, bool with_tuning);
+/// Collective. Searches with an ExactIndex, unless given a quicker exact `search`.
+Calibration calibrate(const SearchTask& task, bool with_tuning, const LocalSearch& search = {});
 
 /// Collective. Fills in the report's recall: the share of the answers that are no farther than the true k-th neighbour.
 void measure_recall(const SearchTask& task, const Truth& truth, SearchReport& report);
