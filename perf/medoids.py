@@ -1,4 +1,4 @@
-"""aitch cluster beside FasterPAM (PyPI's kmedoids): one core each, the Fisher metric, from the HDF5 file to the medoids."""
+"""aitch cluster beside FasterPAM (PyPI's kmedoids): one core each, the Fisher metric, from file to medoids."""
 
 import argparse
 import time

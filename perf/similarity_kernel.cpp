@@ -31,13 +31,15 @@ int main() {
   Buffer<float> products(size_t{rows} * rows, 0);
   const auto sgemm = [&] {
     const float* values = points.values.data();
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, rows, bins, 1, values, bins, values, bins, 0, products.data(), rows);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, rows, bins, 1, values, bins, values, bins, 0,
+                products.data(), rows);
   };
   Buffer<int32_t> gaps;
   const auto kernel = [&] {
     const Codes codes = quantize(points);
     for (const Panel& panel : make_panels(codes)) {
-      for (size_t first = 0; first < rows; first += Panel::max_queries) panel.gaps(codes, batch_at(first, Panel::max_queries, rows), gaps);
+      for (size_t first = 0; first < rows; first += Panel::max_queries)
+        panel.gaps(codes, batch_at(first, Panel::max_queries, rows), gaps);
     }
   };
 
@@ -47,6 +49,7 @@ int main() {
     ours = std::min(ours, cpu_seconds(kernel));
   }
   const double operations = 2.0 * rows * rows * bins / 1e9;
-  std::printf("sgemm (%s): %.0f G operations a second\naitch (%s): %.0f, which is %.2f times as fast\n", openblas_get_corename(),
-              operations / theirs, kernels::instruction_set(), operations / ours, theirs / ours);
+  std::printf("sgemm (%s): %.0f G operations a second\naitch (%s): %.0f, which is %.2f times as fast\n",
+              openblas_get_corename(), operations / theirs, kernels::instruction_set(), operations / ours,
+              theirs / ours);
 }

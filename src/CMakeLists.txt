@@ -15,5 +15,3 @@ target_compile_definitions(aitch_serial PUBLIC AITCH_VERSION="${PROJECT_VERSION}
 
 file(GLOB kernels kernels/*.cpp)
 compile_as_kernels(${kernels})
-# With this pass, g++ gives every total of the similarity tile two registers, and spills them.
-set_property(SOURCE kernels/gap_tile.cpp APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)

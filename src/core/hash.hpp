@@ -12,7 +12,7 @@ namespace aitch {
 struct Digest {
   uint64_t low = 0;
   uint64_t high = 0;
-  auto operator<=>(const Digest&) const = default;
+  auto operator<=>(const Digest&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 Digest digest_bytes(std::span<const std::byte> bytes, uint64_t salt = 0);

@@ -1,3 +1,7 @@
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-tree-pre")  // with that pass, every total of a tile gets two registers, and they spill
+#endif
+
 #include "kernels/gap_tile.hpp"
 
 #include <cstring>

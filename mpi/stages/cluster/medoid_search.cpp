@@ -14,7 +14,7 @@ constexpr int64_t full_search_rows = 3200;
 constexpr size_t batch_candidates = 256;
 constexpr size_t finalists = 32;  // of a batch, whose keys to all jurors are held
 constexpr int64_t epoch_rounds = 3, most_rounds = 15;
-constexpr double least_epoch_gain = 0.002;
+constexpr double least_epoch_gain = 0.001;
 constexpr size_t alternate_candidates = 32;
 
 double diameter_of(Communicator& comm, const Shard& shard) {
@@ -29,7 +29,7 @@ double diameter_of(Communicator& comm, const Shard& shard) {
 /// The sizes of the juries, of which the last is everyone.
 std::vector<size_t> jury_sizes(size_t rows, size_t clusters) {
   std::vector<size_t> sizes;
-  for (size_t size = std::max<size_t>(2000, 30 * clusters); 2 * size < rows; size *= 12) sizes.push_back(size);
+  for (size_t size = std::max<size_t>(4000, 30 * clusters); 2 * size < rows; size *= 12) sizes.push_back(size);
   sizes.push_back(rows);
   return sizes;
 }
@@ -118,7 +118,7 @@ bool MedoidSearch::sweep_all_rows(Jury& jury, SearchState& state, uint64_t key) 
 bool MedoidSearch::try_promising_rows(Jury& jury, SearchState& state, uint64_t key) const {
   Communicator& comm = context_.comm;
   const size_t clusters = state.medoids.size();
-  const size_t per_cluster = std::max<size_t>(2, 128 / clusters);
+  const size_t per_cluster = std::max<size_t>(2, 200 / clusters);
   const size_t outlying = 28 + clusters * per_cluster / 8;
   std::vector<int64_t> positions = outlying_rows(comm, shard_, jury, outlying, mix(mix(key, state.level), state.round));
   const std::vector<int64_t> central = central_rows(comm, shard_, jury, per_cluster, state.tried);

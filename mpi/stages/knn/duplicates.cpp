@@ -9,7 +9,7 @@ namespace {
 struct Copy {
   Digest digest;
   int64_t position;
-  auto operator<=>(const Copy&) const = default;
+  auto operator<=>(const Copy&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// Calls `visit` with each run of equal digests.
