@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "support/hand_over.hpp"
 #include "support/histograms.hpp"
 #include "support/likelihood.hpp"
 
@@ -42,36 +43,11 @@ TEST(Fit, HasTheSameBitsOnAnyRanksAndInEitherLayout) {
   }
 }
 
-/// Stops one rank's run at its third step, and hands each rank of a later run its part.
-class HandOver : public Checkpoint {
- public:
-  explicit HandOver(Communicator& resuming) : resuming_(resuming) {}
-
-  bool due() override { return ++steps_ == 3; }
-  void save(const std::string&, const StageState& state, std::span<const std::byte> bulk) override {
-    state_ = state;
-    bulk_.assign(bulk.begin(), bulk.end());
-    throw Error(ExitCode::interrupted, "stopped");
-  }
-  std::optional<StageState> load(const std::string&, std::span<std::byte> bulk) override {
-    if (!state_) return {};
-    std::copy_n(bulk_.begin() + resuming_.partition(bulk.size()).of(resuming_.rank()).first, bulk.size(), bulk.begin());
-    return state_;
-  }
-  size_t steps() const { return steps_; }
-
- private:
-  Communicator& resuming_;
-  size_t steps_ = 0;
-  std::optional<StageState> state_;
-  std::vector<std::byte> bulk_;
-};
-
 TEST(Fit, ResumesOnOtherRanksWithTheSameBits) {
   Communicator comm = Communicator::world(), alone = Communicator::self();
   const Counts rows = random_histograms({.rows = 70, .bins = 45, .depth = 20});
   for (const Fitter& fitter : fitters) {
-    HandOver checkpoint(comm);
+    HandOver checkpoint(comm, 3);
     Monitor monitor(comm, Monitor::Voice::silent);
     EXPECT_THROW(fitter({alone, monitor, checkpoint}, rows), Error);
     const Fit resumed = fitter({comm, monitor, checkpoint}, rows);
