@@ -49,7 +49,7 @@ def test_scanpy(prepared, recipe):
     indices, distances = prepared.read("out/neighbors.h5", "indices", "distances")
     graph = cells.obsp["distances"].toarray()
     assert np.array_equal(np.take_along_axis(graph, indices, 1), distances) and np.count_nonzero(graph) == indices.size
-    assert cells.obsm["X_umap"].shape == (300, 2)
+    assert cells.uns["neighbors"]["params"]["n_neighbors"] == 16
     assert all(adjusted_rand_score(cells.obs["type"], cells.obs[name]) > 0.8 for name in ("aitch", "leiden"))
 
 
