@@ -7,47 +7,17 @@ and aitch learns from a copy that has no labels.
 """
 
 import argparse
-import gzip
-import os
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import h5py
+import harness
 import numpy as np
 import scipy.sparse as sp
 
-ROOT = Path(__file__).resolve().parents[1]
-FASHION = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 FIXED = ["fisher", "cosine", "tfidf", "sqrt-tfidf"]
 STEPS = {"fitted": "fitted/", "selected": "selected/", "refined": "refined/", "learned": ""}
-
-
-def load(path: Path) -> tuple[Any, np.ndarray]:
-    """The counts and labels of the rows that are not empty."""
-    if path == FASHION:
-        counts = np.frombuffer(gzip.decompress(path.read_bytes()), "u1", offset=16).reshape(-1, 784)
-        packed = path.with_name("train-labels-idx1-ubyte.gz").read_bytes()
-        return counts, np.frombuffer(gzip.decompress(packed), "u1", offset=8)
-    with h5py.File(path) as file:
-        x, labels = file["X"], file["labels"][:]
-        if isinstance(x, h5py.Group):
-            counts = sp.csr_matrix((x["data"][:], x["indices"][:], x["indptr"][:]), shape=tuple(x.attrs["shape"]))
-        else:
-            counts = x[:]
-    filled = np.flatnonzero(counts.sum(1))
-    return counts[filled], labels[filled]
-
-
-def save(path: Path, counts: Any) -> None:
-    with h5py.File(path, "w") as file:
-        if sp.issparse(counts):
-            group = file.create_group("X")
-            group.attrs.update({"encoding-type": "csr_matrix", "shape": counts.shape})
-            group["data"], group["indices"], group["indptr"] = counts.data, counts.indices, counts.indptr
-        else:
-            file["X"] = counts
 
 
 class Scorer:
@@ -94,20 +64,19 @@ class Scorer:
             return self.accuracy(file[f"{group}alpha"][:], file[f"{group}lambda"][:])
 
 
-def measure(binary: Path, path: Path, seeds: int, ablation: bool) -> dict[str, float]:
-    counts, labels = load(path)
-    scorer = Scorer(counts, labels)
+def measure(path: Path, seeds: int, ablation: bool) -> dict[str, float]:
+    counts = harness.read(path)
+    filled = np.flatnonzero(counts.sum(1))
+    scorer = Scorer(counts[filled], harness.read(path, "labels")[filled])
     scores = {name: [scorer.fixed(name)] for name in FIXED}
     with tempfile.TemporaryDirectory() as folder:
-        corpus, model = Path(folder, "corpus.h5"), Path(folder, "model.h5")
-        save(corpus, counts)
-        learn = [ROOT / "jobs/local-mpirun.sh", "1", binary, "learn", corpus, "-o", model, "--force", "--quiet"]
+        corpus, model = harness.save(Path(folder, "corpus.h5"), counts[filled]), Path(folder, "model.h5")
         for seed in range(seeds):
-            subprocess.run([*map(str, learn), f"--seed={seed}"], check=True, stdout=subprocess.DEVNULL)
+            harness.aitch("learn", corpus, "--seed", seed, output=model)
             for step in STEPS if ablation else ["learned"]:
                 scores.setdefault(step, []).append(scorer.of_model(model, STEPS[step]))
             if ablation:
-                subprocess.run([*map(str, learn), f"--seed={seed}", "--steps=0"], check=True, stdout=subprocess.DEVNULL)
+                harness.aitch("learn", corpus, "--seed", seed, "--steps", 0, output=model)
                 scores.setdefault("no fit", []).append(scorer.of_model(model))
     return {name: float(np.mean(values)) for name, values in scores.items()}
 
@@ -115,23 +84,18 @@ def measure(binary: Path, path: Path, seeds: int, ablation: bool) -> dict[str, f
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", nargs="*", type=Path, help="by default those in AITCH_DATA, and Fashion-MNIST")
-    parser.add_argument("--aitch", type=Path, default=ROOT / "build/aitch")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--ablation", action="store_true", help="also score each step, and learning without the fit")
     options = parser.parse_args()
-    if not options.corpora and "AITCH_DATA" not in os.environ:
-        print("skipped: AITCH_DATA is not set")
-        return
-    paths = options.corpora or [*sorted(Path(os.environ["AITCH_DATA"]).glob("*.h5")), FASHION]
+    paths = options.corpora or [harness.corpus_path(name) for name in harness.all_sets()]
 
     table: list[dict[str, float]] = []
     for path in paths:
-        row = measure(options.aitch, path, options.seeds, options.ablation)
+        row = measure(path, options.seeds, options.ablation)
         if not table:
             print("| corpus |", " | ".join(row), "|\n|---|" + "---:|" * len(row))
         table.append(row)
-        name = "Fashion-MNIST" if path == FASHION else path.stem
-        print(f"| {name} |", " | ".join(f"{score:.1f}" for score in row.values()), "|", flush=True)
+        print(f"| {path.stem} |", " | ".join(f"{score:.1f}" for score in row.values()), "|", flush=True)
     means = {name: float(np.mean([row[name] for row in table])) for name in table[0]}
     print("| mean |", " | ".join(f"{score:.2f}" for score in means.values()), "|\n")
     for name in [name for name in means if name not in FIXED]:

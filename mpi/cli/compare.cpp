@@ -117,7 +117,7 @@ class CompareCommand : public Command {
     if (!sample_) return;
     constexpr double bytes_per_value = 40;  // the sample, and the copies that scoring makes
     const RowSource& source = input.corpus().source();
-    const double per_row = bytes_per_value * static_cast<double>(source.entries() / source.rows() + 1);
+    const auto per_row = bytes_per_value * static_cast<double>(divide_up(source.entries() + 1, source.rows()));
     const auto fitting = static_cast<int64_t>(static_cast<double>(job.context().memory_bytes) / per_row);
     if (!job.comm().any(std::min(*sample_, source.rows()) > fitting)) return;
     throw InputError(fmt::format(
