@@ -30,7 +30,7 @@ class QuietHdf5 {
 
 }  // namespace
 
-struct __attribute__((visibility("hidden"))) Model::State {
+struct Model::State {
   explicit State(const ResultReader& reader, const std::string& path)
       : metric(read_metric(reader, path)), mapper(metric), bin_names(reader.read_names("feature_names")) {
     const std::vector<double> stated = reader.number_attribute("bins");

@@ -23,8 +23,9 @@ def main() -> None:
         results[stage] = {"seconds": [small.seconds, large.seconds, on_two.seconds]}
         print(
             f"{stage}: 10 times the rows take {large.seconds / small.seconds:.1f} times the time "
-            f"({small.seconds:.1f} to {large.seconds:.1f} s) and {large.peak_megabytes / small.peak_megabytes:.1f} times "
-            f"the memory ({small.peak_megabytes:.0f} to {large.peak_megabytes:.0f} MB); "
+            f"({small.seconds:.1f} to {large.seconds:.1f} s) "
+            f"and {large.peak_megabytes / small.peak_megabytes:.1f} times the memory "
+            f"({small.peak_megabytes:.0f} to {large.peak_megabytes:.0f} MB); "
             f"two ranks are {large.seconds / on_two.seconds:.2f} times as fast as one",
             flush=True,
         )

@@ -14,7 +14,7 @@ PairedAccuracy paired_accuracy(const Context& context, Corpus& corpus, std::span
   Communicator& comm = context.comm;
   const Survey& survey = corpus.survey();
   const auto phase = context.monitor.phase("paired accuracy");
-  const auto values_per_row = static_cast<double>(survey.stored_values / survey.positions.total() + 50);
+  const auto values_per_row = static_cast<double>(divide_up(survey.stored_values, survey.positions.total()) + 50);
   const auto labelled = comm.sum(std::ranges::count_if(labels, [](int32_t label) { return label >= 0; }));
   const double share = std::sqrt(2.5e10 / values_per_row) / static_cast<double>(std::max<int64_t>(labelled, 1));
 

@@ -81,6 +81,7 @@ Html bin_table(Field bins, const char* heading, const char* colour) {
   const auto size = [](Field bin) { return std::abs(std::log(bin["factor"].number())); };
   const std::vector<Field> all = bins.items();
   std::vector<std::vector<Html>> rows;
+  rows.reserve(all.size());
   for (const Field bin : all) {
     rows.push_back({escaped(bin["name"], name_bytes), fmt::format("×{:.3g}", bin["factor"].number()),
                     element("div", bar(size(bin) / size(all[0])), colour)});

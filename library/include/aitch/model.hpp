@@ -30,7 +30,7 @@ class Model {
   float distance(std::span<const float> a, std::span<const float> b) const;
 
  private:
-  struct State;
+  struct __attribute__((visibility("hidden"))) State;
   std::shared_ptr<const State> state_;
 };
 
