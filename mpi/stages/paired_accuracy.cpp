@@ -8,6 +8,26 @@
 #include "stages/knn/knn.hpp"
 
 namespace aitch {
+namespace {
+
+/// Collective. The sample is bounded, so each rank takes all of it and searches for its own rows. Cut into shards, it
+/// would cost every rank a search for every row.
+NeighborLists sample_graph(Communicator& comm, const Shard& sample) {
+  Communicator alone = Communicator::self();
+  Shard whole = make_shard(alone, sample.distance, comm.concatenate_rows(sample.points));
+  NeighborLists lists(sample.mine.size(), scoring_neighbors);
+  if (sample.points.empty()) return lists;
+  const Shard mine = make_shard(alone, sample.distance, sample.points);
+  const SearchResult found = find_neighbors(QuietContext(alone), whole, &mine, {scoring_neighbors + 1, 1, "exact"});
+  for (size_t row = 0; row < lists.size(); ++row) {
+    for (const Neighbor neighbor : found.neighbors[row]) {
+      if (neighbor.position != sample.mine.first + row) lists.offer(row, neighbor);
+    }
+  }
+  return lists;
+}
+
+}  // namespace
 
 PairedAccuracy paired_accuracy(const Context& context, Corpus& corpus, std::span<const int32_t> labels,
                                const Metric& first, const Metric& second) {
@@ -33,9 +53,8 @@ PairedAccuracy paired_accuracy(const Context& context, Corpus& corpus, std::span
   comm.agree([&] { counts = corpus.source().gather(rows); });
 
   const auto outcomes_under = [&](const Metric& metric) {
-    Shard shard = make_shard(comm, metric.distance, Mapper(metric).map(counts));
-    const SearchResult found = find_neighbors(QuietContext(context), shard, nullptr, {scoring_neighbors, 1, "exact"});
-    return vote_outcomes(comm, found.neighbors, shard.positions, row_labels, row_labels);
+    const Shard shard = make_shard(comm, metric.distance, Mapper(metric).map(counts));
+    return vote_outcomes(comm, sample_graph(comm, shard), shard.positions, row_labels, row_labels);
   };
   std::vector<double> outcomes = outcomes_under(first);
   const std::vector<double> others = outcomes_under(second);

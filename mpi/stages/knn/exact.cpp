@@ -1,6 +1,29 @@
 #include "stages/knn/task.hpp"
 
 namespace aitch {
+namespace {
+
+/// Collective. Sends each list to the rank that asked its query, which merges it into `merged`.
+void return_lists(Communicator& comm, const Partition& askers, std::span<const uint32_t> queries,
+                  const NeighborLists& lists, NeighborLists& merged) {
+  std::vector<Message> replies(comm.size());
+  for (size_t first = 0, end = 0; first < queries.size(); first = end) {
+    const int asker = askers.owner(queries[first]);
+    end = std::ranges::lower_bound(queries, askers.of(asker).end) - queries.begin();
+    replies[asker].put_array(queries.subspan(first, end - first));
+    replies[asker].put_array(lists.entries().subspan(first * lists.k(), (end - first) * lists.k()));
+  }
+  const int64_t my_first = askers.of(comm.rank()).first;
+  for (Message& reply : comm.exchange(std::move(replies))) {
+    if (!reply.has_more()) continue;
+    const std::span<const uint32_t> asked = reply.take_array<uint32_t>();
+    const std::span<const Neighbor> found = reply.take_array<Neighbor>();
+    for (size_t i = 0; i < asked.size(); ++i)
+      merged.offer(asked[i] - my_first, found.subspan(i * lists.k(), lists.k()));
+  }
+}
+
+}  // namespace
 
 LocalSearch search_in(const ExactIndex& index) {
   return [&index](const Points& queries, std::span<const int64_t> own_positions, size_t k) {
@@ -12,18 +35,29 @@ NeighborLists search_all_ranks(Communicator& comm, const LocalSearch& search, co
                                std::span<const int64_t> own_positions, size_t k) {
   if (comm.size() == 1) return search(queries, own_positions, k);
   const Partition askers = comm.partition(queries.size());
-  const NeighborLists found = search(comm.concatenate_rows(queries), comm.concatenate(own_positions), k);
-  std::vector<Message> replies(comm.size());
-  for (int rank = 0; rank < comm.size(); ++rank) {
-    const Range theirs = askers.of(rank);
-    if (theirs.size() > 0) replies[rank].put_array(found.entries().subspan(theirs.first * k, theirs.size() * k));
-  }
+  const Points all = comm.concatenate_rows(queries);
+  const std::vector<int64_t> own = comm.concatenate(own_positions);
+
+  // One of many ranks holds few of a query's k nearest, and measuring k on each would not scale. So each offers its
+  // likely share, and searches again only for the queries that took all of that.
+  const size_t share = 2 * divide_up(k, comm.size()) + 2, offered = 2 * share <= k ? share : k;
+  const NeighborLists found = search(all, own, offered);
   NeighborLists merged(queries.size(), k);
-  for (Message& reply : comm.exchange(std::move(replies))) {
-    if (!reply.has_more()) continue;
-    const std::span<const Neighbor> lists = reply.take_array<Neighbor>();
-    for (size_t query = 0; query < queries.size(); ++query) merged.offer(query, lists.subspan(query * k, k));
+  return_lists(comm, askers, numbers_in({0, askers.total()}), found, merged);
+  if (offered == k) return merged;
+
+  std::vector<Neighbor> limits(queries.size());
+  for (size_t query = 0; query < limits.size(); ++query) limits[query] = merged[query].back();
+  limits = comm.concatenate(limits);
+  std::vector<uint32_t> again;
+  std::vector<int64_t> own_again;
+  for (uint32_t query = 0; query < limits.size(); ++query) {
+    if (!found.full(query) || !(found[query].back() < limits[query])) continue;
+    again.push_back(query);
+    if (!own.empty()) own_again.push_back(own[query]);
   }
+  if (!comm.any(!again.empty())) return merged;
+  return_lists(comm, askers, again, again.empty() ? NeighborLists() : search(all.take(again), own_again, k), merged);
   return merged;
 }
 
