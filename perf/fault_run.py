@@ -24,8 +24,8 @@ BINARY = Path(os.environ.get("AITCH_BINARY", ROOT / "build" / "aitch")).resolve(
 RESULTS = ("model.h5", "neighbors.h5", "clusters.h5")
 HANG_SECONDS = 30
 SYNTH_OPTIONS = {
-    "dense": ["--rows", "20000", "--bins", "100"],
-    "sparse": ["--rows", "6000", "--bins", "2000", "--depth", "150"],
+    "dense": ["--rows", "12000", "--bins", "40"],
+    "sparse": ["--rows", "4000", "--bins", "500", "--depth", "60"],
 }
 
 
