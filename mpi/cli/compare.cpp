@@ -59,7 +59,7 @@ class CompareCommand : public Command {
         .one_of(fixed_metric_names());
     comparing.add("--components", components_, "Dimensions of the denoised rows (64, or all that the data spans)")
         .between(2, max_components);
-    comparing.add("--sample", sample_, "Rows to compare on; by default as many as take some twenty seconds, up to 5000")
+    comparing.add("--sample", sample_, "Rows to compare on; by default as many as take tens of seconds, up to 5000")
         .between(10, most_sample_rows)
         .shown_as("ROWS");
   }

@@ -24,7 +24,7 @@ struct Comparison {
   std::vector<Standing> standings;  // one for each entrant
 };
 
-/// Collective. As many rows as these entrants can be compared on in some twenty seconds of one core, by counted work.
+/// Collective. As many rows as these entrants can be compared on in tens of seconds of one core, by counted work.
 size_t affordable_rows(Corpus& corpus, std::span<const Entrant> entrants);
 
 /// Collective. Scores the entrants on one sample of up to `rows` rows, which takes labelled rows first. `labels` are
