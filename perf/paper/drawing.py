@@ -60,8 +60,10 @@ def draw_clustering(results: dict[str, Any], path: Path) -> None:
 
 def draw_search(results: dict[str, list[Any]], fixed: dict[str, str], path: Path) -> None:
     """`results[corpus][repetition][metric][varied]` maps bits or epsilon to an accuracy; `fixed` has the other."""
-    figure = Figure(figsize=(11, 7.5), layout="constrained")
-    for pair, (corpus, repetitions) in zip(figure.subplots(len(results), 2), results.items(), strict=True):
+    figure = Figure(figsize=(11, 0.5 + 3.5 * len(results)), layout="constrained")
+    for pair, (corpus, repetitions) in zip(
+        figure.subplots(len(results), 2).reshape(-1, 2), results.items(), strict=True
+    ):
         for axes, varied in zip(pair, fixed, strict=True):
             rows = []
             for metric, curves in repetitions[0].items():
