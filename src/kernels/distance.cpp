@@ -26,21 +26,20 @@ HWY_INLINE double sum_runs(std::span<const float> a, std::span<const float> b, S
   return total;
 }
 
+/// With t = |x - z| / (x + z), a bin adds (x + z) / 4 times (1 + t) log(1 + t) + (1 - t) log(1 - t).
 double jensen_shannon(std::span<const float> a, std::span<const float> b) {
-  // In doubles, because the two logarithms nearly cancel between close rows.
-  const hn::ScalableTag<double> d;
-  const hn::Rebind<float, decltype(d)> narrow;
-  const auto tiny = Set(d, 1e-300);
-  auto total = Zero(d);
-  for (size_t i = 0; i < a.size(); i += Lanes(d)) {
-    const auto x = PromoteTo(d, load_padded(narrow, &a[i], a.size() - i, 0.0F));
-    const auto z = PromoteTo(d, load_padded(narrow, &b[i], a.size() - i, 0.0F));
-    const auto mean = Max(Mul(Add(x, z), Set(d, 0.5)), tiny);
-    const auto from_x = Mul(x, hn::Log(d, Max(Div(x, mean), tiny))),
-               from_z = Mul(z, hn::Log(d, Max(Div(z, mean), tiny)));
-    total = Add(total, Add(from_x, from_z));
-  }
-  return std::sqrt(std::max(0.0, GetLane(SumOfLanes(d, total)) / 2));
+  const hn::ScalableTag<float> d;
+  const auto one = Set(d, 1.0F), tiny = Set(d, 1e-30F);
+  const double divergence = sum_runs(a, b, [&](auto x, auto z, auto total) HWY_ATTR {
+    const auto both = Add(x, z), t = Div(Abs(Sub(x, z)), Max(both, tiny)), square = Mul(t, t);
+    const auto above = Add(one, t), below = Max(Sub(one, t), tiny);
+    const auto direct = MulAdd(above, hn::Log(d, above), Mul(below, hn::Log(d, below)));
+    auto series = Set(d, 1.0F / 91);  // for small t, where the two logarithms nearly cancel
+    for (const float divisor : {66.0F, 45.0F, 28.0F, 15.0F, 6.0F, 1.0F})
+      series = MulAdd(series, square, Set(d, 1 / divisor));
+    return MulAdd(both, IfThenElse(Lt(t, Set(d, 0.4F)), Mul(series, square), direct), total);
+  });
+  return std::sqrt(divergence / 4);
 }
 
 /// The Euclidean distance after each row's mean over all `bins` is taken away; unlisted bins are 0 in both.
