@@ -57,7 +57,8 @@ NeighborLists search_all_ranks(Communicator& comm, const LocalSearch& search, co
     if (!own.empty()) own_again.push_back(own[query]);
   }
   if (!comm.any(!again.empty())) return merged;
-  return_lists(comm, askers, again, again.empty() ? NeighborLists() : search(all.take(again), own_again, k), merged);
+  return_lists(comm, askers, again, again.empty() ? NeighborLists(0, k) : search(all.take(again), own_again, k),
+               merged);
   return merged;
 }
 
