@@ -66,14 +66,18 @@ HWY_INLINE hn::Vec<HalfTag> byte_products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b
 
 struct WideSums {
   using Tag = WideTag;
-  static HWY_INLINE hn::Vec<Tag> products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) { return pair_products(a, b); }
+  static HWY_INLINE hn::Vec<Tag> add_products(hn::Vec<Tag> total, hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
+    return Add(total, pair_products(a, b));
+  }
   static HWY_INLINE hn::Vec<WideTag> finish(hn::Vec<Tag> total) { return total; }
 };
 
 /// A whole dot product of narrow codes fits 16 bits, so it is widened only at the end.
 struct NarrowSums {
   using Tag = HalfTag;
-  static HWY_INLINE hn::Vec<Tag> products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) { return byte_products(a, b); }
+  static HWY_INLINE hn::Vec<Tag> add_products(hn::Vec<Tag> total, hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
+    return Add(total, byte_products(a, b));
+  }
   static HWY_INLINE hn::Vec<WideTag> finish(hn::Vec<Tag> total) {
     return pair_products(total, Set(Tag(), narrow_gap_factor));
   }
@@ -87,27 +91,27 @@ HWY_NOINLINE void gap_block(const GapTile& tile, size_t first, size_t column) {
   const int16_t* strip = tile.strips + column * 2 * pairs;
   const int16_t* query[Queries];
   hn::Vec<typename Sums::Tag> left[Queries], right[Queries];
-#pragma GCC unroll 6
+#pragma GCC unroll 10
   for (size_t i = 0; i < Queries; ++i) {
     query[i] = tile.queries[first + i];
     left[i] = right[i] = Zero(typename Sums::Tag());
   }
   for (size_t pair = 0; pair < pairs; ++pair, strip += 4 * lanes) {
     const auto left_columns = Load(d16, strip), right_columns = Load(d16, strip + 2 * lanes);
-#pragma GCC unroll 6
+#pragma GCC unroll 10
     for (size_t i = 0; i < Queries; ++i) {
       int32_t both;
       std::memcpy(&both, query[i] + 2 * pair, sizeof both);
       const auto repeated = BitCast(d16, Set(d, both));
-      left[i] = Add(left[i], Sums::products(repeated, left_columns));
-      right[i] = Add(right[i], Sums::products(repeated, right_columns));
+      left[i] = Sums::add_products(left[i], repeated, left_columns);
+      right[i] = Sums::add_products(right[i], repeated, right_columns);
     }
   }
   const auto left_offsets = LoadU(d, tile.column_offsets + column);
   const auto right_offsets = LoadU(d, tile.column_offsets + column + lanes);
   int32_t* out = tile.gaps + first * stride + column;
   const int32_t* query_offsets = tile.query_offsets + first;
-#pragma GCC unroll 6
+#pragma GCC unroll 10
   for (size_t i = 0; i < Queries; ++i, out += stride) {
     const auto offset = Set(d, query_offsets[i]);
     StoreU(Sub(Add(offset, left_offsets), Sums::finish(left[i])), d, out);
@@ -119,13 +123,44 @@ template <class Sums>
 void gap_blocks(const GapTile& tile) {
   for (size_t column = 0; column < tile.columns; column += 2 * lanes) {
     size_t first = 0;
+    if constexpr (lanes == 16) {  // AVX-512 has twice the registers
+      for (; first + 10 <= tile.query_count; first += 10) gap_block<Sums, 10>(tile, first, column);
+    }
     for (; first + 5 <= tile.query_count; first += 5) gap_block<Sums, 5>(tile, first, column);
     for (; first + 2 <= tile.query_count; first += 2) gap_block<Sums, 2>(tile, first, column);
     if (first < tile.query_count) gap_block<Sums, 1>(tile, first, column);
   }
 }
 
-void gap_tile(const GapTile& tile) { tile.narrow ? gap_blocks<NarrowSums>(tile) : gap_blocks<WideSums>(tile); }
+#if HWY_ARCH_X86 && HWY_TARGET < HWY_AVX2
+
+/// VNNI multiplies and adds in one instruction. It is written in assembly, as no target of Highway 1.0 enables it.
+template <bool Narrow>
+struct FusedSums {
+  using Tag = WideTag;
+  static HWY_INLINE hn::Vec<Tag> add_products(hn::Vec<Tag> total, hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
+    if constexpr (Narrow) {
+      asm("vpdpbusd %2, %1, %0" : "+v"(total.raw) : "v"(a.raw), "v"(b.raw));
+    } else {
+      asm("vpdpwssd %2, %1, %0" : "+v"(total.raw) : "v"(a.raw), "v"(b.raw));
+    }
+    return total;
+  }
+  static HWY_INLINE hn::Vec<Tag> finish(hn::Vec<Tag> total) {
+    return Narrow ? Mul(total, Set(Tag(), narrow_gap_factor)) : total;
+  }
+};
+
+#endif
+
+void gap_tile(const GapTile& tile) {
+#if HWY_ARCH_X86 && HWY_TARGET < HWY_AVX2
+  if (__builtin_cpu_supports("avx512vnni")) {
+    return tile.narrow ? gap_blocks<FusedSums<true> >(tile) : gap_blocks<FusedSums<false> >(tile);
+  }
+#endif
+  tile.narrow ? gap_blocks<NarrowSums>(tile) : gap_blocks<WideSums>(tile);
+}
 
 #endif
 

@@ -19,17 +19,26 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class D, class T>
 HWY_INLINE hn::Vec<D> load_padded(D d, const T* from, size_t left, T padding) {
   if (HWY_LIKELY(left >= Lanes(d))) return LoadU(d, from);
+#if HWY_MEM_OPS_MIGHT_FAULT
   HWY_ALIGN T lanes[hn::MaxLanes(D())];
   for (size_t i = 0; i < Lanes(d); ++i) lanes[i] = i < left ? from[i] : padding;
   return Load(d, lanes);
+#else
+  const auto present = FirstN(d, left);
+  return IfThenElse(present, MaskedLoad(present, d, from), Set(d, padding));
+#endif
 }
 
 template <class D, class T>
 HWY_INLINE void store_part(hn::Vec<D> values, D d, T* to, size_t left) {
   if (HWY_LIKELY(left >= Lanes(d))) return StoreU(values, d, to);
+#if HWY_MEM_OPS_MIGHT_FAULT
   HWY_ALIGN T lanes[hn::MaxLanes(D())];
   Store(values, d, lanes);
   std::copy_n(lanes, left, to);
+#else
+  BlendedStore(values, FirstN(d, left), d, to);
+#endif
 }
 
 /// Folds `total = step(a, b, total)` over two arrays in a fixed order. A pair of zeros must add nothing.
