@@ -11,4 +11,9 @@ if [ -z "${AITCH_VENV:-}" ] && ! cmp -s "$perf/requirements.txt" "$venv/requirem
   cp "$perf/requirements.txt" "$venv/"
 fi
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1 RAYON_NUM_THREADS=1
+# The OpenBLAS inside FAISS does not know the newest CPUs, and would fall back on a slow kernel.
+if grep -qw avx512vl /proc/cpuinfo; then
+  export OPENBLAS_CORETYPE=SkylakeX
+  unset OPENBLAS_L2_SIZE
+fi
 exec "$venv/bin/python" "$@"

@@ -8,7 +8,8 @@ ranks=$1 target=$2
 shift 2
 build=$root/build-simulated
 "$root/jobs/install-packages.sh" build simulation
-[ -f "$build/build.ninja" ] || cmake -S "$root" -B "$build" -G Ninja -DAITCH_SIMULATED=ON --log-level=WARNING
+[ -f "$build/build.ninja" ] ||
+  cmake -S "$root" -B "$build" -G Ninja -DAITCH_SIMULATED=ON -DCMAKE_UNITY_BUILD=ON --log-level=WARNING
 cmake --build "$build" --target "$target" >&2
 
 scratch=$(mktemp -d)

@@ -104,7 +104,10 @@ Codes quantize(const Points& points, Range range) {
 Codes quantize(const Points& points, std::span<const uint32_t> which) {
   Codes codes(points.bins, points.sparse);
   if (!points.sparse) codes.rows.reserve(which.size() * codes.rows.bins);
-  for (const uint32_t row : which) codes.append(points[row]);
+  for (size_t i = 0; i < which.size(); ++i) {
+    if (i + 4 < which.size()) points[which[i + 4]].prefetch();
+    codes.append(points[which[i]]);
+  }
   return codes;
 }
 

@@ -1,5 +1,7 @@
 #include "search/exact_index.hpp"
 
+#include <unistd.h>
+
 #include <cmath>
 #include <optional>
 
@@ -11,8 +13,9 @@ namespace {
 
 /// Few enough that a panel stays in the second-level cache while many queries pass over it.
 size_t panel_columns(const Points& points) {
+  static const size_t cache_bytes = std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 1L << 19);
   const size_t ideal = Panel::ideal_columns(points.sparse);
-  return points.sparse ? ideal : std::min(ideal, round_up(100000 / points.bins + 1, 32));
+  return points.sparse ? ideal : std::min(ideal, round_up(cache_bytes / 5 / points.bins + 1, 32));
 }
 
 }  // namespace

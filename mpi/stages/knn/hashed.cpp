@@ -114,7 +114,7 @@ bool search_by_hashing(SearchTask& task, SearchReport& report) {
   task.corpus.points = Points(corpus.points.bins, corpus.points.sparse);
   Cargo other_queries = task.is_graph ? Cargo() : make_cargo(task.queries.points, task.queries.mine, {});
   Cargo& queries = task.is_graph ? corpus : other_queries;
-  const WorkModel costs = sketching.equip(calibration.tuning, corpus, queries);
+  const WorkModel costs = sketching.equip(calibration.rivals, corpus, queries);
   task.context.checkpoint.stop_if_signalled();
 
   // At equal recall, sign hashes compare several times the rows that cells do, so `auto` spends no work on them.

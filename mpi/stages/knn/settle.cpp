@@ -11,7 +11,7 @@ NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::s
     for (const int64_t id : ids) {
       const uint32_t row = store.rows[id - mine.first];
       __builtin_prefetch(&store.positions[row]);
-      __builtin_prefetch(store.points[row].values.data());
+      store.points[row].prefetch();
     }
     for (const int64_t id : ids) {
       const uint32_t row = store.rows[id - mine.first];

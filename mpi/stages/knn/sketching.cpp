@@ -12,22 +12,18 @@ namespace {
 
 constexpr size_t most_bins_routed_whole = 256;
 constexpr size_t most_narrow_bins = 4096;  // beyond, rounding could carry a dot product past 16 bits
-constexpr size_t trial_queries = 120;
 // The truth holds only the nearest rows as rivals, so it cannot vouch for a shortlist that takes most of them.
 constexpr double vouched_share = 0.6;
 constexpr double typical_rows_scanned = 2500;  // not known until the buckets are, and the choice is not sensitive to it
 
-/// How each shortening of the sketch ranks the nearest rows of some tuning queries.
-std::vector<SketchTrial> run_trials(const SearchTask& task, const Sketcher& sketcher, const Truth& tuning,
+/// How each shortening of the sketch ranks the nearest rows of some queries.
+std::vector<SketchTrial> run_trials(const SearchTask& task, const Sketcher& sketcher, const Truth& rivals,
                                     const Cargo& corpus, const Cargo& queries) {
   Communicator& comm = task.context.comm;
-  const size_t candidates = tuning.neighbors.k(), k = task.settings.k;
-  const size_t step = divide_up(tuning.positions.size(), std::clamp<size_t>(6000 / candidates, 4, trial_queries));
-  std::vector<int64_t> asked, offered;
-  for (size_t query = 0; query < tuning.positions.size(); query += step) {
-    asked.push_back(tuning.positions[query]);
-    for (const Neighbor& neighbor : tuning.neighbors[query]) offered.push_back(neighbor.position);
-  }
+  const size_t candidates = rivals.neighbors.k(), k = task.settings.k;
+  const std::vector<int64_t>& asked = rivals.positions;
+  std::vector<int64_t> offered;
+  for (const Neighbor& neighbor : rivals.neighbors.entries()) offered.push_back(neighbor.position);
   const auto coordinates_at = [&](const Cargo& cargo, Range mine, std::span<const int64_t> positions) {
     return replicate_made_rows(comm, mine, positions, [&](const std::vector<uint32_t>& rows) {
       return sketcher.coordinates(cargo.points.take(rows), {0, static_cast<int64_t>(rows.size())});
@@ -75,7 +71,7 @@ Screening screening(Scanned scans, size_t code_bins, size_t bins, double shortli
 }
 
 /// Whole dense rows, in 7 bits if that is less work.
-Screening screening_by_rows(const SearchTask& task, const Points& sample, const Truth& tuning) {
+Screening screening_by_rows(const SearchTask& task, const Points& sample, const Truth& rivals) {
   const size_t k = task.settings.k, bins = sample.bins;
   const Screening wide = screening(Scanned::rows, bins, bins, static_cast<double>(k));
   if (bins > most_narrow_bins || task.corpus.is_signed) return wide;
@@ -83,15 +79,15 @@ Screening screening_by_rows(const SearchTask& task, const Points& sample, const 
   // Rounding blurs each chord, so a shortlist must also hold the runners-up that could pass for the k-th.
   const double blur = 2 * std::sqrt(2.0 / 12) / narrow_scale;
   double listed = 0;
-  for (size_t query = 0; query < tuning.positions.size(); ++query) {
-    const std::span<const Neighbor> nearest = tuning.neighbors[query];
+  for (size_t query = 0; query < rivals.positions.size(); ++query) {
+    const std::span<const Neighbor> nearest = rivals.neighbors[query];
     const double reach = chord_of(task.corpus.distance, nearest[k - 1].distance) + blur;
     for (const Neighbor& neighbor : nearest)
       listed += chord_of(task.corpus.distance, neighbor.distance) <= reach ? 1 : 0;
   }
-  listed /= static_cast<double>(tuning.positions.size());
+  listed /= static_cast<double>(rivals.positions.size());
   const Screening narrow = screening(Scanned::narrow_rows, bins / 2, bins, listed);
-  return listed <= vouched_share * static_cast<double>(tuning.neighbors.k()) && narrow.work < wide.work ? narrow : wide;
+  return listed <= vouched_share * static_cast<double>(rivals.neighbors.k()) && narrow.work < wide.work ? narrow : wide;
 }
 
 /// The shortening of the sketch that beats `best`, or else `best`. An expert's length always does.
@@ -136,13 +132,13 @@ LocalSearch Sketching::quick_exact_search() const {
   return BoundedSearch{corpus.distance, corpus.points, corpus.mine.first, task_.surplus, *sketcher_, *corpus_shadows_};
 }
 
-WorkModel Sketching::equip(const Truth& tuning, Cargo& corpus, Cargo& queries) {
+WorkModel Sketching::equip(const Truth& rivals, Cargo& corpus, Cargo& queries) {
   const auto phase = task_.context.monitor.phase("sketch");
   Screening best = sample_.sparse ? Screening{Scanned::rows, WorkModel::like(sample_), 0}
-                                  : screening_by_rows(task_, sample_, tuning);
+                                  : screening_by_rows(task_, sample_, rivals);
   std::vector<SketchTrial> trials;
   if (sketcher_ && may_scan_) {
-    trials = run_trials(task_, *sketcher_, tuning, corpus, queries);
+    trials = run_trials(task_, *sketcher_, rivals, corpus, queries);
     best = screening_by_sketch(task_, trials, sample_.bins, best);
   }
   corpus.scans = queries.scans = best.scans;

@@ -18,9 +18,9 @@ class Sketching {
   /// An exact search that gains by the axes, or none. It reads the task's corpus.
   LocalSearch quick_exact_search() const;
 
-  /// Chooses among sketches of each length and whole rows, by how well they rank the true neighbours of `tuning`, and
+  /// Chooses among sketches of each length and whole rows, by how well they rank the true neighbours in `rivals`, and
   /// returns the costs that follow. The cargoes are in shard order; in a graph they are one.
-  WorkModel equip(const Truth& tuning, Cargo& corpus, Cargo& queries);
+  WorkModel equip(const Truth& rivals, Cargo& corpus, Cargo& queries);
 
  private:
   const SearchTask& task_;

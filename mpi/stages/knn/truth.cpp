@@ -14,22 +14,33 @@ size_t tuning_queries(const SearchTask& task) {
   return std::min(affordable, std::max<size_t>(60, 200000 / task.settings.k));
 }
 
-/// The `count` nearest to each query at the ascending `positions`.
-NeighborLists search_sample(const SearchTask& task, const LocalSearch& search, std::span<const int64_t> positions,
-                            size_t count) {
+/// The `count` nearest to each query at `positions`.
+Truth search_sample(const SearchTask& task, const LocalSearch& search, std::span<const int64_t> positions,
+                    size_t count) {
   Communicator& comm = task.context.comm;
-  std::vector<int64_t> own, local;
-  for (const int64_t position : positions) {
+  std::vector<int64_t> ascending(positions.begin(), positions.end()), own, local;
+  std::ranges::sort(ascending);
+  for (const int64_t position : ascending) {
     if (!task.queries.mine.contains(position)) continue;
     local.push_back(position - task.queries.mine.first);
     own.push_back(task.is_graph ? position : -1);
   }
-  const ExactIndex index(task.corpus.distance, task.corpus.points, task.corpus.mine.first, task.surplus);
-  const NeighborLists mine =
-      search_all_ranks(comm, search ? search : search_in(index), task.queries.points.take(local), own, count);
-  NeighborLists all(positions.size(), count);
-  std::ranges::copy(comm.concatenate(mine.entries()), all.entries().begin());
-  return all;
+  const NeighborLists mine = search_all_ranks(comm, search, task.queries.points.take(local), own, count);
+  const std::vector<Neighbor> all = comm.concatenate(mine.entries());
+  Truth truth{{positions.begin(), positions.end()}, NeighborLists(positions.size(), count)};
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const size_t place = std::ranges::lower_bound(ascending, positions[i]) - ascending.begin();
+    truth.neighbors.offer(i, std::span(all).subspan(place * count, count));
+  }
+  return truth;
+}
+
+/// Some of its queries, with lists cut to `length`.
+Truth part_of(const Truth& truth, Range queries, size_t length) {
+  Truth part{{truth.positions.begin() + queries.first, truth.positions.begin() + queries.end},
+             NeighborLists(queries.size(), length)};
+  for (size_t i = 0; i < queries.size(); ++i) part.neighbors.offer(i, truth.neighbors[queries.first + i]);
+  return part;
 }
 
 }  // namespace
@@ -39,23 +50,22 @@ size_t Calibration::size(const SearchTask& task) { return tuning_queries(task) +
 Calibration calibrate(const SearchTask& task, bool with_tuning, const LocalSearch& search) {
   const auto phase = task.context.monitor.phase("sample");
   const size_t k = task.settings.k;
-  const size_t count = with_tuning ? std::min<size_t>(2 * k + 28, task.candidates - (task.is_graph ? 1 : 0)) : k;
   const std::vector<int64_t> sample =
       sample_without_replacement(task.queries.total(), with_tuning ? Calibration::size(task) : checking_queries,
                                  random_key(task.context.seed, "knn.calibration"));
-  std::vector<int64_t> ascending = sample;
-  std::ranges::sort(ascending);
-  const NeighborLists found = search_sample(task, search, ascending, count);
+  const ExactIndex index(task.corpus.distance, task.corpus.points, task.corpus.mine.first, task.surplus);
+  if (!with_tuning) return {.checking = search_sample(task, search_in(index), sample, k)};
 
-  const auto truth_of = [&](std::span<const int64_t> positions, size_t length) {
-    Truth truth{{positions.begin(), positions.end()}, NeighborLists(positions.size(), length)};
-    for (size_t i = 0; i < positions.size(); ++i) {
-      truth.neighbors.offer(i, found[std::ranges::lower_bound(ascending, positions[i]) - ascending.begin()]);
-    }
-    return truth;
-  };
-  const size_t checked = with_tuning ? std::min(checking_queries, sample.size() / 3) : sample.size();
-  return {truth_of(std::span(sample).subspan(checked), count), truth_of(std::span(sample).first(checked), k)};
+  const size_t with_runners_up = std::min<size_t>(2 * k + 28, task.candidates - (task.is_graph ? 1 : 0));
+  const size_t checked = std::min(checking_queries, sample.size() / 3);
+  const Range rivalled = batch_at(checked, std::clamp<size_t>(6000 / with_runners_up, 4, 120), sample.size());
+  // A search by bounds pays for every place in a list, and an index pays for every pass over the corpus.
+  const Truth all =
+      search ? search_sample(task, search, sample, k) : search_sample(task, search_in(index), sample, with_runners_up);
+  return {part_of(all, batch_at(checked, sample.size(), sample.size()), k),
+          search ? search_sample(task, search, std::span(sample).subspan(checked, rivalled.size()), with_runners_up)
+                 : part_of(all, rivalled, with_runners_up),
+          part_of(all, batch_at(0, checked, checked), k)};
 }
 
 void measure_recall(const SearchTask& task, const Truth& truth, SearchReport& report) {

@@ -12,7 +12,8 @@ struct Truth {
 
 /// Two disjoint random samples of the queries: one to tune on, and one on which to measure the outcome.
 struct Calibration {
-  Truth tuning;  // with some runners-up after the k nearest
+  Truth tuning;
+  Truth rivals;  // some of the tuning queries, with runners-up after their k nearest
   Truth checking;
 
   /// How many exact searches it takes.
