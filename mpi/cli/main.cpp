@@ -68,6 +68,7 @@ ExitCode run_program(int argc, char** argv, MPI_Comm spare) {
 
 int main(int argc, char** argv) {
   aitch::catch_stop_signal();
+  aitch::keep_freed_memory();
   std::signal(SIGPIPE, SIG_IGN);  // a reader that stops early, as head does, must not cost the result
   try {
     if (aitch::slurm::lacks_mpi_plugin()) aitch::slurm::require_joined_tasks(1);

@@ -10,9 +10,13 @@ namespace aitch {
 
 using std::size_t;
 
-/// Cache-line aligned; large blocks come straight from the system, on huge pages, and go straight back.
+/// Has the heap keep what is freed. Stages allocate the same batch buffers in every round, and fresh pages from the
+/// system can cost more than the work done on them.
+void keep_freed_memory();
+
+/// Cache-line aligned. Large blocks get huge pages, and the largest go straight back to the system.
 void* allocate_bulk(size_t bytes);
-void free_bulk(void* block, size_t bytes) noexcept;
+void free_bulk(void* block) noexcept;
 
 /// Hands the whole pages within these bytes back to the system; their contents are lost.
 void release_pages(void* first, size_t bytes) noexcept;
@@ -24,7 +28,7 @@ struct BulkAllocator {
   template <class U>
   BulkAllocator(const BulkAllocator<U>&) {}
   T* allocate(size_t count) { return static_cast<T*>(allocate_bulk(count * sizeof(T))); }
-  void deallocate(T* block, size_t count) noexcept { free_bulk(block, count * sizeof(T)); }
+  void deallocate(T* block, size_t /*count*/) noexcept { free_bulk(block); }
   template <class U>
   void construct(U* place) {
     ::new (place) U;

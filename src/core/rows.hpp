@@ -39,12 +39,6 @@ struct RowView {
 
   size_t size() const { return values.size(); }
   size_t bin(size_t entry) const { return sparse ? indices[entry] : entry; }
-
-  /// Starts the row on its way from memory. The CPU follows a long row by itself once it is being read.
-  void prefetch() const {
-    const std::span<const std::byte> bytes = std::as_bytes(values);
-    for (size_t at = 0; at < std::min<size_t>(bytes.size(), 1024); at += 64) __builtin_prefetch(&bytes[at]);
-  }
 };
 
 /// A block of rows, either dense and row-major or CSR.

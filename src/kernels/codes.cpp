@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/prefetch.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/codes.cpp"
 #include <hwy/foreach_target.h>
@@ -105,7 +107,7 @@ Codes quantize(const Points& points, std::span<const uint32_t> which) {
   Codes codes(points.bins, points.sparse);
   if (!points.sparse) codes.rows.reserve(which.size() * codes.rows.bins);
   for (size_t i = 0; i < which.size(); ++i) {
-    if (i + 4 < which.size()) points[which[i + 4]].prefetch();
+    if (i + 4 < which.size()) prefetch(points[which[i + 4]].values);
     codes.append(points[which[i]]);
   }
   return codes;

@@ -2,7 +2,56 @@
 
 #include <numeric>
 
+#include "core/prefetch.hpp"
+
 namespace aitch {
+namespace {
+
+/// Row `sources[i]` of a table becomes row i, with no second copy of the table. `cycles` lists the permutation's
+/// cycles.
+template <class T>
+void permute_rows(std::span<T> table, std::span<const uint32_t> sources, std::span<const uint32_t> cycles) {
+  const size_t width = table.size() / sources.size();
+  const auto row = [&](size_t number) { return table.subspan(number * width, width); };
+  std::vector<T> displaced(width);
+  for (size_t i = 0; i < cycles.size(); ++i) {
+    const uint32_t first = cycles[i];
+    std::ranges::copy(row(first), displaced.begin());
+    for (; sources[cycles[i]] != first; ++i) {
+      if (i + 8 < cycles.size()) prefetch(row(cycles[i + 8]));
+      std::ranges::copy(row(cycles[i + 1]), row(cycles[i]).begin());
+    }
+    std::ranges::copy(displaced, row(cycles[i]).begin());
+  }
+}
+
+/// Puts dense rows in memory in the cargo's order, so that the rows of a bucket share pages and cache.
+void store_in_order(Cargo& cargo) {
+  const size_t rows = cargo.points.size();
+  if (cargo.points.sparse || rows == 0) return;
+  std::vector<uint32_t> sources = cargo.order, cycles;
+  std::vector<bool> unplaced(rows, true);
+  for (const uint32_t row : sources) unplaced[row] = false;
+  for (uint32_t row = 0; row < rows; ++row) {
+    if (unplaced[row]) sources.push_back(row);
+  }
+  unplaced.assign(rows, true);
+  for (uint32_t first = 0; first < rows; ++first) {
+    for (uint32_t row = first; unplaced[row]; row = sources[row]) {
+      cycles.push_back(row);
+      unplaced[row] = false;
+    }
+  }
+  permute_rows<float>(cargo.points.values, sources, cycles);
+  permute_rows<int64_t>(cargo.positions, sources, cycles);
+  if (cargo.sketched) {
+    permute_rows<int16_t>(cargo.sketches.rows.values, sources, cycles);
+    permute_rows<int32_t>(cargo.sketches.offsets, sources, cycles);
+  }
+  std::iota(cargo.order.begin(), cargo.order.end(), 0);
+}
+
+}  // namespace
 
 std::vector<uint32_t> Cargo::route(const Router& router, std::span<const uint32_t> rows, size_t probes) const {
   constexpr size_t block_rows = 2048;
@@ -66,7 +115,7 @@ void move_to_owners(const Context& context, Cargo& cargo, const Lineup& lineup, 
   if (comm.size() == 1) {
     for (const uint32_t row : cargo.order) arrived.order[id_of[row]] = row;
     cargo.order = std::move(arrived.order);
-    return;
+    return store_in_order(cargo);
   }
 
   const size_t rows = cargo.points.size(), most_rows = comm.max(static_cast<int64_t>(rows));
@@ -106,6 +155,7 @@ void move_to_owners(const Context& context, Cargo& cargo, const Lineup& lineup, 
     }
   }
   cargo = std::move(arrived);
+  store_in_order(cargo);
 }
 
 }  // namespace aitch

@@ -1,5 +1,7 @@
 #include "stages/knn/settle.hpp"
 
+#include "core/prefetch.hpp"
+
 namespace aitch {
 
 NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::span<const Candidates> batch,
@@ -11,7 +13,7 @@ NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::s
     for (const int64_t id : ids) {
       const uint32_t row = store.rows[id - mine.first];
       __builtin_prefetch(&store.positions[row]);
-      store.points[row].prefetch();
+      prefetch(store.points[row].values);
     }
     for (const int64_t id : ids) {
       const uint32_t row = store.rows[id - mine.first];

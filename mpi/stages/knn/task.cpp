@@ -1,5 +1,7 @@
 #include "stages/knn/task.hpp"
 
+#include "core/prefetch.hpp"
+
 namespace aitch {
 
 SearchTask::SearchTask(const Context& context, Shard& corpus, const Shard* queries, const SearchSettings& settings)
@@ -20,6 +22,10 @@ void SearchTask::deliver(std::span<const int64_t> positions, const NeighborLists
   };
   std::vector<Message> messages(context.comm.size());
   for (size_t i = 0; i < positions.size(); ++i) {
+    if (const size_t ahead = i + 8; ahead < positions.size() && queries.mine.contains(positions[ahead])) {
+      prefetch(answers[positions[ahead] - queries.mine.first]);
+      __builtin_prefetch(&passes[positions[ahead] - queries.mine.first]);
+    }
     if (queries.mine.contains(positions[i])) {
       accept(positions[i], lists[i]);
     } else {
