@@ -29,6 +29,11 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     return work(*arguments), time.perf_counter() - started
 
 
+def best_of_three(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    """For every published time, ours too: a shared machine can slow any one run by half."""
+    return min((timed(work, *arguments) for _ in range(3)), key=lambda run: run[1])
+
+
 def load(path: Path) -> np.ndarray:
     return harness.fisher_points(harness.read(path))
 
@@ -104,51 +109,66 @@ def faiss_graph(path: Path, judge: Judge, target: float, recipes: list[str] | No
         reached = list(tune_faiss(recipe, judge, target, 1.3 * min([40, *(trial.seconds for trial in best)])))
         best += sorted(reached, key=lambda trial: trial.seconds)[:1]
         print("  tuning", recipe, best[-1] if reached else "is slower, or short of the recall", flush=True)
+
+    def graph(tuned: Trial) -> np.ndarray:
+        points = load(path)
+        return search_faiss(build_faiss(tuned.peer.split()[1], points), tuned.setting, points)
+
     trials = []
     for tuned in sorted(best, key=lambda trial: trial.seconds)[:2]:
-        started = time.perf_counter()
-        points = load(path)
-        found = search_faiss(build_faiss(tuned.peer.split()[1], points), tuned.setting, points)
-        trials.append(Trial(tuned.peer, tuned.setting, time.perf_counter() - started, judge.recall(found[judge.rows])))
+        found, seconds = best_of_three(graph, tuned)
+        trials.append(Trial(tuned.peer, tuned.setting, seconds, judge.recall(found[judge.rows])))
     return trials
+
+
+def build_hnswlib(points: np.ndarray, links: int, effort: int) -> Any:
+    index = hnswlib.Index("ip", points.shape[1])
+    index.init_index(len(points), M=links, ef_construction=effort)
+    index.add_items(points, num_threads=1)
+    return index
+
+
+def search_hnswlib(index: Any, width: int, queries: np.ndarray) -> np.ndarray:
+    index.set_ef(width)
+    return index.knn_query(queries, WANTED, num_threads=1)[0].astype("i8")
 
 
 def hnswlib_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
-    trials = []
-    for links, effort in ((10, 24), (16, 40)):
-        started = time.perf_counter()
+    """Tunes two graphs on the sample, then times the better from the file."""
+    queries = judge.points[judge.rows]
+    rungs = sorted({round(11 * 1.12**step) for step in range(36)})
+
+    def tune(links: int, effort: int) -> Iterator[tuple[float, int, int, int]]:
+        index, seconds = timed(build_hnswlib, judge.points, links, effort)
+        if width := least_that_reaches(rungs, lambda rung: judge.recall(search_hnswlib(index, rung, queries)), target):
+            seconds += timed(search_hnswlib, index, width, queries)[1] * len(judge.points) / len(queries)
+            yield seconds, links, effort, width
+
+    _, links, effort, width = min([*tune(10, 24), *tune(16, 40)])
+
+    def graph() -> np.ndarray:
         points = load(path)
-        index = hnswlib.Index("ip", points.shape[1])
-        index.init_index(len(points), M=links, ef_construction=effort)
-        index.add_items(points, num_threads=1)
-        build_seconds = time.perf_counter() - started
+        return search_hnswlib(build_hnswlib(points, links, effort), width, points)
 
-        def search(width: int, queries: np.ndarray, index: Any = index) -> np.ndarray:
-            index.set_ef(width)
-            return index.knn_query(queries, WANTED, num_threads=1)[0].astype("i8")
-
-        rungs = sorted({round(11 * 1.12**step) for step in range(36)})
-        width = least_that_reaches(rungs, lambda width: judge.recall(search(width, judge.points[judge.rows])), target)
-        if width:
-            found, seconds = timed(search, width, points)
-            setting = f"M={links},ef_construction={effort},ef={width}"
-            trials.append(Trial("hnswlib", setting, build_seconds + seconds, judge.recall(found[judge.rows])))
-    return trials
+    found, seconds = best_of_three(graph)
+    setting = f"M={links},ef_construction={effort},ef={width}"
+    return [Trial("hnswlib", setting, seconds, judge.recall(found[judge.rows]))]
 
 
 def pynndescent_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
-    def graph(points: np.ndarray, width: int, trees: int) -> np.ndarray:
-        return pynndescent.NNDescent(points, n_neighbors=width, n_trees=trees, random_state=0, n_jobs=1).neighbor_graph[
-            0
-        ]
+    """The narrowest lists that reach the target, and then the earliest stop that still does."""
 
-    graph(judge.points[:2000], WANTED, 4)  # compiles it
+    def graph(width: int, trees: int, delta: float) -> np.ndarray:
+        options = {"n_neighbors": width, "n_trees": trees, "delta": delta, "random_state": 0, "n_jobs": 1}
+        return pynndescent.NNDescent(load(path), **options).neighbor_graph[0][judge.rows, :WANTED]
+
+    def reaches(*setting: Any) -> bool:
+        return judge.recall(graph(*setting)) >= target
+
     trials = []
     for trees in (4, 8):
-        for width in (11, 13, 15, 18, 22, 27, 33, 40):
-            found, seconds = timed(lambda *setting: graph(load(path), *setting), width, trees)
-            recall = judge.recall(found[judge.rows, :WANTED])
-            trials.append(Trial("PyNNDescent", f"n_neighbors={width},n_trees={trees}", seconds, recall))
-            if recall >= target:
-                break
+        width = next(width for width in (11, 13, 15, 18, 22, 27, 33, 40) if reaches(width, trees, 0.001))
+        delta = next(delta for delta in (0.3, 0.1, 0.02, 0.001) if reaches(width, trees, delta))
+        found, seconds = best_of_three(graph, width, trees, delta)  # compiled by now
+        trials.append(Trial("PyNNDescent", f"n_neighbors={width},n_trees={trees},{delta=}", seconds, judge.recall(found)))
     return trials

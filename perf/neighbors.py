@@ -12,7 +12,7 @@ import harness
 import matplotlib.pyplot as plt
 import neighbor_peers as peers
 import numpy as np
-from neighbor_peers import Trial, timed
+from neighbor_peers import Trial, best_of_three
 from recall import Judge
 from sklearn.neighbors import NearestNeighbors
 
@@ -26,7 +26,7 @@ RESULT = harness.OUT / "neighbors.h5"
 
 
 def aitch_seconds(path: Path, *options: object) -> float:
-    return harness.aitch("knn", path, "--metric", "fisher", *options, output=RESULT).seconds
+    return best_of_three(lambda: harness.aitch("knn", path, "--metric", "fisher", *options, output=RESULT))[1]
 
 
 def report(name: str, ours: Trial, theirs: list[Trial]) -> None:
@@ -51,7 +51,7 @@ def exact_dense() -> None:
         return index.search(peers.load(queries), 10)[1]
 
     ours = Trial("aitch", "exact", aitch_seconds(corpus, "--queries", queries, "--search", "exact"), 1)
-    found, seconds = timed(flat)
+    found, seconds = best_of_three(flat)
     shared = float(np.mean(np.sort(found) == np.sort(harness.read(RESULT, "indices"))))
     report("exact-fashion", ours, [Trial("FAISS flat", "", seconds, shared)])
 
@@ -66,7 +66,7 @@ def exact_sparse(name: str) -> None:
     report(
         f"exact-{name}",
         ours,
-        [Trial("scikit-learn", metric, timed(brute, metric)[1], 1) for metric in ("cosine", "euclidean")],
+        [Trial("scikit-learn", metric, best_of_three(brute, metric)[1], 1) for metric in ("cosine", "euclidean")],
     )
 
 

@@ -1,6 +1,6 @@
 """Redraws the two figures of Le and Cuturi (ICML 2015) from the corpora in AITCH_DATA.
 
-Usage: perf/python.sh perf/paper/figures.py DIR [--protocol quick|short|full] [--list | --task N]
+Usage: perf/python.sh perf/paper/figures.py DIR [--protocol short|full] [--list | --task N]
 
 Each task is one corpus, or one repetition on it, and keeps its results in DIR, so a repeated command continues. The
 figures and their tables are drawn once every task is done.
@@ -42,8 +42,6 @@ class Protocol:
     grid: str = "short"
     steps: int = 1500
     runs: int = 100
-    runs_past_50_classes: int = 100
-    js_divisor: int = 10  # a Jensen-Shannon run costs as much as thirty under an angle
     repetitions: int = 1
     database_rows: int = 50_000
     query_rows: int = 10_000
@@ -54,13 +52,11 @@ class Protocol:
 
 
 PROTOCOLS = {
-    "quick": Protocol("quick", runs_past_50_classes=20, database_rows=10_000, query_rows=2000),
     "short": Protocol(),
     "full": Protocol(
         "full",
         grid="full",
         steps=10_000,
-        js_divisor=1,
         repetitions=4,
         bits=(25, 50, 100, 200, 400, 800),
         epsilon_for_bits=0.5,
@@ -113,9 +109,7 @@ class Task:
 
     def cluster(self, classes: int, name: str) -> Any:
         metric = self.metric_options(name, self.data, classes)
-        runs = self.protocol.runs_past_50_classes if classes > 50 else self.protocol.runs
-        runs //= self.protocol.js_divisor if name == "js" else 1
-        how = ["--clusters", classes, "--algorithm", "alternate", "--restarts", runs]
+        how = ["--clusters", classes, "--algorithm", "alternate", "--restarts", self.protocol.runs]
         restarts = self.aitch("cluster", self.data, *metric, *how, output=self.folder / "clusters.h5")["restarts"]
         return {score: [restart[score] for restart in restarts] for score in ("f_beta", "ari")}
 

@@ -227,8 +227,9 @@ void search_table(SearchTask& task, const Table& table, int64_t pass, const Plan
   // Batches are small blocks from all over a rank's run, so that every round is as well balanced as the whole.
   const size_t row_bytes = queries.points.bytes() / std::max<size_t>(queries.points.size(), 1);
   const size_t query_bytes = row_bytes / 2 + 16 * (plan.shortlist + task.settings.k) + 24 * plan.probes + 128;
-  const size_t rounds =
-      comm.max(static_cast<int64_t>(divide_up(pending.size() * query_bytes, 2 * context.batch_bytes())));
+  // Among many ranks a query travels to several, so full batches would dwarf a small shard, and leave the cache.
+  const size_t batch_bytes = std::min(2 * context.batch_bytes(), std::max(size_t{8} << 20, corpus.points.bytes() / 4));
+  const size_t rounds = comm.max(static_cast<int64_t>(divide_up(pending.size() * query_bytes, batch_bytes)));
   const size_t block = comm.size() == 1 ? divide_up(pending.size(), std::max<size_t>(rounds, 1))
                                         : divide_up(pending.size(), 4 * std::max<size_t>(rounds, 1));
   for (size_t round = 0; round < rounds; ++round) {
