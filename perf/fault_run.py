@@ -22,10 +22,11 @@ import h5py
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = Path(os.environ.get("AITCH_BINARY", ROOT / "build" / "aitch")).resolve()
 RESULTS = ("model.h5", "neighbors.h5", "clusters.h5")
+STAGES = ("learn.fit", "learn.select", "knn", "cluster")
 HANG_SECONDS = 30
 SYNTH_OPTIONS = {
-    "dense": ["--rows", "12000", "--bins", "40"],
-    "sparse": ["--rows", "4000", "--bins", "500", "--depth", "60"],
+    "dense": ["--rows", "40000", "--bins", "40"],
+    "sparse": ["--rows", "8000", "--bins", "500", "--depth", "60"],
 }
 
 
@@ -53,12 +54,18 @@ def rank_ids(job: "subprocess.Popen[str]", ranks: int) -> list[int]:
     return [int(word) for word in Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()]
 
 
-def wait_for_moment(job: "subprocess.Popen[str]", folder: Path, seconds: float, while_writing: bool) -> None:
-    time.sleep(seconds)
-    while while_writing and job.poll() is None:
-        if any(name.endswith(".aitch-partial") for _, _, names in os.walk(folder) for name in names):
-            return
+def wait_for_file(job: "subprocess.Popen[str]", folder: Path, ending: str) -> None:
+    while job.poll() is None and not any(name.endswith(ending) for _, _, names in os.walk(folder) for name in names):
         time.sleep(0.0005)
+
+
+def wait_for_moment(job: "subprocess.Popen[str]", folder: Path, seconds: float, dice: random.Random) -> None:
+    """By the clock alone, most kills would fall in the first stage; so most wait for a stage drawn at random."""
+    if dice.random() < 0.8:
+        wait_for_file(job, folder, f"{dice.choice(STAGES)}.aitch-checkpoint")
+    time.sleep(dice.uniform(0, seconds / 4))
+    if dice.random() < 0.3:
+        wait_for_file(job, folder, ".aitch-partial")
 
 
 def check_files(folder: Path, expected: dict[str, str]) -> None:
@@ -99,7 +106,7 @@ def torment(corpus: Path, kills: int, dice: random.Random, tally: Counter[str]) 
         job = start(corpus, folder, ranks)
         victims = []
         if kills > 0:
-            wait_for_moment(job, folder, dice.uniform(0.1, 0.3 + seconds / 2), while_writing=dice.random() < 0.3)
+            wait_for_moment(job, folder, seconds, dice)
             victims = rank_ids(job, ranks) if job.poll() is None else []
             if victims and dice.random() < 0.5:
                 victims = [dice.choice(victims)]

@@ -21,5 +21,5 @@ cat >"$scratch/cluster.xml" <<END
   <cluster id="cluster" prefix="node" suffix="" radical="1-$ranks" speed="1Gf" bw="100Gbps" lat="1us"/>
 </platform>
 END
-"$build/$target" --log=root.threshold:error --cfg=network/model:SMPI --cfg=surf/precision:1e-9 \
+"$build/$target" --log=root.threshold:error --cfg=network/model:SMPI --cfg=network/crosstraffic:0 --cfg=surf/precision:1e-7 \
   --cfg=smpi/host-speed:1Gf --cfg=smpi/coll-selector:ompi "$scratch/cluster.xml" -- "$@"

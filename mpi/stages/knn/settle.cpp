@@ -26,12 +26,11 @@ NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::s
 
   NeighborLists lists(batch.size(), task.settings.k);
   std::vector<Message> requests(comm.size()), replies(comm.size());
+  std::vector<size_t> held(batch.size());
   for (size_t query = 0; query < batch.size(); ++query) {
     std::span<int64_t> ids = batch[query].ids;
-    const size_t held =
-        std::partition(ids.begin(), ids.end(), [&](int64_t id) { return mine.contains(id); }) - ids.begin();
-    measure(batch[query].query, batch[query].own_position, ids.first(held), lists, query);
-    ids = ids.subspan(held);
+    held[query] = std::partition(ids.begin(), ids.end(), [&](int64_t id) { return mine.contains(id); }) - ids.begin();
+    ids = ids.subspan(held[query]);
     std::ranges::sort(ids);
     while (!ids.empty()) {
       const int owner = store.owners.owner(ids[0]);
@@ -43,7 +42,11 @@ NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::s
     }
   }
 
+  // A rank's own queries and its visitors are balanced only in sum, so no exchange may come between them.
   requests = comm.exchange(std::move(requests));
+  for (size_t query = 0; query < batch.size(); ++query) {
+    measure(batch[query].query, batch[query].own_position, batch[query].ids.first(held[query]), lists, query);
+  }
   NeighborLists found(1, task.settings.k);
   for (int rank = 0; rank < comm.size(); ++rank) {
     for (Message request = std::move(requests[rank]); request.has_more();) {

@@ -66,21 +66,24 @@ class TableSearch {
     const std::vector<uint32_t> routes = queries.route(*table_.router, batch, plan_.probes);
     task_.work += static_cast<double>(batch.size()) * table_.router->work(plan_.probes);
 
-    // The likeliest bucket goes first, and this rank's before others', so that tight limits spare work and traffic.
+    // The likeliest bucket goes first, and a few of this rank's before others', so that tight limits spare work and
+    // traffic. The rest are scanned beside the visitors: only the sum of the two is balanced over the ranks.
+    const size_t early_visits = comm_.size() > 1 ? 3 : plan_.probes;
     Shortlists shortlists(batch.size(), plan_.shortlist);
-    std::vector<Visit> first, rest;
+    std::vector<Visit> first, early, late;
     for (uint32_t query = 0; query < batch.size(); ++query) {
-      for (size_t probe = 0; probe < plan_.probes; ++probe) {
+      for (size_t probe = 0, visits = 0; probe < plan_.probes; ++probe) {
         const uint32_t bucket = routes[query * plan_.probes + probe];
-        if (bucket != Router::no_bucket && holders_[bucket].include(comm_.rank())) {
-          (probe == 0 ? first : rest).push_back({bucket, query});
-        }
+        if (bucket == Router::no_bucket || !holders_[bucket].include(comm_.rank())) continue;
+        (probe == 0 ? first : visits++ < early_visits ? early : late).push_back({bucket, query});
       }
     }
     scan(codes, first, shortlists);
-    scan(codes, rest, shortlists);
+    scan(codes, early, shortlists);
     if (comm_.size() > 1) {
-      for (Message& reply : comm_.exchange(serve(comm_.exchange(address(codes, routes, shortlists)), codes))) {
+      std::vector<Message> requests = comm_.exchange(address(codes, routes, shortlists));
+      scan(codes, late, shortlists);
+      for (Message& reply : comm_.exchange(serve(std::move(requests), codes))) {
         while (reply.has_more()) {
           const auto query = reply.take<int64_t>();
           shortlists.add_keys(query, reply.take_array<int64_t>());
@@ -230,8 +233,8 @@ void search_table(SearchTask& task, const Table& table, int64_t pass, const Plan
   // Among many ranks a query travels to several, so full batches would dwarf a small shard, and leave the cache.
   const size_t batch_bytes = std::min(2 * context.batch_bytes(), std::max(size_t{8} << 20, corpus.points.bytes() / 4));
   const size_t rounds = comm.max(static_cast<int64_t>(divide_up(pending.size() * query_bytes, batch_bytes)));
-  const size_t block = comm.size() == 1 ? divide_up(pending.size(), std::max<size_t>(rounds, 1))
-                                        : divide_up(pending.size(), 4 * std::max<size_t>(rounds, 1));
+  const size_t blocks_per_round = comm.size() == 1 ? 1 : std::max<size_t>(4, 256 / (rounds + 1));
+  const size_t block = divide_up(pending.size(), blocks_per_round * std::max<size_t>(rounds, 1));
   for (size_t round = 0; round < rounds; ++round) {
     std::vector<uint32_t> batch;
     for (size_t first = round * block; first < pending.size(); first += rounds * block) {
