@@ -170,5 +170,7 @@ def pynndescent_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
         width = next(width for width in (11, 13, 15, 18, 22, 27, 33, 40) if reaches(width, trees, 0.001))
         delta = next(delta for delta in (0.3, 0.1, 0.02, 0.001) if reaches(width, trees, delta))
         found, seconds = best_of_three(graph, width, trees, delta)  # compiled by now
-        trials.append(Trial("PyNNDescent", f"n_neighbors={width},n_trees={trees},{delta=}", seconds, judge.recall(found)))
+        trials.append(
+            Trial("PyNNDescent", f"n_neighbors={width},n_trees={trees},{delta=}", seconds, judge.recall(found))
+        )
     return trials

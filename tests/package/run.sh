@@ -50,7 +50,7 @@ try_deb() {
 
 try_clone() {
   git clone --quiet "file://$root" "$scratch/clone"
-  cmake -S "$scratch/clone" -B "$scratch/clone/build" -DAITCH_TESTS=OFF --log-level=WARNING
+  cmake -S "$scratch/clone" -B "$scratch/clone/build" -DCMAKE_UNITY_BUILD=ON -DAITCH_TESTS=OFF --log-level=WARNING
   cmake --build "$scratch/clone/build"
   cmake --install "$scratch/clone/build" --prefix "$scratch/prefix"
   rm -rf "$scratch/clone"
