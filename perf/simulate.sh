@@ -21,5 +21,7 @@ cat >"$scratch/cluster.xml" <<END
   <cluster id="cluster" prefix="node" suffix="" radical="1-$ranks" speed="1Gf" bw="100Gbps" lat="1us"/>
 </platform>
 END
-"$build/$target" --log=root.threshold:error --cfg=network/model:SMPI --cfg=network/crosstraffic:0 --cfg=surf/precision:1e-7 \
-  --cfg=smpi/host-speed:1Gf --cfg=smpi/coll-selector:ompi "$scratch/cluster.xml" -- "$@"
+# SimGrid 3.32 never forgets a buffered send, and then slows with the square of their number; so all sends wait.
+"$build/$target" --log=root.threshold:error --cfg=network/model:SMPI --cfg=network/crosstraffic:0 \
+  --cfg=surf/precision:1e-7 --cfg=smpi/host-speed:1Gf --cfg=smpi/coll-selector:ompi \
+  --cfg=smpi/send-is-detached-thresh:0 "$scratch/cluster.xml" -- "$@"
