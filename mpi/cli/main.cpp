@@ -38,6 +38,13 @@ bool all_ranks_failed(MPI_Comm spare) {
   return arrived != 0;
 }
 
+/// Without OpenMPI's daemon, aitch starts ten times faster. Such programs all get the same session folder, and one
+/// that ends would remove it under one that starts; so there is none.
+void prepare_to_run_alone() {
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+}
+
 ExitCode run_program(int argc, char** argv, MPI_Comm spare) {
   Communicator comm = Communicator::world();
   try {
@@ -77,7 +84,7 @@ int main(int argc, char** argv) {
     return static_cast<int>(error.code());
   }
   aitch::hdf5::start();
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);  // alone, aitch needs no daemon, and starts ten times faster
+  if (aitch::slurm::lacks_mpi_plugin()) aitch::prepare_to_run_alone();
   MPI_Init(&argc, &argv);
   MPI_Comm spare;
   MPI_Comm_dup(MPI_COMM_WORLD, &spare);

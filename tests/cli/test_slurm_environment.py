@@ -1,7 +1,11 @@
 """What aitch reads from SLURM's variables; no SLURM is needed."""
 
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
-from support import histograms
+from support import BINARY, histograms
 
 SYNTH = ("synth", "-o", "a.h5", "--rows", 10, "--bins", 5)
 
@@ -16,6 +20,14 @@ def test_a_step_of_several_tasks_that_mpi_does_not_see_writes_nothing(aitch):
 )
 def test_a_serial_command_in_a_script_or_a_shell_runs(aitch, env):
     assert "Wrote a.h5" in aitch(*SYNTH, env=env).stdout
+
+
+def test_serial_commands_that_share_a_node_start_and_end_freely():
+    def exit_code(_):
+        return subprocess.run([BINARY, "--version"], env=os.environ | {"OMPI_MCA_pml": "ob1"}, timeout=60).returncode
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(exit_code, range(120))) == {0}
 
 
 @pytest.mark.parametrize(
