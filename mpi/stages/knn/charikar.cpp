@@ -116,7 +116,7 @@ class BitOrderSearch {
         queries.points.bytes() / std::max<size_t>(queries.points.size(), 1) + 16 * task_.settings.k;
     const size_t step = comm_.min(static_cast<int64_t>(
         divide_up(task_.context.batch_bytes(), row_bytes * std::min<size_t>(comm_.size(), 2 * orders))));
-    size_t measured = 0;
+    Settler settler(task_, {task_.corpus.positions, task_.corpus.points, positions_, rows_});
     for (size_t first = 0, most = comm_.max(static_cast<int64_t>(candidates_.size())); first < most; first += step) {
       const Range range = batch_at(first, step, candidates_.size());
       std::vector<Candidates> batch;
@@ -126,13 +126,14 @@ class BitOrderSearch {
         rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
         batch.push_back({queries.points[query], task_.is_graph ? queries.mine.first + query : -1, rows});
       }
-      const NeighborLists lists =
-          settle(task_, {task_.corpus.positions, task_.corpus.points, positions_, rows_}, batch, measured);
+      std::vector<Message> requests(comm_.size());
+      NeighborLists lists = settler.begin(batch, requests);
+      Settler::finish(lists, comm_.exchange(settler.serve(comm_.exchange(std::move(requests)))));
       for (size_t i = 0; i < lists.size(); ++i) task_.answers.offer(range.first + i, lists[i]);
     }
     for (std::vector<int64_t>& rows : candidates_) rows.clear();
     for (int64_t& done : task_.passes) done = std::max(done, pass);
-    task_.work += static_cast<double>(measured);
+    task_.work += static_cast<double>(settler.measured());
   }
 
  private:

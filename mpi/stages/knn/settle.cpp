@@ -4,68 +4,83 @@
 
 namespace aitch {
 
-NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::span<const Candidates> batch,
-                     size_t& measured) {
-  Communicator& comm = task.context.comm;
-  const Range mine = store.owners.of(comm.rank());
-  const auto measure = [&](PointView query, int64_t own_position, std::span<const int64_t> ids, NeighborLists& lists,
-                           size_t list) {
-    for (const int64_t id : ids) {
-      const uint32_t row = store.rows[id - mine.first];
-      __builtin_prefetch(&store.positions[row]);
-      prefetch(store.points[row].values);
-    }
-    for (const int64_t id : ids) {
-      const uint32_t row = store.rows[id - mine.first];
-      if (store.positions[row] == own_position) continue;
-      lists.offer(list,
-                  {distance(task.corpus.distance, query, store.points[row], store.points.bins), store.positions[row]});
-    }
-    measured += ids.size();
-  };
+NeighborLists Settler::measure(std::span<const Candidates> held) {
+  constexpr size_t ahead = 6;  // rows on their way from memory
+  const int64_t first_id = store_.owners.of(task_.context.comm.rank()).first;
+  Buffer<uint32_t> rows;
+  for (const Candidates& candidates : held) {
+    for (const int64_t id : candidates.ids) rows.push_back(store_.rows[id - first_id]);
+  }
+  measured_ += rows.size();
 
-  NeighborLists lists(batch.size(), task.settings.k);
-  std::vector<Message> requests(comm.size()), replies(comm.size());
-  std::vector<size_t> held(batch.size());
+  NeighborLists lists(held.size(), task_.settings.k);
+  for (size_t query = 0, i = 0; query < held.size(); ++query) {
+    for (const size_t end = i + held[query].ids.size(); i < end; ++i) {
+      if (i + ahead < rows.size()) {
+        __builtin_prefetch(&store_.positions[rows[i + ahead]]);
+        prefetch(store_.points[rows[i + ahead]].values);
+      }
+      const int64_t position = store_.positions[rows[i]];
+      if (position == held[query].own_position) continue;
+      lists.offer(
+          query,
+          {distance(task_.corpus.distance, held[query].query, store_.points[rows[i]], store_.points.bins), position});
+    }
+  }
+  return lists;
+}
+
+NeighborLists Settler::begin(std::span<const Candidates> batch, std::vector<Message>& requests) {
+  const Communicator& comm = task_.context.comm;
+  std::vector<Candidates> held(batch.begin(), batch.end());
   for (size_t query = 0; query < batch.size(); ++query) {
-    std::span<int64_t> ids = batch[query].ids;
-    held[query] = std::partition(ids.begin(), ids.end(), [&](int64_t id) { return mine.contains(id); }) - ids.begin();
-    ids = ids.subspan(held[query]);
-    std::ranges::sort(ids);
-    while (!ids.empty()) {
-      const int owner = store.owners.owner(ids[0]);
-      const size_t theirs = std::ranges::lower_bound(ids, store.owners.of(owner).end) - ids.begin();
+    held[query].ids = {};
+    for (std::span<const int64_t> rest = batch[query].ids; !rest.empty();) {
+      const int owner = store_.owners.owner(rest[0]);
+      const std::span<const int64_t> ids(rest.begin(), std::ranges::lower_bound(rest, store_.owners.of(owner).end));
+      rest = rest.subspan(ids.size());
+      if (owner == comm.rank()) {
+        held[query].ids = ids;
+        continue;
+      }
       requests[owner].put(std::array{static_cast<int64_t>(query), batch[query].own_position});
       requests[owner].put_row(batch[query].query);
-      requests[owner].put_array(ids.first(theirs));
-      ids = ids.subspan(theirs);
+      requests[owner].put_array(ids);
     }
   }
+  return measure(held);
+}
 
-  // A rank's own queries and its visitors are balanced only in sum, so no exchange may come between them.
-  requests = comm.exchange(std::move(requests));
-  for (size_t query = 0; query < batch.size(); ++query) {
-    measure(batch[query].query, batch[query].own_position, batch[query].ids.first(held[query]), lists, query);
-  }
-  NeighborLists found(1, task.settings.k);
-  for (int rank = 0; rank < comm.size(); ++rank) {
+std::vector<Message> Settler::serve(std::vector<Message> requests) {
+  const size_t at_once = divide_up(4096, task_.settings.k);
+  std::vector<Message> replies(requests.size());
+  for (size_t rank = 0; rank < requests.size(); ++rank) {
     for (Message request = std::move(requests[rank]); request.has_more();) {
-      const auto [query, own_position] = request.take<std::array<int64_t, 2>>();
-      const PointView point = request.take_row<float>(store.points.sparse);
-      const std::span<const int64_t> ids = request.take_array<int64_t>();
-      std::ranges::fill(found.entries(), Neighbor());
-      measure(point, own_position, ids, found, 0);
-      replies[rank].put(query);
-      replies[rank].put_array(found[0].first(std::min(ids.size(), found.k())));
+      std::vector<int64_t> queries;
+      std::vector<Candidates> visitors;
+      while (request.has_more() && visitors.size() < at_once) {
+        const auto [query, own_position] = request.take<std::array<int64_t, 2>>();
+        queries.push_back(query);
+        visitors.push_back(
+            {request.take_row<float>(store_.points.sparse), own_position, request.take_array<int64_t>()});
+      }
+      const NeighborLists found = measure(visitors);
+      for (size_t i = 0; i < queries.size(); ++i) {
+        replies[rank].put(queries[i]);
+        replies[rank].put_array(found[i].first(std::min(visitors[i].ids.size(), found.k())));
+      }
     }
   }
-  for (Message& reply : comm.exchange(std::move(replies))) {
+  return replies;
+}
+
+void Settler::finish(NeighborLists& lists, std::vector<Message> replies) {
+  for (Message& reply : replies) {
     while (reply.has_more()) {
       const auto query = reply.take<int64_t>();
       lists.offer(query, reply.take_array<Neighbor>());
     }
   }
-  return lists;
 }
 
 }  // namespace aitch

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "stages/knn/task.hpp"
 
 namespace aitch {
@@ -16,13 +14,30 @@ struct CandidateStore {
 
 struct Candidates {
   PointView query;
-  int64_t own_position;    // never a neighbour; -1 if there is none
-  std::span<int64_t> ids;  // in any order, which settle may change
+  int64_t own_position;          // never a neighbour; -1 if there is none
+  std::span<const int64_t> ids;  // those of each rank together, and the ranks in order
 };
 
-/// Collective. Measures each query's candidates and keeps the k nearest. A query travels once to each rank that holds
-/// some of its candidates. `measured` grows by the distances taken on this rank.
-NeighborLists settle(const SearchTask& task, const CandidateStore& store, std::span<const Candidates> batch,
-                     size_t& measured);
+/// Measures each query's candidates and keeps the k nearest. A query travels once to each rank that holds some of its
+/// candidates. Nothing is collective: the caller exchanges the messages between `begin`, `serve` and `finish`.
+class Settler {
+ public:
+  Settler(const SearchTask& task, const CandidateStore& store) : task_(task), store_(store) {}
+
+  /// The nearest of the candidates on this rank. `requests` get those on the others.
+  NeighborLists begin(std::span<const Candidates> batch, std::vector<Message>& requests);
+  std::vector<Message> serve(std::vector<Message> requests);
+  static void finish(NeighborLists& lists, std::vector<Message> replies);
+
+  /// The distances taken on this rank.
+  size_t measured() const { return measured_; }
+
+ private:
+  NeighborLists measure(std::span<const Candidates> held);
+
+  const SearchTask& task_;
+  CandidateStore store_;
+  size_t measured_ = 0;
+};
 
 }  // namespace aitch

@@ -1,5 +1,7 @@
 #include "stages/knn/table_search.hpp"
 
+#include <deque>
+
 #include "kernels/random.hpp"
 #include "search/buckets.hpp"
 #include "stages/knn/settle.hpp"
@@ -60,49 +62,41 @@ class TableSearch {
     }
   }
 
-  /// Collective.
-  NeighborLists search(const Cargo& queries, std::span<const uint32_t> batch) {
-    const Codes codes = queries.scanning_codes(batch);
-    const std::vector<uint32_t> routes = queries.route(*table_.router, batch, plan_.probes);
-    task_.work += static_cast<double>(batch.size()) * table_.router->work(plan_.probes);
-
-    // The likeliest bucket goes first, and a few of this rank's before others', so that tight limits spare work and
-    // traffic. The rest are scanned beside the visitors: only the sum of the two is balanced over the ranks.
-    const size_t early_visits = comm_.size() > 1 ? 3 : plan_.probes;
-    Shortlists shortlists(batch.size(), plan_.shortlist);
-    std::vector<Visit> first, early, late;
-    for (uint32_t query = 0; query < batch.size(); ++query) {
-      for (size_t probe = 0, visits = 0; probe < plan_.probes; ++probe) {
-        const uint32_t bucket = routes[query * plan_.probes + probe];
-        if (bucket == Router::no_bucket || !holders_[bucket].include(comm_.rank())) continue;
-        (probe == 0 ? first : visits++ < early_visits ? early : late).push_back({bucket, query});
+  /// Collective. Answers the batches, of which all ranks have the same number.
+  ///
+  /// Only the sum of a rank's work for its own queries and for visitors is balanced, so a rank that waited for the
+  /// others after each kind would idle. Each step therefore does all four kinds, for four successive batches.
+  void answer(const Cargo& queries, const std::vector<std::vector<uint32_t>>& batches, int64_t pass) {
+    const size_t lag = comm_.size() > 1 ? 1 : 0;
+    Settler settler(task_, {owners_, corpus_.points, corpus_.positions, corpus_.order});
+    std::deque<Shortlists> scanning;
+    std::deque<NeighborLists> settling;
+    std::vector<Message> scan_requests(comm_.size()), measure_requests(comm_.size()), shortlisted(comm_.size());
+    for (size_t step = 0; step < batches.size() + 3 * lag; ++step) {
+      std::vector<Message> scan_replies = serve(std::exchange(scan_requests, no_messages()));
+      std::vector<Message> measure_replies = settler.serve(std::exchange(measure_requests, no_messages()));
+      if (step < batches.size()) scanning.push_back(scan_own_buckets(queries, batches[step], scan_requests));
+      if (step >= 2 * lag && !scanning.empty()) {
+        settling.push_back(
+            settler.begin(candidates_of(queries, batches[step - 2 * lag], scanning.front(), std::move(shortlisted)),
+                          measure_requests));
+        scanning.pop_front();
       }
-    }
-    scan(codes, first, shortlists);
-    scan(codes, early, shortlists);
-    if (comm_.size() > 1) {
-      std::vector<Message> requests = comm_.exchange(address(codes, routes, shortlists));
-      scan(codes, late, shortlists);
-      for (Message& reply : comm_.exchange(serve(std::move(requests), codes))) {
-        while (reply.has_more()) {
-          const auto query = reply.take<int64_t>();
-          shortlists.add_keys(query, reply.take_array<int64_t>());
-        }
-      }
-    }
+      scan_requests = comm_.exchange(std::move(scan_requests));
+      shortlisted = comm_.exchange(std::move(scan_replies));
+      measure_requests = comm_.exchange(std::move(measure_requests));
+      if (step < 3 * lag) continue;
 
-    std::vector<Candidates> candidates;
-    candidates.reserve(batch.size());
-    for (size_t query = 0; query < batch.size(); ++query) {
-      const std::span<int64_t> ids = shortlists.keys(query);
-      for (int64_t& key : ids) key = Shortlists::id_of(key);
-      candidates.push_back({queries.points[batch[query]], task_.is_graph ? queries.positions[batch[query]] : -1, ids});
+      Settler::finish(settling.front(), comm_.exchange(std::move(measure_replies)));
+      std::vector<int64_t> positions;
+      for (const uint32_t row : batches[step - 3 * lag]) positions.push_back(queries.positions[row]);
+      task_.deliver(positions, settling.front(), pass);
+      settling.pop_front();
+      task_.context.monitor.progress("searching", static_cast<double>(step + 1 - 3 * lag),
+                                     static_cast<double>(batches.size()));
+      task_.save_if_due();
     }
-    size_t measured = 0;
-    NeighborLists lists =
-        settle(task_, {owners_, corpus_.points, corpus_.positions, corpus_.order}, candidates, measured);
-    task_.work += static_cast<double>(measured) * (costs_.measure + WorkModel::shortlisting);
-    return lists;
+    task_.work += static_cast<double>(settler.measured()) * (costs_.measure + WorkModel::shortlisting);
   }
 
  private:
@@ -119,6 +113,48 @@ class TableSearch {
   void scan(const Codes& codes, std::span<const Visit> visits, Shortlists& shortlists) {
     task_.work += static_cast<double>(buckets_.scan(codes, visits, shortlists)) * costs_.pair +
                   static_cast<double>(visits.size()) * costs_.probe;
+  }
+
+  std::vector<Message> no_messages() const { return std::vector<Message>(comm_.size()); }
+
+  /// The likeliest bucket goes first, and this rank's before others', so that tight limits spare work and traffic.
+  Shortlists scan_own_buckets(const Cargo& queries, std::span<const uint32_t> batch, std::vector<Message>& requests) {
+    const Codes codes = queries.scanning_codes(batch);
+    const std::vector<uint32_t> routes = queries.route(*table_.router, batch, plan_.probes);
+    task_.work += static_cast<double>(batch.size()) * table_.router->work(plan_.probes);
+    std::vector<Visit> first, rest;
+    for (uint32_t query = 0; query < batch.size(); ++query) {
+      for (size_t probe = 0; probe < plan_.probes; ++probe) {
+        const uint32_t bucket = routes[query * plan_.probes + probe];
+        if (bucket == Router::no_bucket || !holders_[bucket].include(comm_.rank())) continue;
+        (probe == 0 ? first : rest).push_back({bucket, query});
+      }
+    }
+    Shortlists shortlists(batch.size(), plan_.shortlist);
+    scan(codes, first, shortlists);
+    scan(codes, rest, shortlists);
+    if (comm_.size() > 1) requests = address(codes, routes, shortlists);
+    return shortlists;
+  }
+
+  /// Merges the other ranks' replies into the shortlists, whose keys then give way to the candidates' ids.
+  std::vector<Candidates> candidates_of(const Cargo& queries, std::span<const uint32_t> batch, Shortlists& shortlists,
+                                        std::vector<Message> replies) const {
+    for (Message& reply : replies) {
+      while (reply.has_more()) {
+        const auto query = reply.take<int64_t>();
+        shortlists.add_keys(query, reply.take_array<int64_t>());
+      }
+    }
+    std::vector<Candidates> candidates;
+    candidates.reserve(batch.size());
+    for (size_t query = 0; query < batch.size(); ++query) {
+      const std::span<int64_t> ids = shortlists.keys(query);
+      for (int64_t& key : ids) key = Shortlists::id_of(key);
+      if (comm_.size() > 1) std::ranges::sort(ids);
+      candidates.push_back({queries.points[batch[query]], task_.is_graph ? queries.positions[batch[query]] : -1, ids});
+    }
+    return candidates;
   }
 
   /// For each other rank, the queries that probe its buckets, each with those buckets.
@@ -148,9 +184,9 @@ class TableSearch {
   }
 
   /// Scans for other ranks' queries, a bounded number at a time, and returns their shortlists.
-  std::vector<Message> serve(std::vector<Message> requests, const Codes& like) {
+  std::vector<Message> serve(std::vector<Message> requests) {
     std::vector<Message> replies(comm_.size());
-    Codes codes = like.take({});
+    Codes codes = corpus_.scanning_codes({});
     std::vector<std::pair<int, RequestHeader>> askers;
     std::vector<Visit> visits;
     const auto answer_all = [&] {
@@ -171,7 +207,7 @@ class TableSearch {
     for (int rank = 0; rank < comm_.size(); ++rank) {
       for (Message request = std::move(requests[rank]); request.has_more();) {
         const auto header = request.take<RequestHeader>();
-        codes.append(request.take_row<int16_t>(like.rows.sparse), static_cast<int32_t>(header.offset));
+        codes.append(request.take_row<int16_t>(codes.rows.sparse), static_cast<int32_t>(header.offset));
         for (const uint32_t bucket : request.take_array<uint32_t>())
           visits.push_back({bucket, static_cast<uint32_t>(askers.size())});
         askers.emplace_back(rank, header);
@@ -231,22 +267,15 @@ void search_table(SearchTask& task, const Table& table, int64_t pass, const Plan
   const size_t row_bytes = queries.points.bytes() / std::max<size_t>(queries.points.size(), 1);
   const size_t query_bytes = row_bytes / 2 + 16 * (plan.shortlist + task.settings.k) + 24 * plan.probes + 128;
   // Among many ranks a query travels to several, so full batches would dwarf a small shard, and leave the cache.
-  const size_t batch_bytes = std::min(2 * context.batch_bytes(), std::max(size_t{8} << 20, corpus.points.bytes() / 4));
+  const size_t bytes_in_flight =
+      std::min(2 * context.batch_bytes(), std::max(size_t{8} << 20, corpus.points.bytes() / 4));
+  const size_t batch_bytes = bytes_in_flight / (comm.size() > 1 ? 2 : 1);
   const size_t rounds = comm.max(static_cast<int64_t>(divide_up(pending.size() * query_bytes, batch_bytes)));
   const size_t blocks_per_round = comm.size() == 1 ? 1 : std::max<size_t>(4, 256 / (rounds + 1));
   const size_t block = divide_up(pending.size(), blocks_per_round * std::max<size_t>(rounds, 1));
-  for (size_t round = 0; round < rounds; ++round) {
-    std::vector<uint32_t> batch;
-    for (size_t first = round * block; first < pending.size(); first += rounds * block) {
-      batch.insert(batch.end(), &pending[first], &pending[first] + std::min(block, pending.size() - first));
-    }
-    std::vector<int64_t> positions;
-    positions.reserve(batch.size());
-    for (const uint32_t row : batch) positions.push_back(queries.positions[row]);
-    task.deliver(positions, search.search(queries, batch), pass);
-    context.monitor.progress("searching", static_cast<double>(round + 1), static_cast<double>(rounds));
-    task.save_if_due();
-  }
+  std::vector<std::vector<uint32_t>> batches(rounds);
+  for (size_t i = 0; i < pending.size(); ++i) batches[i / block % rounds].push_back(pending[i]);
+  search.answer(queries, batches, pass);
 }
 
 }  // namespace aitch
