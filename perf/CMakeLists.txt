@@ -4,6 +4,6 @@ file(GLOB drivers CONFIGURE_DEPENDS *.cpp)
 foreach(driver ${drivers})
   cmake_path(GET driver STEM name)
   add_executable(perf_${name} ${driver})
-  target_link_libraries(perf_${name} PRIVATE $<IF:$<BOOL:${AITCH_MPI}>,aitch_parallel,aitch_serial>
+  target_link_libraries(perf_${name} PRIVATE aitch_mpi aitch_core
                                              $<$<BOOL:${OPENBLAS}>:${OPENBLAS}>)
 endforeach()

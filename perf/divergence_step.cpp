@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "io/dataset.hpp"
-#include "runtime/native.hpp"
+#include "mpi/transport.hpp"
 #include "stages/learn/fit.hpp"
 
 int main(int argc, char** argv) {
@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
   }
   MPI_Init(&argc, &argv);
   {
-    Communicator comm = Communicator::world();
+    Communicator comm = mpi_communicator(MPI_COMM_WORLD);
     const QuietContext context(comm);
     const Dataset dataset = open_dataset(context, {.path = argv[1]});
     Corpus corpus(context, *dataset.source);

@@ -1,7 +1,7 @@
 // Times one exchange and a few learning steps on generated rows: as much as a simulator can do on 1,024 ranks.
 #include <fmt/core.h>
 
-#include "runtime/native.hpp"
+#include "mpi/transport.hpp"
 #include "stages/learn/fit.hpp"
 #include "synth/synthetic_source.hpp"
 
@@ -32,12 +32,12 @@ void measure(Communicator& comm, int partners) {
   const Counts sample = corpus.sample(512, 0).counts;
 
   comm.barrier();
-  const double began = wall_seconds();
+  const double began = MPI_Wtime();
   const size_t received = scatter_rows(comm, shard, partners);
   comm.barrier();
-  const double exchanged = wall_seconds();
+  const double exchanged = MPI_Wtime();
   const Fit fit = fit_likelihood(context, sample, {.steps = steps});
-  const double step_seconds = comm.max_real(wall_seconds() - exchanged) / steps;
+  const double step_seconds = comm.max_real(MPI_Wtime() - exchanged) / steps;
   const int64_t arrived = comm.sum(static_cast<int64_t>(received));
   if (!comm.is_root()) return;
   fmt::print(
@@ -52,7 +52,7 @@ void measure(Communicator& comm, int partners) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  aitch::Communicator comm = aitch::Communicator::world();
+  aitch::Communicator comm = aitch::mpi_communicator(MPI_COMM_WORLD);
   aitch::measure(comm, std::min(comm.size(), 32));
   MPI_Finalize();
 }

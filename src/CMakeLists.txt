@@ -1,17 +1,38 @@
-find_package(Boost REQUIRED)
+find_package(Boost REQUIRED COMPONENTS serialization GLOBAL)
+find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(aitch_serial STATIC ${sources})
-unite_by_folder(aitch_serial)
-target_include_directories(aitch_serial PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(aitch_serial SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})
-target_link_libraries(aitch_serial PUBLIC Boost::headers Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib
-                                          nlohmann_json::nlohmann_json ZLIB::ZLIB)
-target_compile_definitions(aitch_serial PUBLIC AITCH_VERSION="${PROJECT_VERSION}")
-
+file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB kernels kernels/*.cpp)
+file(GLOB assets CONFIGURE_DEPENDS report/assets/*)
+list(REMOVE_ITEM sources ${commands})
+
+add_library(aitch_core STATIC ${sources})
+unite_by_folder(aitch_core)
 compile_as_kernels(${kernels})
+embed_as_text(aitch_core ${assets})
+target_include_directories(aitch_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(aitch_core SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})
+target_link_libraries(aitch_core PUBLIC Boost::serialization Eigen3::Eigen fmt::fmt HDF5::HDF5 hwy::hwy hwy::hwy_contrib
+                                        nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
+target_compile_definitions(aitch_core PUBLIC AITCH_VERSION="${PROJECT_VERSION}")
+
+add_executable(aitch ${commands})
+unite_by_folder(aitch)
+target_link_libraries(aitch PRIVATE aitch_mpi CLI11::CLI11)
+
+if(NOT AITCH_SIMULATED)
+  # libaitch.so, behind the installed headers. The linker drops what they do not reach.
+  add_library(aitch_shared SHARED $<TARGET_OBJECTS:aitch_core> $<$<BOOL:${AITCH_MPI}>:${PROJECT_SOURCE_DIR}/mpi/session.cpp>)
+  add_library(aitch::aitch ALIAS aitch_shared)
+  target_include_directories(aitch_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(aitch_shared INTERFACE cxx_std_20)
+  target_link_libraries(aitch_shared PRIVATE aitch_mpi)
+  target_link_options(aitch_shared PRIVATE LINKER:--gc-sections $<$<NOT:$<BOOL:${AITCH_SANITIZE}>>:LINKER:--no-undefined>)
+  set_target_properties(aitch_shared PROPERTIES OUTPUT_NAME aitch EXPORT_NAME aitch VERSION ${PROJECT_VERSION} SOVERSION 1)
+endif()

@@ -6,7 +6,7 @@
 
 namespace aitch {
 
-/// Where a stage gets its rows: a file, a generator or memory. Any rank may read any row, and nothing is collective.
+/// Where a stage gets its rows: a file, a generator or memory. Nothing is collective.
 /// Reading throws InputError on damaged input, so callers wrap it in Communicator::agree.
 class RowSource {
  public:
@@ -22,6 +22,9 @@ class RowSource {
   /// More for the message about a negative value, such as where else the counts may be.
   virtual std::string advice_on_negatives() const { return {}; }
 
+  /// Where each rank's rows start and the last one's end, if a rank can read only its own; else empty.
+  virtual std::vector<int64_t> rank_cuts() const { return {}; }
+
   /// Consecutive rows. Sparse rows come with ascending bins and no stored zeros; values are not yet validated.
   virtual Counts read(Range range) const = 0;
 
@@ -32,6 +35,9 @@ class RowSource {
     return counts;
   }
 };
+
+/// The same sparse rows with ascending, distinct bins and no stored zeros. As in SciPy, repeats of a bin add up.
+Counts canonical(const Counts& raw);
 
 class MemorySource : public RowSource {
  public:

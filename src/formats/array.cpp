@@ -142,8 +142,8 @@ ArrayHeader read_header(InputFile& file) {
 ArrayHeader read_matrix_header(InputFile& file, const ReadOptions& options) {
   ArrayHeader header = read_header(file);
   if (header.shape.size() == 1 || header.is_text()) {
-    file.fail(fmt::format("this is text or a vector, not a table of histograms; labels go to {}labels-file",
-                          options.option_prefix));
+    file.fail(fmt::format("this is text or a vector, not a table of histograms; labels go to `{}labels_file`",
+                          options.setting_prefix));
   }
   if (header.column_major && header.shape.size() > 2) {
     file.fail("the array has more than two axes in Fortran order; save numpy.ascontiguousarray of it");

@@ -42,8 +42,8 @@ class BiomEvents final : public nlohmann::json::json_sax_t {
                              shape_[0], shape_[1], contents_.bin_names.names.size(), spool_.names.appended()));
     }
     if (!options_.labels.empty() && !has_labels_) {
-      file_.fail(fmt::format("no sample has the metadata {}; give the sample metadata to {}labels-file",
-                             shown(options_.labels), options_.option_prefix));
+      file_.fail(fmt::format("no sample has the metadata {}; give the sample metadata to `{}labels_file`",
+                             shown(options_.labels), options_.setting_prefix));
     }
     contents_.bins = contents_.bin_names.names.size();
     contents_.rows = spool_.names.appended();

@@ -22,7 +22,7 @@ struct ReadOptions {
   std::string labels;                     // a column or a key; empty for the format's usual one
   std::string header = "auto";            // whether a table's first line names its columns: yes, no or auto
   std::vector<std::string> skip_columns;  // of a table
-  std::string option_prefix = "--";       // or "--query-", for messages
+  std::string setting_prefix;             // "query_" for queries, for messages
 };
 
 struct BinNames {

@@ -37,8 +37,9 @@ ScratchFile::~ScratchFile() {
 }
 
 void ScratchFile::fail() const {
-  throw RunError(fmt::format("cannot keep a temporary copy of the input in {}: {}; make room, or put -o elsewhere",
-                             folder_, std::strerror(errno)));
+  throw RunError(
+      fmt::format("cannot keep a temporary copy of the input in {}: {}; make room, or put `output` elsewhere", folder_,
+                  std::strerror(errno)));
 }
 
 void ScratchFile::append(std::span<const std::byte> bytes) {

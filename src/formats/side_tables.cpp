@@ -52,10 +52,10 @@ LabelColumns choose_columns(const InputFile& file, const std::vector<std::string
   columns.headed = columns.label < width || (width > 1 && (named < width || first[0].empty()));
   if (columns.label == width) {
     if (!options.labels.empty() || width > 2) {
-      file.fail(fmt::format("{}; give {}labels one of {}",
+      file.fail(fmt::format("{}; give `{}labels` one of {}",
                             options.labels.empty() ? "several columns could be the labels"
                                                    : "there is no column " + shown(options.labels),
-                            options.option_prefix, shown(first, 30)));
+                            options.setting_prefix, shown(first, 30)));
     }
     columns.label = width - 1 - name;
   }

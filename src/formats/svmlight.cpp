@@ -9,8 +9,8 @@ namespace aitch {
 
 Contents read_svmlight(Spool& spool, const ReadOptions& options) {
   if (options.transpose) {
-    throw InputError(fmt::format("{} is an svmlight file, whose lines are samples; leave out {}transpose", options.path,
-                                 options.option_prefix));
+    throw InputError(fmt::format("{} is an svmlight file, whose lines are samples; leave out `{}transpose`",
+                                 options.path, options.setting_prefix));
   }
   RecordReader reader(options.path, ' ');
   const InputFile& file = reader.file();

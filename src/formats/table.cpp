@@ -73,8 +73,8 @@ class TableReader {
       layout_.samples_in_columns ? spool_.names.append(name) : void(contents_.bin_names.names.emplace_back(name));
     }
     if (layout_.samples_in_columns && !options_.labels.empty() && spool_.labels.appended() == 0) {
-      throw InputError(fmt::format("{} has its samples in columns, and no line {}; give the labels to {}labels-file",
-                                   options_.path, shown(options_.labels), options_.option_prefix));
+      throw InputError(fmt::format("{} has its samples in columns, and no line {}; give the labels to `{}labels_file`",
+                                   options_.path, shown(options_.labels), options_.setting_prefix));
     }
     contents_.rows = layout_.samples_in_columns ? static_cast<int64_t>(count) : lines_;
     contents_.bins = layout_.samples_in_columns ? lines_ : count;
@@ -113,9 +113,9 @@ class TableReader {
   }
 
   [[noreturn]] void refuse_cell(size_t column, const std::string& fault) const {
-    throw InputError(fmt::format("{}, line {}, {}: {}. If the column holds no counts, give {}skip-columns {}",
+    throw InputError(fmt::format("{}, line {}, {}: {}. If the column holds no counts, give `{}skip_columns` {}",
                                  options_.path, file().line_number(), layout_.column_name(column), fault,
-                                 options_.option_prefix, column + 1));
+                                 options_.setting_prefix, column + 1));
   }
 
   void read_line() {

@@ -178,8 +178,8 @@ class LayoutFinder {
     const bool counting = rising && numbers[0] <= 1 && numbers.back() == numbers[0] + (numbers.size() - 1.0);
     if (counting && first[0].empty() && numbers[0] == 0) return true;  // as pandas writes an array
     if (counting && numbers.size() >= 8) {
-      warn(fmt::format("line {} numbers the columns, and is taken as the header; if it is data, give {}header no",
-                       first.number, options_.option_prefix));
+      warn(fmt::format("line {} numbers the columns, and is taken as the header; if it is data, give `{}header` no",
+                       first.number, options_.setting_prefix));
       return true;
     }
     const size_t suspicious = counting && numbers[0] == 0 ? 3 : parse_cell(first[0]) ? 8 : 5;
@@ -189,7 +189,7 @@ class LayoutFinder {
     if (words > 0 || odd_name || first[0].empty() || (rising && numbers.size() >= suspicious)) {
       fail(first.number,
            fmt::format("this line could be data or the columns' names; give {0}header yes or {0}header no",
-                       options_.option_prefix));
+                       options_.setting_prefix));
     }
     return false;
   }
@@ -199,14 +199,14 @@ class LayoutFinder {
     const size_t column = find_heading(layout_.headings, name);
     if (column < layout_.headings.size()) return column;
     if (const auto number = parse_index(name); number && *number >= 1 && *number <= width_) return *number - 1;
-    throw InputError(fmt::format("{} has no column {} for {}{}; give a number from 1 to {}{}", options_.path,
-                                 shown(name), options_.option_prefix, option, width_,
+    throw InputError(fmt::format("{} has no column {} for `{}{}`; give a number from 1 to {}{}", options_.path,
+                                 shown(name), options_.setting_prefix, option, width_,
                                  headed() ? ", or one of " + shown(layout_.headings, 20) : ""));
   }
 
   void take_chosen_columns() {
     for (const std::string& name : options_.skip_columns) {
-      layout_.roles[chosen_column(name, "skip-columns")] = ColumnRole::skipped;
+      layout_.roles[chosen_column(name, "skip_columns")] = ColumnRole::skipped;
     }
     if (options_.labels.empty() || layout_.samples_in_columns) return;
     layout_.roles[chosen_column(options_.labels, "labels")] = ColumnRole::label;
@@ -265,8 +265,9 @@ class LayoutFinder {
       if (!blank || !heading.empty()) left_out.push_back(heading.empty() ? std::to_string(column + 1) : heading);
     }
     if (left_out.empty()) return;
-    warn(fmt::format("left out for holding no numbers: column{} {}{}", left_out.size() > 1 ? "s" : "", shown(left_out),
-                     has(ColumnRole::label) ? "" : fmt::format("; {}labels names the labels", options_.option_prefix)));
+    warn(fmt::format(
+        "left out for holding no numbers: column{} {}{}", left_out.size() > 1 ? "s" : "", shown(left_out),
+        has(ColumnRole::label) ? "" : fmt::format("; `{}labels` names the labels", options_.setting_prefix)));
   }
 
   void find_total_column() {
@@ -290,8 +291,8 @@ class LayoutFinder {
       const std::string& heading = layout_.headings[column];
       if (layout_.roles[column] == ColumnRole::value || !(suggests_bins(heading) || names_taxonomy(heading))) continue;
       return warn(fmt::format(
-          "each line is read as a sample, but {} suggests bins; if samples are the columns, give {}transpose",
-          layout_.column_name(column), options_.option_prefix));
+          "each line is read as a sample, but {} suggests bins; if samples are the columns, give `{}transpose`",
+          layout_.column_name(column), options_.setting_prefix));
     }
   }
 
@@ -304,8 +305,8 @@ class LayoutFinder {
     const std::string heading = headed() ? layout_.headings[column] : "";
     if (!rising && !heading.ends_with("ID") && !heading.ends_with("_id")) return;
     warn(fmt::format(
-        "{} is read as counts, but looks like a numbering; if it is one, head it 'id' or give {}skip-columns {}",
-        layout_.column_name(column), options_.option_prefix, column + 1));
+        "{} is read as counts, but looks like a numbering; if it is one, head it 'id' or give `{}skip_columns` {}",
+        layout_.column_name(column), options_.setting_prefix, column + 1));
   }
 
   const ReadOptions& options_;

@@ -57,7 +57,8 @@ double draw_by_rejection(RandomStream& random, double mean) {
     if (edge >= 0.07 && v <= 0.9277 - 3.6224 / (b - 2)) return count;
     if (count < 0 || (edge < 0.013 && v > edge)) continue;
     const double hat = (1.1239 + 1.1328 / (b - 3.4)) / (a / (edge * edge) + b);
-    if (std::log(v * hat) <= count * std::log(mean) - mean - std::lgamma(count + 1)) return count;
+    int sign = 0;  // std::lgamma keeps it in a global, for which threads would race
+    if (std::log(v * hat) <= count * std::log(mean) - mean - lgamma_r(count + 1, &sign)) return count;
   }
 }
 

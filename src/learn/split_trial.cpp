@@ -144,16 +144,16 @@ Points SplitTrial::narrowed(const Points& points, const Half& half) const {
   return narrow;
 }
 
-NearestLists SplitTrial::nearest(const Contender& contender, const Half& half, size_t count) const {
-  Points points = contender.map(half.counts);
-  if (contender.keeps_bins) points = narrowed(points, half);
-  return nearest_within(points, contender.distance, count);
+NearestLists SplitTrial::nearest(const TrialMetric& tried, const Half& half, size_t count) const {
+  Points points = tried.map(half.counts);
+  if (tried.keeps_bins) points = narrowed(points, half);
+  return nearest_within(points, tried.distance, count);
 }
 
-TrialScores SplitTrial::score(const Contender& contender) const {
+TrialScores SplitTrial::score(const TrialMetric& tried) const {
   TrialScores scores{std::vector<double>(weights_.size()), weights_};
   if (!playable()) return scores;
-  const std::array lists{nearest(contender, halves_[0], neighbors), nearest(contender, halves_[1], neighbors)};
+  const std::array lists{nearest(tried, halves_[0], neighbors), nearest(tried, halves_[1], neighbors)};
   const std::array appearances{lists[0].appearances(), lists[1].appearances()};
   for (size_t member = 0; member < members_.size(); ++member) {
     int64_t shared = 0, popularity = 0;
@@ -172,14 +172,14 @@ TrialScores SplitTrial::score(const Contender& contender) const {
   return scores;
 }
 
-BinMoments SplitTrial::moments(const Contender& contender) const {
+BinMoments SplitTrial::moments(const TrialMetric& tried) const {
   BinMoments moments{std::vector<double>(place_in_half_.size()), std::vector<double>(place_in_half_.size())};
   if (!playable()) return moments;
   NearestLists themselves{1, std::vector<int32_t>(members_.size())};
   std::iota(themselves.members.begin(), themselves.members.end(), 0);
   for (size_t side = 0; side < 2; ++side) {
     const Half& half = halves_[side];
-    const NearestLists lists = nearest(contender, halves_[1 - side], std::max(neighbors, members_.size() / 50));
+    const NearestLists lists = nearest(tried, halves_[1 - side], std::max(neighbors, members_.size() / 50));
     const std::vector<double> variance = neighbor_covariance(half.roots, themselves);
     const std::vector<double> covariance = neighbor_covariance(half.roots, lists);
     for (size_t place = 0; place < half.bins.size(); ++place) {

@@ -22,10 +22,10 @@ class SplitTrial : public Trial {
   /// `rows` are filled, and `key` decides the split.
   SplitTrial(const Counts& rows, uint64_t key);
 
-  TrialScores score(const Contender& contender) const override;
+  TrialScores score(const TrialMetric& tried) const override;
 
   /// With the nearest fiftieth of the rows as neighbours.
-  BinMoments moments(const Contender& contender) const;
+  BinMoments moments(const TrialMetric& tried) const;
 
  private:
   struct Half {
@@ -36,7 +36,7 @@ class SplitTrial : public Trial {
 
   bool playable() const { return members_.size() > 2 * neighbors; }
   Points narrowed(const Points& points, const Half& half) const;
-  NearestLists nearest(const Contender& contender, const Half& half, size_t count) const;
+  NearestLists nearest(const TrialMetric& tried, const Half& half, size_t count) const;
 
   std::vector<int32_t> place_in_half_;  // of each bin
   std::array<Half, 2> halves_;

@@ -67,7 +67,7 @@ void add_by_distances(const Points& points, Distance kind, ListMaker& maker) {
 
 }  // namespace
 
-Contender contender_for(const Metric& metric) {
+TrialMetric trial_metric(const Metric& metric) {
   return {metric.distance, [&metric](const Counts& counts) { return Mapper(metric).map(counts); }, !metric.projection};
 }
 

@@ -7,7 +7,7 @@
 namespace aitch {
 
 /// A way of comparing rows that trials can score.
-struct Contender {
+struct TrialMetric {
   Distance distance = Distance::angle;
   /// Gives one point for each row.
   std::function<Points(const Counts&)> map;
@@ -16,23 +16,23 @@ struct Contender {
 };
 
 /// Keeps a reference to `metric`.
-Contender contender_for(const Metric& metric);
+TrialMetric trial_metric(const Metric& metric);
 
 struct TrialScores {
   std::vector<double> values;   // one for each of the trial's rows; higher is better
-  std::vector<double> weights;  // likewise; they do not depend on the contender
+  std::vector<double> weights;  // likewise; they do not depend on the metric
   /// How well the neighbours found in one half of the bins predict the other half, as a covariance of square roots of
-  /// shares. That yardstick is the same for every contender, so none can bend it.
+  /// shares. That yardstick is the same for every metric, so none can bend it.
   double prediction = 0;
   /// The correlation of the logarithm of a row's total with that of its neighbours.
   double total_tracking = 0;
 };
 
-/// One test of contenders on a few thousand rows.
+/// One test of metrics on a few thousand rows.
 class Trial {
  public:
   virtual ~Trial() = default;
-  virtual TrialScores score(const Contender& contender) const = 0;
+  virtual TrialScores score(const TrialMetric& tried) const = 0;
 };
 
 /// For each point, `count` other points.

@@ -4,36 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "assets/page.css.hpp"
+
 namespace aitch::report {
-namespace {
-
-constexpr const char* style = R"(
-:root{color-scheme:light dark;--ink:#1c2430;--soft:#566070;--line:#dde2e8;--paper:#fff;--wash:#f3f6f9;--mark:#1f66b0;
---up:#14733f;--down:#b23a1d}
-@media(prefers-color-scheme:dark){:root{--ink:#e4e8ee;--soft:#a2acba;--line:#39414d;--paper:#161a20;--wash:#20262e;
---mark:#72b0f0;--up:#66cf94;--down:#f39678}}
-body{font:15px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);max-width:66rem;margin:0 auto;
-padding:1.2rem 1.2rem 3rem;overflow-wrap:anywhere}
-h1{font-size:1.45rem;margin:0}h2{font-size:1.12rem;margin:1.7rem 0 .5rem;padding-top:.8rem;border-top:1px solid var(--line)}
-p{margin:.45rem 0}.lead{font-size:1.1rem}.note,figcaption,footer{color:var(--soft);font-size:.87rem}footer{margin-top:2rem}
-.across{display:flex;flex-wrap:wrap;gap:.7rem 1.2rem;margin:.7rem 0}.across>*{flex:1 1 14rem;min-width:0}
-.tile{background:var(--wash);border-radius:6px;padding:.5rem .8rem;color:var(--soft);font-size:.87rem}
-.tile b{display:block;font-size:1.3rem;color:var(--ink)}.warning{border-left:3px solid var(--down);padding-left:.6rem}
-figure{margin:0}.chart{width:100%;max-width:24rem}.map{width:100%;max-width:32rem}
-#clusters .scroll{flex:2 1 22rem}#clusters figure{flex:1 1 20rem}#clusters td:nth-child(3){min-width:8rem}
-.scroll{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:.9rem;font-variant-numeric:tabular-nums}
-th,td{padding:.2rem .5rem;border-bottom:1px solid var(--line);text-align:left}td{min-width:4.5rem}
-th{color:var(--soft);font-weight:600;overflow-wrap:normal}.r{text-align:right;white-space:nowrap;min-width:0}
-.up{color:var(--up)}.down{color:var(--down)}mark{background:none;color:var(--mark);font-weight:700}
-.bar{display:block;height:.6rem;min-width:1px;background:currentColor;border-radius:2px}
-.dot{display:inline-block;width:.7rem;height:.7rem;border-radius:50%;margin-left:.4rem}
-summary{cursor:pointer;margin:.5rem 0;color:var(--mark)}
-svg text{fill:var(--soft);font-size:11px}svg line{stroke:var(--line)}polyline{fill:none;stroke:var(--mark);stroke-width:2}
-.map path{stroke-width:5;stroke-linecap:round;opacity:.75}
-.map text{fill:var(--ink);font-size:13px;font-weight:700;stroke:var(--paper);stroke-width:3;paint-order:stroke}
-)";
-
-}  // namespace
 
 Html escaped(std::string_view text, size_t most_bytes) {
   size_t kept = std::min(text.size(), most_bytes);
@@ -103,7 +76,7 @@ Html page(const Html& title, const Html& body) {
 <title>{}</title><style>{}</style></head>
 <body>{}</body></html>
 )",
-                     AITCH_VERSION, title, style, body);
+                     AITCH_VERSION, title, assets::page_css, body);
 }
 
 }  // namespace aitch::report

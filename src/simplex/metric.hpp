@@ -23,6 +23,9 @@ struct Metric {
   std::vector<double> lambda;  // likewise, and summing to 1
   double pseudocount = 0;      // Distance::aitchison only
   std::optional<Projection> projection;
+
+  /// 0 without denoising.
+  size_t components() const { return projection ? projection->components() : 0; }
 };
 
 /// What fixed metrics need to know of a corpus.

@@ -40,7 +40,7 @@ use_installation() (
 
 try_deb() {
   cmake -S "$root" -B "$root/build" --log-level=WARNING
-  cmake --build "$root/build" --target aitch aitch_model
+  cmake --build "$root/build" --target aitch aitch_shared
   cpack --config "$root/build/CPackConfig.cmake" -B "$scratch"
   dpkg-deb --field "$scratch"/aitch_*.deb Depends | grep 'libhdf5-openmpi'
   apt-get install --simulate "$scratch"/aitch_*.deb | grep '^Inst aitch'

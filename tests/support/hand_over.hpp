@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/context.hpp"
+#include "parallel/context.hpp"
 
 namespace aitch::testing_support {
 
@@ -10,12 +10,12 @@ class HandOver : public Checkpoint {
   HandOver(Communicator& resuming, size_t last_step) : resuming_(resuming), last_step_(last_step) {}
 
   bool due() override { return ++steps_ == last_step_; }
-  void save(const std::string&, const StageState& state, std::span<const std::byte> bulk) override {
+  void save(const Stage&, const StageState& state, std::span<const std::byte> bulk) override {
     state_ = state;
     bulk_.assign(bulk.begin(), bulk.end());
     throw Error(ExitCode::interrupted, "stopped");
   }
-  std::optional<StageState> load(const std::string&, std::span<std::byte> bulk) override {
+  std::optional<StageState> load(const Stage&, std::span<std::byte> bulk) override {
     if (!state_) return {};
     std::copy_n(bulk_.begin() + resuming_.partition(bulk.size()).of(resuming_.rank()).first, bulk.size(), bulk.begin());
     return state_;

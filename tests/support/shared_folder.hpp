@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "runtime/communicator.hpp"
+#include "parallel/communicator.hpp"
 
 namespace aitch {
 

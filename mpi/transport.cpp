@@ -1,0 +1,94 @@
+#include "mpi/transport.hpp"
+
+#include <hdf5.h>
+
+#include "parallel/transport.hpp"
+
+// MPI's default error handler aborts the job, so return codes are not checked.
+namespace aitch {
+namespace {
+
+int ask(int (*question)(MPI_Comm, int*), MPI_Comm handle) {
+  int answer = 0;
+  question(handle, &answer);
+  return answer;
+}
+
+class MpiTransport : public Transport {
+ public:
+  explicit MpiTransport(MPI_Comm handle)
+      : Transport(ask(MPI_Comm_rank, handle), ask(MPI_Comm_size, handle)), handle_(handle) {}
+
+  void all_reduce(std::span<int64_t> values, Reduction reduction) override {
+    const bool least = reduction == Reduction::minimum;
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), checked_cast<int>(values.size()), least ? MPI_INT64_T : MPI_UINT64_T,
+                  least ? MPI_MIN : MPI_SUM, handle_);
+  }
+
+  void broadcast(std::span<std::byte> bytes, int root) override {
+    MPI_Bcast(bytes.data(), checked_cast<int>(bytes.size()), MPI_BYTE, root, handle_);
+  }
+
+  void all_gather(std::span<std::byte> all, const Partition& parts) override {
+    std::vector<int> counts(size), starts(size);
+    for (int other = 0; other < size; ++other) {
+      starts[other] = checked_cast<int>(parts.of(other).first);
+      counts[other] = checked_cast<int>(parts.of(other).size());
+    }
+    if (std::ranges::count(counts, counts[0]) == size) {  // for which libraries have quicker algorithms
+      MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all.data(), counts[0], MPI_BYTE, handle_);
+    } else {
+      MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE, handle_);
+    }
+  }
+
+  void all_to_all(std::span<const int64_t> sent, std::span<int64_t> received) override {
+    MPI_Alltoall(sent.data(), 1, MPI_INT64_T, received.data(), 1, MPI_INT64_T, handle_);
+  }
+
+  void transfer(std::span<const std::span<const std::byte>> outgoing, std::span<const std::span<std::byte>> incoming,
+                size_t round_bytes) override {
+    // Both ends of a pair know its size, so they count the same rounds. Pairs with nothing to say cost nothing.
+    std::vector<MPI_Request> requests;
+    for (size_t first = 0; first == 0 || !requests.empty(); first += round_bytes) {
+      requests.clear();
+      for (int step = 1; step < size; ++step) {
+        const int from = (rank + size - step) % size, to = (rank + step) % size;
+        if (const size_t count = batch_at(first, round_bytes, incoming[from].size()).size()) {
+          MPI_Irecv(incoming[from].data() + first, checked_cast<int>(count), MPI_BYTE, from, 0, handle_,
+                    &requests.emplace_back());
+        }
+        if (const size_t count = batch_at(first, round_bytes, outgoing[to].size()).size()) {
+          MPI_Isend(outgoing[to].data() + first, checked_cast<int>(count), MPI_BYTE, to, 0, handle_,
+                    &requests.emplace_back());
+        }
+      }
+      MPI_Waitall(checked_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+    }
+  }
+
+  int ranks_on_node() override {
+    MPI_Comm node;
+    MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
+    const int ranks = ask(MPI_Comm_size, node);
+    MPI_Comm_free(&node);
+    return ranks;
+  }
+
+#ifdef H5_HAVE_PARALLEL  // without it, the ranks are simulated ones that take turns in one process
+  bool share_hdf5_access(int64_t property_list) const override {
+    return size > 1 && H5Pset_fapl_mpio(property_list, handle_, MPI_INFO_NULL) >= 0;
+  }
+#endif
+
+  double seconds() const override { return MPI_Wtime(); }
+
+ private:
+  MPI_Comm handle_;
+};
+
+}  // namespace
+
+Communicator mpi_communicator(MPI_Comm handle) { return Communicator(std::make_shared<MpiTransport>(handle)); }
+
+}  // namespace aitch

@@ -1,0 +1,274 @@
+#include <sys/resource.h>
+
+#include <cmath>
+#include <numeric>
+
+#include <nlohmann/json.hpp>
+
+#include "api/input.hpp"
+#include "api/jobs.hpp"
+#include "core/hash.hpp"
+#include "core/settings.hpp"
+#include "formats/derived_rows.hpp"
+#include "formats/value_type.hpp"
+#include "io/bins.hpp"
+#include "io/classes.hpp"
+#include "io/matrix_stream.hpp"
+#include "io/open_table.hpp"
+
+namespace aitch {
+namespace {
+
+/// Some rows that passed the filters.
+struct Batch {
+  Counts counts;
+  std::vector<int64_t> source_rows;
+  std::vector<std::string> names;
+  std::vector<int32_t> labels;
+};
+
+/// Streams a table through the filters: once to choose the bins, if need be, once to size the corpus, and once to
+/// write it. Everything is collective.
+class Conversion {
+ public:
+  Conversion(Job& job, InputTable table, Filters filters, EmptyRows empty_rows)
+      : job_(job),
+        table_(std::move(table)),
+        filters_(filters),
+        corpus_(job.context(), *table_.source, empty_rows),
+        classes_(job.context(), table_.labels) {
+    choose_bins();
+    measure();
+  }
+
+  Identity identity() {
+    return Identity()
+        .set("the command", "convert")
+        .set("the data", fmt::format("{:016x}", corpus_.survey().fingerprint))
+        .set("the names and labels", fmt::format("{:016x}", names_fingerprint_))
+        .set("--expm1", filters_.expm1)
+        .set("--min-total", filters_.min_total)
+        .set("--min-rows-per-bin", filters_.min_rows_per_bin);
+  }
+
+  void write(ResultWriter& writer) {
+    with_value_type(value_type_, [&]<class T>(T) { write_as<T>(writer); });
+  }
+
+  Json summary() const {
+    return {{"rows", kept_rows_.total()},
+            {"bins", bins_.count},
+            {"sparse", table_.source->sparse()},
+            {"classes", class_names_.size()},
+            {"rows_dropped", table_.source->rows() - kept_rows_.total()},
+            {"bins_dropped", table_.bins.count - bins_.count}};
+  }
+
+ private:
+  /// The rows of a block that reach --min-total, with all their bins.
+  Batch filter_rows(const Counts& block, int64_t first_row) const {
+    Batch batch{Counts(block.bins, block.sparse)};
+    batch.counts.reserve(block.values.size());
+    std::vector<double> undone;
+    for (size_t i = 0; i < block.size(); ++i) {
+      RowView<double> row = block[i];
+      if (filters_.expm1) {
+        undone.resize(row.size());
+        std::ranges::transform(row.values, undone.begin(), [](double value) { return std::expm1(value); });
+        row.values = undone;
+        if (std::ranges::any_of(undone, [](double value) { return value > 1e18; })) {
+          throw InputError(fmt::format("{}: row {} holds values too large to be logarithms; leave out `expm`1",
+                                       table_.source->name(), first_row + i));
+        }
+      }
+      if (filters_.min_total > 0 && std::accumulate(row.values.begin(), row.values.end(), 0.0) < filters_.min_total) {
+        continue;
+      }
+      batch.counts.append(row);
+      batch.source_rows.push_back(first_row + static_cast<int64_t>(i));
+    }
+    return batch;
+  }
+
+  void for_each_batch(const std::function<void(Batch&)>& visit) {
+    ColumnCursor names(table_.sample_names.get(), corpus_.my_rows());
+    ColumnCursor labels(table_.labels.values.get(), corpus_.my_rows());
+    corpus_.for_each_block([&](const Counts& block, int64_t first_row) {
+      Batch batch = filter_rows(block, first_row);
+      if (bins_.count < block.bins) batch.counts = bin_map_.apply(batch.counts);
+      for (int64_t row = first_row; row < first_row + block.size(); ++row) {
+        std::string name = names.next();
+        const std::string label = labels.next();
+        if (batch.names.size() == batch.source_rows.size() || batch.source_rows[batch.names.size()] != row) continue;
+        batch.names.push_back(std::move(name));
+        batch.labels.push_back(classes_.code(label));
+      }
+      visit(batch);
+    });
+  }
+
+  void choose_bins() {
+    bins_ = table_.bins;
+    if (filters_.min_rows_per_bin == 0) return;
+    std::vector<int64_t> rows_using(bins_.count);
+    corpus_.for_each_block([&](const Counts& block, int64_t first_row) {
+      const Counts kept = filter_rows(block, first_row).counts;
+      for (size_t i = 0; i < kept.size(); ++i) {
+        const RowView<double> row = kept[i];
+        for (size_t entry = 0; entry < row.size(); ++entry) rows_using[row.bin(entry)] += row.values[entry] > 0;
+      }
+    });
+    job_.comm().sum_in_place(rows_using);
+    bins_ = {};
+    for (size_t bin = 0; bin < rows_using.size(); ++bin) {
+      const bool kept = rows_using[bin] >= filters_.min_rows_per_bin;
+      bin_map_.targets.push_back(kept ? static_cast<int32_t>(source_bins_.size()) : -1);
+      if (!kept) continue;
+      source_bins_.push_back(static_cast<int64_t>(bin));
+      if (!table_.bins.names.empty()) bins_.names.push_back(table_.bins.names[bin]);
+      if (!table_.bins.descriptions.empty()) bins_.descriptions.push_back(table_.bins.descriptions[bin]);
+    }
+    bins_.count = bin_map_.bins = source_bins_.size();
+    if (bins_.count == table_.bins.count) bins_.index_base = table_.bins.index_base;
+  }
+
+  void measure() {
+    Communicator& comm = job_.comm();
+    ValueRange range;
+    size_t my_rows = 0;
+    std::vector<int64_t> class_sizes(classes_.names().size());
+    for_each_batch([&](const Batch& batch) {
+      my_rows += batch.source_rows.size();
+      my_entries_ += batch.counts.values.size();
+      range.add(batch.counts.values);
+      for (size_t i = 0; i < batch.names.size(); ++i) {
+        longest_name_ = std::max(longest_name_, std::ssize(batch.names[i]));
+        names_fingerprint_ += mix(mix(batch.source_rows[i], batch.labels[i]), digest(batch.names[i]).low);
+        if (batch.labels[i] >= 0) ++class_sizes[batch.labels[i]];
+      }
+    });
+    kept_rows_ = comm.partition(my_rows);
+    if (kept_rows_.total() == 0 || bins_.count < 2) {
+      throw InputError(
+          fmt::format("the filters leave {} of {} rows and {} of {} bins; lower `min_total` or "
+                      "`min_rows_per_bin`",
+                      kept_rows_.total(), table_.source->rows(), bins_.count, table_.bins.count));
+    }
+    value_type_ = ValueRange{!comm.any(!range.fits_uint8), !comm.any(!range.fits_int32), !comm.any(!range.fits_float32)}
+                      .narrowest();
+    longest_name_ = comm.max(longest_name_);
+    comm.sum_in_place(class_sizes);
+    for (size_t code = 0; code < class_sizes.size(); ++code) {  // a class may have lost all its rows
+      class_codes_.push_back(static_cast<int32_t>(class_names_.size()));
+      if (class_sizes[code] > 0) class_names_.push_back(classes_.names()[code]);
+    }
+    names_fingerprint_ = comm.wrapping_sum(names_fingerprint_);
+    for (const auto* list : {&bins_.names, &bins_.descriptions, &class_names_}) {
+      for (const std::string& name : *list) names_fingerprint_ = mix(names_fingerprint_, digest(name).low);
+    }
+  }
+
+  template <class T>
+  void write_as(ResultWriter& writer) {
+    const Range mine = kept_rows_.of(job_.comm().rank());
+    const bool named = table_.sample_names != nullptr, labelled = !class_names_.empty();
+    const bool rows_dropped = kept_rows_.total() < table_.source->rows();
+    MatrixStream<T> matrix(job_.comm(), writer, mine.size(), bins_.count,
+                           table_.source->sparse() ? std::optional(my_entries_) : std::nullopt);
+    add_bins(writer, bins_);
+    if (bins_.count < table_.bins.count) writer.add_replicated<int64_t>("source_bins", source_bins_);
+    if (rows_dropped) writer.reserve<int64_t>("source_rows", kept_rows_.total());
+    if (named) writer.reserve_names("sample_names", kept_rows_.total(), longest_name_);
+    if (labelled) {
+      writer.reserve<int32_t>("labels", kept_rows_.total());
+      writer.add_replicated_names("class_names", class_names_);
+    }
+    writer.open();
+    int64_t next_row = mine.first;
+    for_each_batch([&](Batch& batch) {
+      if (batch.source_rows.empty()) return;
+      Rows<T> narrow(bins_.count, batch.counts.sparse);
+      narrow.values.resize(batch.counts.values.size());
+      std::ranges::transform(batch.counts.values, narrow.values.begin(), [](double value) { return T(value); });
+      narrow.indices = std::move(batch.counts.indices);
+      narrow.offsets = std::move(batch.counts.offsets);
+      matrix.append(narrow);
+      for (int32_t& label : batch.labels) label = label < 0 ? -1 : class_codes_[label];
+      if (labelled) writer.write<int32_t>("labels", next_row, batch.labels);
+      if (named) writer.write_names("sample_names", next_row, batch.names);
+      if (rows_dropped) writer.write<int64_t>("source_rows", next_row, batch.source_rows);
+      next_row += std::ssize(batch.source_rows);
+    });
+  }
+
+  Job& job_;
+  InputTable table_;
+  Filters filters_;
+  Corpus corpus_;
+  Classes classes_;
+
+  ExpectedBins bins_;  // those kept
+  BinMap bin_map_;
+  std::vector<int64_t> source_bins_;
+  Partition kept_rows_;
+  size_t my_entries_ = 0;
+  ValueType value_type_ = ValueType::float64;
+  int64_t longest_name_ = 0;
+  uint64_t names_fingerprint_ = 0;
+  std::vector<std::string> class_names_;  // those kept
+  std::vector<int32_t> class_codes_;      // among them, of each of classes_
+};
+
+class ConvertJob {
+ public:
+  explicit ConvertJob(ConvertRequest request) : request_(std::move(request)) {}
+
+  void run(Job& job) {
+    require_between("min_total", request_.filters.min_total, 0, 1e300);
+    require_between("min_rows_per_bin", request_.filters.min_rows_per_bin, 0, 9e18);
+    job.check_output(request_.output);
+    Conversion conversion(job, open_inputs(job), request_.filters, request_.input.empty_row_rule());
+    const Identity identity = conversion.identity();
+    job.claim_output(request_.output, identity);
+    ResultWriter writer(job.comm(), request_.output, job.provenance("corpus", identity));
+    conversion.write(writer);
+    const Json summary = conversion.summary();
+    job.commit(writer, summary);
+
+    const auto count = [&](const char* key) { return summary[key].get<int64_t>(); };
+    job.say(fmt::format("Wrote {}: {} {} rows of {} bins, {}", request_.output, count("rows"),
+                        summary["sparse"].get<bool>() ? "sparse" : "dense", count("bins"),
+                        count("classes") == 0 ? "with no labels" : fmt::format("in {} classes", count("classes"))));
+    if (request_.filters.min_total > 0 || request_.filters.min_rows_per_bin > 0) {
+      job.say(fmt::format("The filters dropped {} rows and {} bins", count("rows_dropped"), count("bins_dropped")));
+    }
+  }
+
+ private:
+  InputTable open_inputs(Job& job) const {
+    const auto phase = job.monitor().phase("open");
+    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {  // every input stays open
+      files.rlim_cur = files.rlim_max;
+      setrlimit(RLIMIT_NOFILE, &files);
+    }
+    DatasetOptions options = request_.input.dataset;
+    options.scratch_folder = folder_of(request_.output);
+    std::vector<InputTable> tables;
+    for (const std::string& path : request_.paths) {
+      options.path = path;
+      tables.push_back(open_table(job.context(), options));
+      if (!request_.filters.expm1) warn_if_logged(job.context(), *tables.back().source);
+    }
+    InputTable all = join_tables(job.context(), std::move(tables), options);
+    attach_labels_file(job.context(), options, all);
+    return all;
+  }
+
+  ConvertRequest request_;
+};
+
+}  // namespace
+
+void perform(Job& job, const ConvertRequest& request) { ConvertJob(request).run(job); }
+
+}  // namespace aitch

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <optional>
+
+#include "api/job.hpp"
+#include "io/dataset.hpp"
+#include "stages/corpus.hpp"
+
+namespace aitch {
+
+struct InputSettings {
+  DatasetOptions dataset;
+  std::string empty_rows = "skip";
+
+  bool given() const { return !dataset.path.empty(); }
+  EmptyRows empty_row_rule() const;
+  /// These settings as those of queries, with those that they share with the corpus's.
+  InputSettings sharing(const InputSettings& corpus) const;
+};
+
+/// This rank's rows of an input, and which of them are empty.
+struct RowLayout {
+  Range rows;
+  std::vector<int64_t> empty_rows;
+
+  /// Widens `columns` values for each filled row of this rank to all its rows, with `missing` at the empty ones.
+  template <class T>
+  std::vector<T> with_empty_rows(std::span<const T> values, size_t columns, T missing) const {
+    std::vector<T> all;
+    all.reserve(rows.size() * columns);
+    auto next = values.begin();
+    int64_t row = rows.first;
+    for (const int64_t empty : empty_rows) {
+      all.insert(all.end(), next, next + (empty - row) * columns);
+      all.insert(all.end(), columns, missing);
+      next += (empty - row) * columns;
+      row = empty + 1;
+    }
+    all.insert(all.end(), next, values.end());
+    return all;
+  }
+};
+
+/// An opened corpus, or set of queries, with its names and labels. Everything is collective.
+class Input {
+ public:
+  /// `output` is the result's path; a temporary corpus, if one is needed, goes beside it.
+  Input(Job& job, const InputSettings& options, const std::string& output, const ExpectedBins* expected = nullptr);
+  /// Rows that come from no file.
+  Input(Job& job, Dataset dataset);
+
+  const Dataset& dataset() const { return dataset_; }
+  Corpus& corpus() { return corpus_; }
+
+  /// The data's fingerprint, its names and the seed: the start of any result's identity.
+  Identity identity();
+  std::string fingerprint();
+  /// For identities of results that labels decide.
+  std::string labels_fingerprint();
+
+  /// The labels of this rank's filled rows, in the order of its shard.
+  std::vector<int32_t> filled_labels();
+
+  RowLayout layout() { return {corpus_.my_rows(), corpus_.survey().my_empty_rows}; }
+  template <class T>
+  std::vector<T> with_empty_rows(std::span<const T> values, size_t columns, T missing) {
+    return layout().with_empty_rows(values, columns, missing);
+  }
+
+  /// Adds what is known of the bins to a result, such as /feature_names.
+  void describe_bins(ResultWriter& writer) const;
+  /// The same, with /sample_names and /empty_rows.
+  void describe_rows(ResultWriter& writer);
+  /// Adds /query_names and /empty_queries.
+  void describe_queries(ResultWriter& writer);
+
+  /// The name of a bin with its taxon or symbol, or "bin 7". Not collective.
+  std::string bin_name(size_t bin) const;
+  /// The names of a few rows that all ranks ask for, or "row 7".
+  std::vector<std::string> row_names(std::span<const int64_t> rows);
+
+  /// Its name, shape and classes.
+  Json summary();
+
+ private:
+  Job& job_;
+  Dataset dataset_;
+  Corpus corpus_;
+};
+
+}  // namespace aitch

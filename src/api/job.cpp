@@ -1,0 +1,167 @@
+#include "api/job.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include <nlohmann/json.hpp>
+
+#include "core/settings.hpp"
+#include "io/result_reader.hpp"
+#include "kernels/elementwise.hpp"
+#include "parallel/memory.hpp"
+#include "parallel/threads.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr size_t least_thread_bytes = size_t{32} << 20;   // for its batches, and its copy of a sample
+constexpr size_t usual_thread_bytes = size_t{256} << 20;  // with less, a thread is not started unasked
+
+size_t process_budget(const JobSettings& settings, int processes_on_node) {
+  return settings.memory.empty() ? process_memory_limit(processes_on_node) : parse_size(settings.memory, "memory");
+}
+
+/// Collective.
+size_t rank_budget(Communicator& comm, const JobSettings& settings) {
+  settings.validate();
+  const int threads = comm.ranks_in_process();
+  return comm.min(static_cast<int64_t>(process_budget(settings, comm.ranks_on_node() / threads) / threads));
+}
+
+}  // namespace
+
+void JobSettings::validate() const {
+  require_between("seed", seed, 0, 9e18);
+  require_between("threads", threads, 1, max_threads);
+  require_between("checkpoint_every", checkpoint_every, 0, 1e9);
+}
+
+int threads_for(const JobSettings& settings) {
+  settings.validate();
+  const size_t budget = process_budget(settings, 1);
+  if (!settings.threads)
+    return static_cast<int>(std::clamp<size_t>(budget / usual_thread_bytes, 1, available_threads()));
+  if (*settings.threads > 1 && budget < *settings.threads * least_thread_bytes) {
+    throw InputError(
+        fmt::format("{} threads need at least {}, and the budget is {}; raise `memory`, or lower `threads`",
+                    *settings.threads, format_size(static_cast<double>(*settings.threads * least_thread_bytes)),
+                    format_size(static_cast<double>(budget))));
+  }
+  return static_cast<int>(*settings.threads);
+}
+
+void run_locally(const JobSettings& settings, const std::function<void(Communicator&)>& work) {
+  for (int threads = threads_for(settings);; threads /= 2) {
+    try {
+      return run_on_threads(threads, work);
+    } catch (const MemoryShortage&) {
+      if (settings.threads || threads == 1) throw;
+    }
+  }
+}
+
+Job::Job(Communicator& comm, JobSettings settings, FrontEnd* front_end)
+    : settings_(std::move(settings)),
+      monitor_(comm, front_end),
+      checkpoints_(comm, monitor_, settings_.checkpoint_every),
+      context_{comm, monitor_, checkpoints_, static_cast<uint64_t>(settings_.seed), rank_budget(comm, settings_)} {
+  if (!settings_.round_size.empty()) comm.set_round_bytes(parse_size(settings_.round_size, "round_size"));
+  if (settings_.threads > comm.ranks_in_process()) {
+    monitor_.warn("`threads` is passed over, since under an MPI launcher each rank uses one core; start more ranks");
+  }
+}
+
+std::string Job::workers() const {
+  const bool threads = comm().ranks_in_process() == comm().size();
+  return fmt::format("{} {}{}", comm().size(), threads ? "thread" : "rank", comm().size() == 1 ? "" : "s");
+}
+
+Provenance Job::provenance(const std::string& kind, const Identity& identity) const {
+  return {kind, settings_.command_line, context_.seed, identity.text()};
+}
+
+void Job::check_output(const std::string& path) {
+  comm().agree([&] {
+    std::error_code ignored;
+    if (path.empty() || (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored))) {
+      throw InputError(fmt::format("'{}' is a folder, a device, or empty; give `output` the name of a file", path));
+    }
+    if (access(folder_of(path).c_str(), W_OK) != 0) {
+      throw InputError(fmt::format("cannot write {}: the folder {} is missing or read-only", path, folder_of(path)));
+    }
+  });
+}
+
+bool Job::check_replacement(const std::string& path, const Identity& identity) {
+  bool present = false;
+  comm().agree([&] {
+    std::error_code ignored;
+    if (!comm().is_root() || !std::filesystem::exists(path, ignored)) return;
+    if (std::filesystem::file_size(path, ignored) == 0) return;  // as mktemp leaves it
+    std::string earlier;
+    try {
+      earlier = ResultReader(path).text_attribute("identity");
+    } catch (const InputError&) {
+      earlier.clear();
+    }
+    const std::string difference =
+        earlier.empty() ? "aitch cannot tell where it came from" : identity.difference_from(Identity(earlier));
+    present = difference.empty();
+    if (present || settings_.force) return;
+    throw InputError(
+        fmt::format("{} exists, and came from other data or options ({}); choose another name, or replace "
+                    "it with `force`",
+                    path, difference));
+  });
+  return comm().any(present);
+}
+
+bool Job::claim_output(const std::string& path, const Identity& identity) {
+  const bool present = check_replacement(path, identity);
+  if (!settings_.checkpoint.empty()) checkpoints_.attach(settings_.checkpoint, identity, settings_.force);
+  return present;
+}
+
+void Job::commit(ResultWriter& writer, const Json& summary) {
+  {
+    const auto phase = monitor_.phase("write");
+    writer.open();
+  }
+  Json whole = summary;
+  whole["performance"] = performance();
+  const auto phase = monitor_.phase("write");
+  writer.attribute("summary", to_text(whole));
+  writer.commit();
+  checkpoints_.discard();
+}
+
+Json Job::performance() {
+  Json phases = Json::array();
+  for (const PhaseReport& phase : monitor_.report()) {
+    phases.push_back(
+        {{"name", phase.name},
+         {"seconds", {{"least", phase.seconds.least}, {"mean", phase.seconds.mean}, {"most", phase.seconds.most}}},
+         {"bytes_exchanged", phase.bytes_exchanged},
+         {"peak_memory_bytes", phase.peak_memory_bytes}});
+  }
+  return {{"ranks", comm().size()},
+          {"threads", comm().ranks_in_process()},
+          {"instruction_set", kernels::instruction_set()},
+          {"seconds", comm().max_real(monitor_.elapsed_seconds())},
+          {"bytes_exchanged", comm().wrapping_sum(comm().bytes_sent())},
+          {"peak_memory_bytes", comm().max(static_cast<int64_t>(peak_memory_bytes()))},
+          {"phases", phases},
+          {"warnings", monitor_.warnings()}};
+}
+
+std::string to_text(const Json& summary, int indent) {
+  return summary.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string folder_of(const std::string& path) {
+  const std::string folder = std::filesystem::path(path).parent_path();
+  return folder.empty() ? "." : folder;
+}
+
+}  // namespace aitch

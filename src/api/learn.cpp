@@ -1,0 +1,119 @@
+#include "api/learn.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "api/fit_record.hpp"
+#include "api/jobs.hpp"
+#include "api/selection_record.hpp"
+#include "core/settings.hpp"
+#include "io/metric_file.hpp"
+#include "stages/cluster/cluster.hpp"
+#include "stages/learn/learn.hpp"
+
+namespace aitch {
+namespace {
+
+bool follows_paper(const LearnSettings& options) { return options.method == "le-cuturi" || options.method == "pfim"; }
+
+std::string selection_name(const LearnSettings& options) {
+  if (!options.select.empty()) return options.select;
+  return options.method == "auto" ? "agreement" : follows_paper(options) ? "davies-bouldin" : "none";
+}
+
+LearnPlan settings_from(const LearnSettings& options, const Input& input) {
+  const std::string select = selection_name(options);
+  const auto clusters = static_cast<size_t>(options.select_clusters);
+  LearnPlan settings{.method = options.method, .paper = {select == "none" ? "one" : options.grid, clusters}};
+  if (options.steps) settings.fit.steps = settings.paper.schedule.steps = *options.steps;
+  if (options.batch) settings.fit.batch = settings.paper.schedule.batch = *options.batch;
+  // The paper's own grid is what the Davies-Bouldin index chooses from there.
+  if (select == "none" || (select == "davies-bouldin" && follows_paper(options))) {
+    settings.selection.reset();
+    return settings;
+  }
+  const Criterion criterion = select == "agreement" ? Criterion::agreement
+                              : select == "labels"  ? Criterion::labels
+                                                    : Criterion::davies_bouldin;
+  settings.selection = {criterion, clusters, input.dataset().labels, options.method != "auto"};
+  return settings;
+}
+
+}  // namespace
+
+void LearnSettings::validate() const {
+  require_one_of("method", method, learning_methods);
+  if (!select.empty()) require_one_of("select", select, selection_criteria);
+  require_between("select_clusters", select_clusters, 2, max_clusters);
+  require_one_of("grid", grid, paper_grids);
+  require_between("steps", steps, 0, 1e7);
+  require_between("batch", batch, 1, 1e6);
+}
+
+void identify(Identity& identity, const LearnSettings& options, Input& input) {
+  const LearnPlan settings = settings_from(options, input);
+  const std::string criterion = selection_name(options);
+  identity.set("--method", options.method).set("--select", criterion);
+  if (criterion == "labels") identity.set("the labels", input.labels_fingerprint());
+  if (criterion == "davies-bouldin" || follows_paper(options))
+    identity.set("--select-clusters", options.select_clusters);
+  if (options.method == "auto") identity.set("--steps", settings.fit.steps).set("--batch", settings.fit.batch);
+  if (follows_paper(options)) {
+    const PaperProtocol& paper = settings.paper;
+    identity.set("--grid", paper.grid).set("--steps", paper.schedule.steps).set("--batch", paper.schedule.batch);
+  }
+}
+
+Metric learn_metric(Job& job, Input& input, const LearnSettings& options) {
+  options.validate();
+  return learn_metric(job.context(), input.corpus(), settings_from(options, input)).metric;
+}
+
+void write_given_metric(Job& job, Input& input, const Metric& metric, const Identity& identity,
+                        const std::string& path) {
+  ResultWriter writer(job.comm(), path, job.provenance("model", identity));
+  add_metric(writer, metric);
+  const ExpectedBins& bins = input.dataset().bins;
+  writer.attribute("bins", static_cast<double>(bins.count));
+  if (!bins.names.empty()) writer.add_replicated_names("feature_names", bins.names);
+  job.commit(writer, {{"method", "given"}, {"metric", metric.name}});
+}
+
+void write_model(Job& job, Input& input, const LearnSettings& options, const Identity& identity,
+                 const std::string& path) {
+  const LearnPlan settings = settings_from(options, input);
+  const LearnedModel model = learn_metric(job.context(), input.corpus(), settings);
+  const Criterion criterion = settings.selection.value_or(SelectionSettings{}).criterion;
+  const FitRecord record(model.fit, model.grid);
+  const Json changes = weight_changes(input, model.metric);
+
+  ResultWriter writer(job.comm(), path, job.provenance("model", identity));
+  add_metric(writer, model.metric);
+  input.describe_bins(writer);
+  record.add_to(writer);
+  Json summary = {
+      {"input", input.summary()}, {"method", options.method}, {"fit", record.summary()}, {"weights", changes}};
+  if (model.too_small) summary["too_small"] = *model.too_small;
+  if (model.selection) {
+    add_selection(writer, *model.selection);
+    summary["selection"] = summarize_selection(*model.selection, criterion);
+  }
+  job.commit(writer, summary);
+
+  record.say(job);
+  if (model.too_small) job.say(fmt::format("Kept the Fisher metric: {}.", *model.too_small));
+  if (model.selection) say_selection(job, *model.selection, criterion);
+  say_weight_changes(job, changes);
+  job.say(fmt::format("Wrote the model to {}", path));
+}
+
+void perform(Job& job, const LearnRequest& request) {
+  request.learn.validate();
+  job.check_output(request.output);
+  Input input(job, request.input, request.output);
+  Identity identity = input.identity();
+  identify(identity, request.learn, input);
+  job.claim_output(request.output, identity);
+  write_model(job, input, request.learn, identity, request.output);
+}
+
+}  // namespace aitch

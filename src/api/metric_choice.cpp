@@ -1,0 +1,70 @@
+#include "api/metric_choice.hpp"
+
+#include "core/settings.hpp"
+#include "io/bins.hpp"
+#include "io/metric_file.hpp"
+#include "stages/denoise.hpp"
+
+namespace aitch {
+
+void MetricSettings::validate() const {
+  if (model.empty() == name.empty()) {
+    throw InputError("give exactly one of `model` MODEL and `metric` NAME, such as `metric` fisher");
+  }
+  if (!name.empty()) require_one_of("metric", name, fixed_metric_names());
+  require_between("pseudocount", pseudocount, 1e-300, 1e300);
+  require_between("components", components, 2, max_components);
+  if (pseudocount && (name.empty() || fixed_metric_distance(name) != Distance::aitchison)) {
+    throw InputError("`pseudocount` belongs to `metric` ilr and aitchison only; leave it out");
+  }
+}
+
+MetricChoice::MetricChoice(Job& job, MetricSettings options) : job_(job), options_(std::move(options)) {
+  options_.validate();
+  if (!options_.model.empty()) {
+    job.comm().agree([&] {
+      const ResultReader reader(options_.model);
+      stored_ = read_metric(reader, options_.model);
+      const std::vector<double> bins = reader.number_attribute("bins");
+      bins_ = read_bins(reader, options_.model, bins.empty() ? stored_->alpha.size() : static_cast<size_t>(bins[0]));
+    });
+  }
+  if (options_.components) require_angular("`components`");
+}
+
+size_t MetricChoice::components() const {
+  return options_.components.value_or(stored_ && stored_->projection ? stored_->projection->components() : 0);
+}
+
+std::string MetricChoice::difference_from(const Metric& earlier) const {
+  const bool same_map = stored_ ? stored_->alpha == earlier.alpha && stored_->lambda == earlier.lambda
+                                : options_.name == earlier.name || !is_angular(earlier.distance);
+  if (!same_map || distance() != earlier.distance) {
+    return earlier.name == "learned" ? "another model" : "`metric` " + earlier.name;
+  }
+  if (options_.pseudocount.value_or(earlier.pseudocount) != earlier.pseudocount) {
+    return fmt::format("`pseudocount` {}", earlier.pseudocount);
+  }
+  const size_t theirs = earlier.projection ? earlier.projection->components() : 0;
+  if (components() == 0 || components() == theirs) return {};
+  return theirs == 0 ? "no `components`" : fmt::format("`components` {}", theirs);
+}
+
+void MetricChoice::require_angular(const std::string& purpose) const {
+  if (is_angular(distance())) return;
+  throw InputError(fmt::format("{} needs a metric that is an angle, and {} is not one; use a model, or `metric` fisher",
+                               purpose, stored_ ? stored_->name : options_.name));
+}
+
+Metric MetricChoice::resolve(Input& input) const {
+  Corpus& corpus = input.corpus();
+  Metric metric = stored_
+                      ? *stored_
+                      : fixed_metric(options_.name, corpus.source().bins(),
+                                     needs_statistics(options_.name) ? corpus.survey().statistics : CorpusStatistics(),
+                                     options_.pseudocount);
+  if (options_.components) metric.projection = fit_projection(job_.context(), corpus, metric, *options_.components);
+  return metric;
+}
+
+}  // namespace aitch

@@ -1,0 +1,97 @@
+#include "api/plot_data.hpp"
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "io/metric_file.hpp"
+#include "kernels/elementwise.hpp"
+#include "kernels/product.hpp"
+#include "kernels/random.hpp"
+#include "stages/principal_axes.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr size_t curve_points = 101;
+constexpr size_t most_map_rows = 1500;
+
+/// Evenly spaced values, the first and last among them, to four digits.
+std::vector<double> thinned(const std::vector<double>& values) {
+  const size_t count = std::min(values.size(), curve_points);
+  std::vector<double> kept;
+  for (size_t i = 0; i < count; ++i) {
+    const double value = values[i * (values.size() - 1) / std::max<size_t>(count - 1, 1)];
+    kept.push_back(std::strtod(fmt::format("{:.4g}", value).c_str(), nullptr));
+  }
+  return kept;
+}
+
+std::vector<double> falling_quantiles(std::vector<double> values) {
+  std::ranges::sort(values, std::greater());
+  return thinned(values);
+}
+
+double total_variance(const Points& points, const std::vector<float>& centre) {
+  double squares = 0;
+  for (size_t row = 0; row < points.size(); ++row) squares += kernels::dot(points[row].values, points[row].values);
+  return squares / static_cast<double>(points.size()) - kernels::dot(centre, centre);
+}
+
+}  // namespace
+
+Json model_plots(Job& job, const std::string& model_path) {
+  Json plots = Json::object();
+  job.comm().agree([&] {
+    const ResultReader reader(model_path);
+    Metric metric = read_metric(reader, model_path);
+    if (metric.alpha.empty()) return;
+    const double mean = kernels::sum(metric.lambda) / static_cast<double>(metric.lambda.size());
+    kernels::divide(metric.lambda, mean, metric.lambda);
+    plots["alpha"] = falling_quantiles(metric.alpha);
+    plots["lambda_over_mean"] = falling_quantiles(metric.lambda);
+    for (const std::string name : {"step", "lambda_gradient", "alpha_gradient", "log_lambda_spread", "acceptance"}) {
+      if (reader.has("trace/" + name)) plots["trace"][name] = thinned(reader.read<double>("trace/" + name));
+    }
+  });
+  return plots;
+}
+
+Json cluster_map(Job& job, Input& input, const Shard& shard, const std::string& clusters_path) {
+  const auto phase = job.monitor().phase("map");
+  Communicator& comm = job.comm();
+  const size_t values_per_row = input.corpus().survey().stored_values / shard.total() + 1;
+  const size_t wanted = std::clamp<size_t>((size_t{1} << 20) / values_per_row, 200, most_map_rows);
+  const uint64_t key = random_key(job.context().seed, "map");
+  const std::vector<int64_t> positions = sample_without_replacement(shard.total(), wanted, key);
+
+  std::vector<int64_t> clusters(positions.size());
+  comm.agree([&] {
+    const ResultReader reader(clusters_path);
+    for (size_t i = 0; i < positions.size(); ++i) {
+      if (!shard.mine.contains(positions[i])) continue;
+      const int64_t row = shard.row_numbers[positions[i] - shard.mine.first];
+      clusters[i] = reader.read<int32_t>("assignments", {row, row + 1})[0];
+    }
+  });
+  comm.sum_in_place(clusters);
+
+  const Points points = replicate_rows(comm, shard, positions);
+  const PrincipalAxes axes = principal_axes(comm, points, {8, true, 4, key});
+  const Points scores = multiply_shared(comm, points, axes.basis);
+  const std::vector<float> centre = mean_row(scores);
+  const double variance = total_variance(points, axes.centre);
+  Json map{{"cluster", clusters}};
+  for (size_t axis = 0; axis < 2; ++axis) {
+    const bool spanned = axis < scores.bins && axes.spread[0] > 0 && variance > 0;
+    std::vector<int64_t> places(scores.size());  // in hundredths of the first axis's standard deviation
+    for (size_t row = 0; spanned && row < scores.size(); ++row) {
+      places[row] = std::lround(100 * (scores[row].values[axis] - centre[axis]) / std::sqrt(axes.spread[0]));
+    }
+    map[axis == 0 ? "x" : "y"] = places;
+    map["variance_shares"].push_back(spanned ? std::min(1.0, axes.spread[axis] / variance) : 0);
+  }
+  return map;
+}
+
+}  // namespace aitch

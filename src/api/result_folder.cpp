@@ -1,0 +1,129 @@
+#include "api/result_folder.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+#include <nlohmann/json.hpp>
+
+#include "api/jobs.hpp"
+#include "io/pending_file.hpp"
+#include "io/result_reader.hpp"
+#include "report/report.hpp"
+
+namespace aitch {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* summary_name = "summary.json";
+constexpr const char* report_name = "report.html";
+
+/// Not an object, if the file is missing or damaged.
+Json load_summary(const fs::path& folder) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(folder / summary_name, ignored)) return nullptr;
+  return Json::parse(std::ifstream(folder / summary_name), nullptr, false);
+}
+
+void write_report(const fs::path& folder) {
+  const Json whole = load_summary(folder);
+  const report::Field summary(whole);
+  const std::string path = folder / summary_name;
+  if (summary["format_version"].number() > format_version) {
+    throw InputError(fmt::format("{} has format version {}, and this aitch reads up to {}; use a newer aitch", path,
+                                 summary["format_version"].number(), format_version));
+  }
+  if (summary["kind"].text() != "run" && summary["kind"].text() != "compare") {
+    throw InputError(fmt::format(
+        "{} is missing, damaged or not aitch's; give the folder of a finished aitch run or aitch compare", path));
+  }
+  write_text_file(folder / report_name, report::render(summary));
+}
+
+}  // namespace
+
+ResultFolder::ResultFolder(Job& job, std::string path, std::string kind)
+    : job_(job), path_(std::move(path)), kind_(std::move(kind)) {
+  if (path_.empty()) throw InputError("`output` is empty; give it the name of a folder");
+  std::string earlier;
+  job.comm().agree([&] {
+    std::error_code ignored;  // check_output says what is wrong
+    if (!job.comm().is_root()) return;
+    fs::create_directories(path_, ignored);
+    if (!fs::exists(path_to(summary_name), ignored)) return;
+    const Json whole = load_summary(path_);
+    const report::Field summary(whole);
+    if (summary["kind"].text() == kind_) {
+      earlier = summary["identity"].text();
+    } else if (!job.settings().force) {
+      throw InputError(
+          fmt::format("{} exists, and is not from aitch {}; choose another folder, or replace it with `force`",
+                      path_to(summary_name), kind_));
+    }
+  });
+  job.comm().broadcast(earlier);
+  if (!earlier.empty()) earlier_.emplace(earlier);
+  job.check_output(path_to(summary_name));
+}
+
+std::string ResultFolder::path_to(const char* name) const { return fs::path(path_) / name; }
+
+bool ResultFolder::holds(const Identity& identity) const { return earlier_ && earlier_->text() == identity.text(); }
+
+void ResultFolder::check_replacement(const Identity& identity) const {
+  if (!earlier_ || holds(identity) || job_.settings().force) return;
+  throw InputError(fmt::format(
+      "{} exists, and came from other data or options ({}); choose another folder, or replace it with `force`",
+      path_to(summary_name), identity.difference_from(*earlier_)));
+}
+
+void ResultFolder::start() const {
+  std::error_code ignored;
+  if (!job_.comm().is_root()) return;
+  for (const char* name : {summary_name, report_name}) fs::remove(path_to(name), ignored);
+}
+
+Json ResultFolder::finish(const Identity& identity, const Json& parts) const {
+  const Provenance provenance = job_.provenance(kind_, identity);
+  Json summary{{"kind", kind_},
+               {"format_version", format_version},
+               {"aitch_version", AITCH_VERSION},
+               {"command_line", provenance.command_line},
+               {"seed", provenance.seed},
+               {"identity", provenance.identity}};
+  summary.update(parts);
+  summary["performance"] = job_.performance();
+  const std::string text = to_text(summary, 1) + "\n";
+  summary = Json::parse(text);  // just as `aitch report` will see it, with names in valid UTF-8
+  job_.comm().agree([&] {
+    if (!job_.comm().is_root()) return;
+    write_text_file(path_to(report_name), report::render(report::Field(summary)));
+    write_text_file(path_to(summary_name), text);
+  });
+  return summary;
+}
+
+void ResultFolder::rewrite_report() const {
+  job_.comm().agree([&] {
+    if (job_.comm().is_root()) write_report(path_);
+  });
+}
+
+Json read_summary(Job& job, const std::string& path) {
+  std::string text;
+  job.comm().agree([&] {
+    if (job.comm().is_root()) text = ResultReader(path).text_attribute("summary");
+  });
+  job.comm().broadcast(text);
+  const Json summary = Json::parse(text, nullptr, false);
+  return summary.is_object() ? summary : Json::object();
+}
+
+void perform(Job& job, const ReportRequest& request) {
+  job.comm().agree([&] {
+    if (job.comm().is_root()) write_report(request.folder);
+  });
+  job.say(fmt::format("Wrote {}", (fs::path(request.folder) / report_name).string()));
+}
+
+}  // namespace aitch

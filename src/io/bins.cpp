@@ -1,0 +1,215 @@
+#include "io/bins.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "formats/derived_rows.hpp"
+#include "formats/text.hpp"
+#include "io/input_table.hpp"
+
+namespace aitch {
+namespace {
+
+void require_bins(const ExpectedBins& own, const ExpectedBins& expected) {
+  const std::string remedy =
+      own.names.empty() || expected.names.empty()
+          ? fmt::format("give them the same bins (`align_bins` matches bins by name, but {} has no names)",
+                        own.names.empty() ? own.owner : expected.owner)
+          : "give them the same bins, or match bins by name with `align_bins`";
+  if (own.count != expected.count) {
+    throw InputError(
+        fmt::format("{} has {} bins, but {} has {}; {}", own.owner, own.count, expected.owner, expected.count, remedy));
+  }
+  for (size_t bin = 0; bin < std::min(own.names.size(), expected.names.size()); ++bin) {
+    if (own.names[bin] == expected.names[bin]) continue;
+    throw InputError(fmt::format("bin {} is {} in {}, but {} in {}; {}", bin, shown(own.names[bin]), own.owner,
+                                 shown(expected.names[bin]), expected.owner, remedy));
+  }
+}
+
+/// Collective. Such as "2.5% of a row's mass on average, and 40% at most".
+std::string mass_dropped(const Context& context, const RowSource& source, const BinMap& map) {
+  constexpr double unit = 1e7;  // whole numbers add up alike on any ranks
+  int64_t shares = 0, largest = 0, filled_rows = 0;
+  context.comm.agree([&] {
+    const Range mine = context.comm.share(source.rows());
+    const size_t step = divide_up(size_t{1} << 17, source.entries() / (source.rows() + 1) + 1);
+    for (size_t first = mine.first; first < mine.end; first += step) {
+      const Counts block = source.read(batch_at(first, step, mine.end));
+      for (size_t i = 0; i < block.size(); ++i) {
+        const RowView<double> row = block[i];
+        double total = 0, dropped = 0;
+        for (size_t entry = 0; entry < row.size(); ++entry) {
+          total += std::abs(row.values[entry]);
+          if (map.targets[row.bin(entry)] < 0) dropped += std::abs(row.values[entry]);
+        }
+        if (!(total > 0 && std::isfinite(total))) continue;
+        const int64_t share = std::llround(unit * (dropped / total));
+        shares += share;
+        largest = std::max(largest, share);
+        ++filled_rows;
+      }
+    }
+  });
+  const double mean =
+      static_cast<double>(context.comm.sum(shares)) / std::max<int64_t>(context.comm.sum(filled_rows), 1);
+  return fmt::format("{:.3g}% of a row's mass on average, and {:.3g}% at most", 100 * mean / unit,
+                     100 * context.comm.max(largest) / unit);
+}
+
+/// Collective.
+void move_bins(const Context& context, InputTable& table, BinMap map, const ExpectedBins& expected) {
+  const size_t own = map.targets.size(), dropped = std::ranges::count(map.targets, -1);
+  if (dropped > 0 && table.raw_indices) {
+    context.monitor.warn(fmt::format("{}: indices beyond the {} bins of {} are dropped, with {}", table.bins.owner,
+                                     map.bins, expected.owner, mass_dropped(context, *table.source, map)));
+  } else if (dropped > 0) {
+    context.monitor.warn(fmt::format("{}: {} of its {} bins are among the {} of {}; the rest are dropped, with {}",
+                                     table.bins.owner, own - dropped, own, map.bins, expected.owner,
+                                     mass_dropped(context, *table.source, map)));
+  } else if (!map.is_identity() && !table.raw_indices) {
+    context.monitor.note(fmt::format("{}: all its {} bins are among the {} of {}, so no mass is dropped",
+                                     table.bins.owner, own, map.bins, expected.owner));
+  }
+  if (!table.bins.descriptions.empty()) {
+    std::vector<std::string> moved = expected.descriptions;
+    moved.resize(map.bins);
+    for (size_t bin = 0; bin < own; ++bin) {
+      if (map.targets[bin] >= 0) moved[map.targets[bin]] = table.bins.descriptions[bin];
+    }
+    table.bins.descriptions = std::move(moved);
+  }
+  table.bins.count = map.bins;
+  table.bins.names = expected.names;
+  table.source = with_bins_moved(std::move(table.source), std::move(map));
+}
+
+/// Collective. An svmlight file states neither its width nor whether its indices start at 0 or 1.
+void settle_indices(const Context& context, InputTable& table, const ExpectedBins* expected, bool may_drop) {
+  const size_t raw_width = table.source->bins();
+  const int own_base = table.bins.index_base;
+  const int base = expected != nullptr && expected->index_base >= 0 ? expected->index_base : own_base;
+  const size_t count = expected != nullptr ? expected->count : std::max<size_t>(raw_width, base) - base;
+  const bool fits = own_base >= base && raw_width <= count + base;
+  if (!fits && !may_drop) {
+    throw InputError(fmt::format(
+        "{} uses index {}, but the {} bins of {} run from {} to {}; drop the others with `align_bins`",
+        table.bins.owner, own_base < base ? 0 : raw_width - 1, count, expected->owner, base, count + base - 1));
+  }
+  if (expected != nullptr && expected->index_base < 0 && base == 1 && raw_width <= count) {
+    context.monitor.warn(
+        fmt::format("{}: its indices are taken to start at 1, as none is 0; if they start at 0, add "
+                    "the pair 0:0 to a line",
+                    table.bins.owner));
+  }
+  BinMap map{std::vector<int32_t>(raw_width), count};
+  for (int32_t index = 0; index < raw_width; ++index) {
+    map.targets[index] = index >= base && index < count + base ? index - base : -1;
+  }
+  table.bins.index_base = base;
+  if (fits) {
+    table.source = with_bins_moved(std::move(table.source), std::move(map));
+    table.bins.count = count;
+  } else {
+    move_bins(context, table, std::move(map), *expected);
+  }
+  table.raw_indices = false;
+}
+
+/// The bins that joined tables will have.
+ExpectedBins common_bins(const std::vector<InputTable>& tables, bool align) {
+  if (std::ranges::all_of(tables, &InputTable::raw_indices)) {
+    ExpectedBins all{"the inputs together", 0, {}, 1};
+    for (const InputTable& table : tables) {
+      all.index_base = std::min(all.index_base, table.bins.index_base);
+      all.count = std::max(all.count, table.bins.count);
+    }
+    all.count -= std::min<size_t>(all.count, all.index_base);
+    return all;
+  }
+  auto first = std::ranges::find_if(tables, [](const InputTable& table) { return !table.bins.names.empty(); });
+  if (first == tables.end()) return std::ranges::find(tables, false, &InputTable::raw_indices)->bins;
+  ExpectedBins all = first->bins;
+  if (!align) return all;
+  for (const InputTable& table : tables) {
+    const ExpectedBins& own = table.bins;
+    const BinMap map = match_names(own.names, all.names);
+    if (!own.descriptions.empty()) all.descriptions.resize(all.names.size());
+    for (size_t bin = 0; bin < own.names.size(); ++bin) {
+      if (map.targets[bin] >= 0) continue;
+      all.names.push_back(own.names[bin]);
+      if (!all.descriptions.empty()) all.descriptions.push_back(own.descriptions.empty() ? "" : own.descriptions[bin]);
+    }
+  }
+  all.owner = "the inputs together";
+  all.count = all.names.size();
+  check_shape(all.owner, 0, static_cast<int64_t>(all.count));
+  return all;
+}
+
+}  // namespace
+
+void add_bins(ResultWriter& writer, const ExpectedBins& bins) {
+  if (!bins.names.empty()) writer.add_replicated_names("feature_names", bins.names);
+  if (!bins.descriptions.empty()) writer.add_replicated_names("feature_descriptions", bins.descriptions);
+  if (bins.index_base >= 0) writer.attribute("index_base", std::vector<int64_t>{bins.index_base});
+}
+
+ExpectedBins read_bins(const ResultReader& reader, std::string owner, size_t count) {
+  const std::vector<double> base = reader.number_attribute("index_base");
+  ExpectedBins bins{std::move(owner), count, reader.read_names("feature_names"),
+                    base.empty()   ? -1
+                    : base[0] == 0 ? 0
+                                   : 1,
+                    reader.read_names("feature_descriptions")};
+  for (const std::vector<std::string>* list : {&bins.names, &bins.descriptions}) {
+    if (list->empty() || list->size() == count) continue;
+    throw InputError(
+        fmt::format("{} has {} bins and {} names for them; make it again", bins.owner, count, list->size()));
+  }
+  return bins;
+}
+
+void fit_bins(const Context& context, InputTable& table, const ExpectedBins* expected, const DatasetOptions& options) {
+  if (table.raw_indices) settle_indices(context, table, expected, options.align_bins);
+  if (expected == nullptr) return;
+  ExpectedBins& own = table.bins;
+  if (options.align_bins && !own.names.empty() && !expected->names.empty()) {
+    BinMap map = match_names(own.names, expected->names);
+    if (std::ranges::max(map.targets) < 0) {
+      throw InputError(fmt::format("`align_bins` finds no name in common: {} has {}, and {} has {}; make them agree",
+                                   own.owner, shown(own.names, 3), expected->owner, shown(expected->names, 3)));
+    }
+    move_bins(context, table, std::move(map), *expected);
+  }
+  require_bins(own, *expected);
+  if (own.names.empty()) own.names = expected->names;
+  if (own.descriptions.empty()) own.descriptions = expected->descriptions;
+  if (own.index_base < 0) own.index_base = expected->index_base;
+}
+
+InputTable join_tables(const Context& context, std::vector<InputTable> tables, const DatasetOptions& options) {
+  if (tables.size() == 1) {
+    fit_bins(context, tables[0], nullptr, options);
+    return std::move(tables[0]);
+  }
+  InputTable all{nullptr, common_bins(tables, options.align_bins)};
+  std::vector<std::unique_ptr<RowSource>> sources;
+  std::vector<ColumnPart> names, labels;
+  for (InputTable& table : tables) {
+    fit_bins(context, table, &all.bins, options);
+    table.bins = {};
+    names.push_back({table.sample_names, table.source->rows()});
+    labels.push_back({table.labels.values, table.source->rows()});
+    sources.push_back(std::move(table.source));
+    all.labels.order.insert(all.labels.order.end(), table.labels.order.begin(), table.labels.order.end());
+  }
+  all.source = concatenated(std::move(sources));
+  all.sample_names = concatenated(std::move(names));
+  all.labels.values = concatenated(std::move(labels));
+  all.labels.origin = all.source->name();
+  return all;
+}
+
+}  // namespace aitch

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "parallel/communicator.hpp"
+
+namespace aitch {
+
+/// Reads "2G", "500 MB", "1.5GiB" or plain bytes; every unit is a power of 1024, as in SLURM. Throws InputError, naming
+/// `setting`.
+size_t parse_size(const std::string& text, const std::string& setting);
+
+/// Such as "1.5 GB".
+std::string format_size(double bytes);
+
+/// One process's share of its node's memory, or of what SLURM or a control group allows there.
+size_t process_memory_limit(int processes_on_node);
+
+/// The least memory limit of this process's control group and those above it, of version 1 or 2. `groups` is
+/// /proc/self/cgroup, and `mounts` is /sys/fs/cgroup.
+std::optional<int64_t> control_group_limit(const std::string& groups, const std::string& mounts);
+
+}  // namespace aitch

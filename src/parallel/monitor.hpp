@@ -1,0 +1,94 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "parallel/communicator.hpp"
+
+namespace aitch {
+
+/// The most memory that this process has held.
+size_t peak_memory_bytes();
+
+/// One quantity over the ranks.
+struct Spread {
+  double least = 0, mean = 0, most = 0;
+};
+
+/// Collective. For reporting only: the mean depends on the ranks.
+Spread spread_over_ranks(Communicator& comm, double value);
+
+struct PhaseReport {
+  std::string name;  // nested phases are joined by '/'
+  Spread seconds;
+  uint64_t bytes_exchanged = 0;  // by all ranks
+  size_t peak_memory_bytes = 0;  // of the fullest process, up to the end of the phase
+};
+
+/// How a job speaks to its user. Only the root calls it. This base class says nothing.
+class FrontEnd {
+ public:
+  virtual ~FrontEnd() = default;
+  /// A message or warning, with its backquoted settings as this front end's users write them.
+  virtual std::string spell(const std::string& text) const { return text; }
+  /// A line of the summary.
+  virtual void say(const std::string& /*line*/) {}
+  virtual void warn(const std::string& /*text*/) {}
+  virtual void note(std::string_view /*text*/, double /*seconds*/) {}
+  /// Called for every batch, with the share that is done.
+  virtual void progress(std::string_view /*task*/, double /*share*/, double /*seconds*/) {}
+};
+
+/// Phase timers, progress and warnings. Nothing is collective but report().
+class Monitor {
+ public:
+  /// Times the scope that it lives in. All ranks enter the same phases; entering one again adds to it.
+  class Phase {
+   public:
+    Phase(Monitor& monitor, std::string_view name);
+    Phase(const Phase&) = delete;
+    Phase& operator=(const Phase&) = delete;
+    ~Phase();
+
+   private:
+    Monitor& monitor_;
+    size_t record_;
+    std::string outer_;
+    double started_;
+    uint64_t bytes_before_;
+  };
+
+  /// With no front end it is silent.
+  explicit Monitor(Communicator& comm, FrontEnd* front_end = nullptr);
+
+  [[nodiscard]] Phase phase(std::string_view name) { return {*this, name}; }
+
+  void say(const std::string& line);
+  /// Cheap enough for every batch.
+  void progress(std::string_view task, double done, double total);
+  void note(std::string_view text);
+  void warn(const std::string& text);
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  double elapsed_seconds() const { return comm_.seconds() - started_; }
+
+  /// Collective. The phases in the order in which they began.
+  std::vector<PhaseReport> report();
+
+ private:
+  struct Record {
+    std::string name;
+    double seconds = 0;
+    uint64_t bytes = 0;
+    size_t peak_memory = 0;
+  };
+
+  Communicator& comm_;
+  FrontEnd* front_end_;
+  double started_;
+  std::string current_;
+  std::vector<Record> records_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace aitch

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "core/rows.hpp"
+
+namespace aitch {
+
+/// Who owns what: each rank holds one run of consecutive numbers, in rank order. Ten numbers on three ranks are cut at
+/// {0, 3, 6, 10}. A run may be empty.
+class Partition {
+ public:
+  Partition() = default;
+  explicit Partition(std::vector<int64_t> cuts) : cuts_(std::move(cuts)) {}
+
+  static Partition even(int64_t total, int ranks) {
+    std::vector<int64_t> cuts(ranks + 1);
+    for (int rank = 0; rank <= ranks; ++rank) cuts[rank] = total / ranks * rank + total % ranks * rank / ranks;
+    return Partition(std::move(cuts));
+  }
+
+  const std::vector<int64_t>& cuts() const { return cuts_; }
+  int64_t total() const { return cuts_.back(); }
+  Range of(int rank) const { return {cuts_[rank], cuts_[rank + 1]}; }
+  size_t largest() const {
+    size_t most = 0;
+    for (int rank = 0; rank + 1 < std::ssize(cuts_); ++rank) most = std::max(most, of(rank).size());
+    return most;
+  }
+  int owner(int64_t number) const {
+    return static_cast<int>(std::ranges::upper_bound(cuts_, number) - cuts_.begin()) - 1;
+  }
+
+ private:
+  std::vector<int64_t> cuts_{0};
+};
+
+}  // namespace aitch

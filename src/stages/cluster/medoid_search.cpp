@@ -1,0 +1,230 @@
+#include "stages/cluster/medoid_search.hpp"
+
+#include <numbers>
+
+#include "kernels/elementwise.hpp"
+#include "kernels/random.hpp"
+#include "parallel/exact_sums.hpp"
+#include "stages/cluster/candidates.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr int64_t full_search_rows = 3200;
+constexpr size_t batch_candidates = 256;
+constexpr size_t finalists = 32;  // of a batch, whose keys to all members are held
+constexpr int64_t epoch_rounds = 3, most_rounds = 15;
+constexpr double least_epoch_gain = 0.001;
+constexpr size_t alternate_candidates = 32;
+
+double diameter_of(Communicator& comm, const Shard& shard) {
+  if (shard.distance != Distance::aitchison) return shard.distance == Distance::hellinger ? 4 : std::numbers::pi;
+  float squares = 1e-30F;
+  for (size_t row = 0; row < shard.points.size(); ++row) {
+    squares = std::max(squares, kernels::dot(shard.points[row].values, shard.points[row].values));
+  }
+  return 2 * std::sqrt(comm.max_real(squares));
+}
+
+/// The sizes of the samples, of which the last is everyone.
+std::vector<size_t> sample_sizes(size_t rows, size_t clusters) {
+  std::vector<size_t> sizes;
+  for (size_t size = std::max<size_t>(4000, 30 * clusters); 2 * size < rows; size *= 12) sizes.push_back(size);
+  sizes.push_back(rows);
+  return sizes;
+}
+
+int64_t total_cost(Communicator& comm, const AssignedSample& sample) {
+  int64_t total = 0;
+  for (size_t member = 0; member < sample.rows().size(); ++member) total += sample.nearest(member).cost;
+  return comm.sum(total);
+}
+
+}  // namespace
+
+MedoidSearch::MedoidSearch(const Context& context, const Shard& shard)
+    : context_(context), shard_(shard), scale_(shard.distance, shard.points, diameter_of(context.comm, shard)) {
+  digests_.reserve(shard.points.size());
+  for (size_t row = 0; row < shard.points.size(); ++row) digests_.push_back(digest(shard.points[row]).low);
+}
+
+SearchState MedoidSearch::start(size_t clusters, uint64_t key) const {
+  return {distinct_rows(context_.comm, shard_, digests_, clusters, key)};
+}
+
+AssignedSample MedoidSearch::assign_sample(const SearchState& state, size_t members, uint64_t key) {
+  const double share = static_cast<double>(members) / static_cast<double>(shard_.total());
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < shard_.mine.size(); ++row) {
+    if (row_lottery(key, shard_.mine.first + row) <= share) rows.push_back(row);
+  }
+  scale_.set_precise(state.precise != 0);
+  return {scale_, std::move(rows), replicate_rows(context_.comm, shard_, state.medoids)};
+}
+
+double MedoidSearch::mean_distance(const AssignedSample& sample) const {
+  const auto members = static_cast<double>(context_.comm.sum(static_cast<int64_t>(sample.rows().size())));
+  return scale_.distance_of(static_cast<double>(total_cost(context_.comm, sample)) / members);
+}
+
+int64_t MedoidSearch::try_candidates(AssignedSample& sample, SearchState& state,
+                                     std::span<const int64_t> positions) const {
+  Communicator& comm = context_.comm;
+  const Points candidates = replicate_rows(comm, shard_, positions);
+  const size_t count = positions.size(), clusters = state.medoids.size();
+  std::vector<int64_t> changes = sample.price_swaps(candidates);
+  comm.sum_in_place(changes);
+  std::vector<int64_t> best(changes.begin(), changes.begin() + count);
+  for (size_t slot = 1; slot < clusters; ++slot) {
+    for (size_t i = 0; i < count; ++i) best[i] = std::min(best[i], changes[slot * count + i]);
+  }
+  std::vector<uint32_t> promising;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (best[i] < 0) promising.push_back(i);
+  }
+  std::ranges::stable_sort(promising, {}, [&](uint32_t i) { return best[i]; });
+
+  // Every swap changes the prices, so the finalists are priced again one by one. Those that wait are dropped once a
+  // group of finalists gains little.
+  int64_t gained = 0;
+  for (size_t first = 0; first < promising.size(); first += finalists) {
+    const std::span<const uint32_t> group(&promising[first], std::min(finalists, promising.size() - first));
+    const Rows<int32_t> keys = sample.keys_to(candidates.take(group));
+    size_t swaps = 0;
+    for (size_t i = 0; i < group.size(); ++i) {
+      if (std::ranges::find(state.medoids, positions[group[i]]) != state.medoids.end()) continue;
+      changes = sample.price_swaps(keys[i].values);
+      comm.sum_in_place(changes);
+      const size_t slot = std::ranges::min_element(changes) - changes.begin();
+      if (changes[slot] >= 0) continue;
+      sample.swap(slot, candidates[group[i]], keys[i].values);
+      state.medoids[slot] = positions[group[i]];
+      gained -= changes[slot];
+      ++swaps;
+    }
+    if (swaps < 4) break;
+  }
+  return gained;
+}
+
+bool MedoidSearch::sweep_all_rows(AssignedSample& sample, SearchState& state, uint64_t key) const {
+  const std::vector<int64_t> order = sample_without_replacement(shard_.total(), shard_.total(), mix(key, state.round));
+  int64_t gained = 0;
+  for (size_t first = 0; first < order.size(); first += batch_candidates) {
+    gained += try_candidates(sample, state, {&order[first], std::min(batch_candidates, order.size() - first)});
+  }
+  return gained > 0 && state.round < 50;
+}
+
+bool MedoidSearch::try_promising_rows(AssignedSample& sample, SearchState& state, uint64_t key) const {
+  Communicator& comm = context_.comm;
+  const size_t clusters = state.medoids.size();
+  const size_t per_cluster = std::max<size_t>(2, 200 / clusters);
+  const size_t outlying = 28 + clusters * per_cluster / 8;
+  std::vector<int64_t> positions =
+      outlying_rows(comm, shard_, sample, outlying, mix(mix(key, state.level), state.round));
+  const std::vector<int64_t> central = central_rows(comm, shard_, sample, per_cluster, state.tried);
+  std::ranges::copy_if(central, std::back_inserter(positions), [](int64_t position) { return position >= 0; });
+  state.tried.insert(state.tried.end(), positions.begin(), positions.end());
+  std::ranges::sort(state.tried);
+
+  int64_t gained = 0;
+  const size_t step = round_up(divide_up(positions.size() + 1, divide_up(positions.size() + 1, batch_candidates)), 16);
+  for (size_t first = 0; first < positions.size(); first += step) {
+    gained += try_candidates(sample, state, {&positions[first], std::min(step, positions.size() - first)});
+  }
+
+  // Clusters shift, so rows that were tried a few rounds ago deserve another try. The search ends when such an epoch
+  // gains next to nothing.
+  state.gained += gained;
+  if ((state.round + 1) % epoch_rounds != 0) return true;
+  state.tried.clear();
+  const double gain =
+      static_cast<double>(std::exchange(state.gained, 0)) / static_cast<double>(total_cost(comm, sample) + 1);
+  return gain > least_epoch_gain && state.round + 1 < most_rounds;
+}
+
+void MedoidSearch::swap(SearchState& state, uint64_t key, bool quick, const AfterRound& after_round) {
+  const bool full = !quick && shard_.total() <= full_search_rows;
+  std::vector<size_t> sizes = sample_sizes(shard_.total(), state.medoids.size());
+  if (quick) sizes.resize(1);
+  if (full) sizes = {sizes.back(), sizes.back()};
+  while (state.level < sizes.size()) {
+    AssignedSample sample = assign_sample(state, sizes[state.level], key);
+    const bool last_level = state.level + 1 == sizes.size();
+    for (bool more = true; more;) {
+      more = full && last_level ? sweep_all_rows(sample, state, key) : try_promising_rows(sample, state, key);
+      ++state.round;
+      if (!more) {
+        const bool again =
+            state.precise == 0 && follows_chord(shard_.distance) && scale_.too_rough_for(mean_distance(sample));
+        state = {std::move(state.medoids), {}, state.level + (again ? 0 : 1), 0, again ? 1 : state.precise};
+      }
+      after_round();
+    }
+  }
+}
+
+void MedoidSearch::alternate(SearchState& state, const AfterRound& after_round) {
+  Communicator& comm = context_.comm;
+  const size_t clusters = state.medoids.size(), width = alternate_candidates + 1;
+  while (state.level == 0) {
+    const AssignedSample sample = assign_sample(state, shard_.total(), 0);
+    const std::vector<int64_t> central = central_rows(comm, shard_, sample, alternate_candidates, {});
+    std::vector<std::vector<uint32_t>> members(clusters);
+    for (size_t member = 0; member < sample.rows().size(); ++member)
+      members[sample.nearest(member).slot].push_back(sample.rows()[member]);
+
+    // The present medoid comes first among its cluster's candidates, so it wins ties, and fills in for missing ones.
+    std::vector<int64_t> positions;
+    for (size_t slot = 0; slot < clusters; ++slot) {
+      for (size_t i = 0; i < width; ++i) {
+        const int64_t other = i == 0 ? -1 : central[(i - 1) * clusters + slot];
+        positions.push_back(other < 0 ? state.medoids[slot] : other);
+      }
+    }
+    std::vector<int64_t> totals(positions.size());
+    std::vector<int32_t> costs;
+    constexpr size_t clusters_at_once = 16;
+    for (size_t first = 0; first < clusters; first += clusters_at_once) {
+      const Range some = batch_at(first, clusters_at_once, clusters);
+      const Points candidates =
+          replicate_rows(comm, shard_, std::span(positions).subspan(first * width, some.size() * width));
+      for (size_t slot = first; slot < some.end; ++slot) {
+        const Points own = candidates.slice(batch_at((slot - first) * width, width, candidates.size()));
+        scale_.for_each_row(members[slot], own, [&](size_t, std::span<const int32_t> keys) {
+          costs.assign(keys.begin(), keys.end());
+          scale_.keys_to_costs(costs);
+          for (size_t i = 0; i < width; ++i) totals[slot * width + i] += costs[i];
+        });
+      }
+    }
+    comm.sum_in_place(totals);
+
+    const std::vector<int64_t> before = state.medoids;
+    for (size_t slot = 0; slot < clusters; ++slot) {
+      const int64_t winner =
+          positions[std::min_element(&totals[slot * width], &totals[slot * width] + width) - totals.data()];
+      if (std::ranges::find(before, winner) == before.end()) state.medoids[slot] = winner;
+    }
+    if (state.medoids == before || ++state.round == 100) state.level = 1;
+    after_round();
+  }
+}
+
+std::pair<double, double> MedoidSearch::estimate_quality(const SearchState& state) {
+  constexpr size_t members = 20000;
+  const AssignedSample sample = assign_sample(state, members, random_key(context_.seed, "cluster.quality"));
+  std::vector<int64_t> medoids = state.medoids;
+  std::ranges::sort(medoids);
+  ExactSums sums(2);
+  for (size_t member = 0; member < sample.rows().size(); ++member) {
+    if (std::ranges::binary_search(medoids, shard_.mine.first + sample.rows()[member])) continue;
+    const double near = sample.nearest(member).cost, far = sample.second(member).cost;
+    sums.add(std::array{1.0, far > 0 && medoids.size() > 1 ? 1 - near / far : 0});
+  }
+  const std::vector<double> totals = sums.totals(context_.comm);
+  return {mean_distance(sample), totals[1] / std::max(totals[0], 1.0)};
+}
+
+}  // namespace aitch

@@ -1,0 +1,99 @@
+#include "stages/compare/compared_metrics.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "kernels/elementwise.hpp"
+#include "kernels/product.hpp"
+#include "kernels/random.hpp"
+#include "simplex/aitchison.hpp"
+#include "simplex/mapper.hpp"
+#include "stages/denoise.hpp"
+#include "stages/principal_axes.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr size_t single_cell_components = 50;
+
+Points log_normalized(const Counts& counts) {
+  Points points(counts.bins, counts.sparse);
+  points.reserve(counts.values.size());
+  std::vector<double> shares;
+  for (size_t row = 0; row < counts.size(); ++row) {
+    shares.resize(counts[row].size());
+    close(counts[row].values, shares);
+    for (double& share : shares) share = 1 + 1e4 * share;
+    kernels::log_in_place(shares);
+    std::ranges::copy(shares, points.append_like(counts[row]).begin());
+  }
+  return points;
+}
+
+class SingleCellMap {
+ public:
+  /// Collective, with `rows` replicated.
+  SingleCellMap(Communicator& comm, const Counts& rows, uint64_t seed) {
+    const AxesOptions options{single_cell_components + 14, true, 6, random_key(seed, "compare.single cell")};
+    axes_ = principal_axes(comm, log_normalized(rows), options);
+    Points centre(rows.bins, false);
+    centre.append({axes_.centre});
+    centre_scores_ = kernels::multiply(centre, axes_.basis);
+  }
+
+  size_t components() const { return std::min(single_cell_components, axes_.basis.bins); }
+
+  Points operator()(const Counts& counts) const {
+    const Points scores = kernels::multiply(log_normalized(counts), axes_.basis);
+    Points points(components(), false);
+    for (size_t row = 0; row < scores.size(); ++row) {
+      points.append({scores[row].values.first(points.bins)});
+      const std::span<float> point = points.values_of(row);
+      kernels::add_scaled(point, -1, centre_scores_[0].values.first(points.bins));
+      float length = std::sqrt(kernels::dot(point, point));
+      if (length == 0) point[0] = length = 1;  // a row at the mean must stay on the sphere too
+      for (float& value : point) value /= length;
+    }
+    return points;
+  }
+
+ private:
+  PrincipalAxes axes_;
+  Points centre_scores_;
+};
+
+Points denoise_within(const Counts& half, Metric metric, uint64_t seed) {
+  Communicator alone = Communicator::self();
+  const QuietContext context(alone, seed);
+  const MemorySource source(half);
+  Corpus corpus(context, source);
+  metric.projection = fit_projection(context, corpus, metric, metric.projection->components());
+  return Mapper(metric).map(half);
+}
+
+}  // namespace
+
+ComparedMetric compared_metric(std::string name, Metric metric, uint64_t seed) {
+  const auto held = std::make_shared<const Metric>(std::move(metric));
+  const TrialMetric plain{held->distance, [held](const Counts& counts) { return Mapper(*held).map(counts); }, true};
+  if (!held->projection) return {std::move(name), plain, plain};
+  return {std::move(name), {held->distance, plain.map}, {held->distance, [held, seed](const Counts& half) {
+                                                           return denoise_within(half, *held, seed);
+                                                         }}};
+}
+
+ComparedMetric single_cell_recipe(const Context& context, Corpus& corpus) {
+  const Survey& survey = corpus.survey();
+  const size_t values_per_row = survey.stored_values / survey.positions.total() + 1;
+  const size_t rows = std::clamp<size_t>((size_t{1} << 22) / values_per_row, 512, 20000);
+  const uint64_t seed = context.seed;
+  const SingleCellMap map(context.comm, corpus.sample(rows, random_key(seed, "compare.axes")).counts, seed);
+  const auto within = [seed](const Counts& half) {
+    Communicator alone = Communicator::self();
+    return SingleCellMap(alone, half, seed)(half);
+  };
+  return {fmt::format("log1p-pca{}", map.components()), {Distance::angle, map}, {Distance::angle, within}};
+}
+
+}  // namespace aitch

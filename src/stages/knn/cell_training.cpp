@@ -1,0 +1,112 @@
+#include "stages/knn/cell_training.hpp"
+
+#include "kernels/random.hpp"
+#include "search/cell_router.hpp"
+#include "stages/shard.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr size_t sampled_rows_per_centre = 32;
+constexpr size_t most_cells_on_one_level = 600;
+constexpr int lloyd_steps = 6;
+
+Codes as_centres(const Rows<int16_t>& rows) {
+  Codes centres(rows.bins, false);
+  for (size_t row = 0; row < rows.size(); ++row) {
+    int32_t squares = 0;
+    for (const int16_t value : rows[row].values) squares += value * value;
+    centres.append(rows[row], (squares + 1) / 2);
+  }
+  return centres;
+}
+
+/// A sharded sample of the codes.
+class TrainingSet {
+ public:
+  TrainingSet(const Context& context, const EncodedRows& stored, size_t centres, const char* purpose)
+      : comm_(context.comm), key_(random_key(context.seed, purpose)), narrow_(stored.routes_narrowly()) {
+    const auto rows = static_cast<double>(comm_.sum(static_cast<int64_t>(stored.order.size())));
+    const double share = static_cast<double>(sampled_rows_per_centre * centres) / rows;
+    std::vector<uint32_t> chosen;
+    for (const uint32_t row : stored.order) {
+      if (row_lottery(key_, stored.positions[row]) < share) chosen.push_back(row);
+    }
+    codes_ = stored.routing_codes(chosen);
+    owners_ = comm_.partition(chosen.size());
+  }
+
+  Codes random_centres(size_t count) const {
+    const std::vector<int64_t> chosen = sample_without_replacement(owners_.total(), count, key_);
+    return as_centres(replicate_rows(comm_, codes_.rows, owners_.of(comm_.rank()), chosen));
+  }
+
+  /// One step of Lloyd's. A centre that gets no rows stays where it is.
+  Codes moved_to_means(const Codes& centres, const Router& router) const {
+    const size_t bins = centres.rows.bins;
+    std::vector<int64_t> sums(centres.size() * (bins + 1));
+    const std::vector<uint32_t> homes = router.route(codes_, 1);
+    for (size_t row = 0; row < homes.size(); ++row) {
+      int64_t* sum = &sums[homes[row] * (bins + 1)];
+      const int16_t* code = codes_.rows[row].values.data();
+      for (size_t bin = 0; bin < bins; ++bin) sum[bin] += code[bin];
+      ++sum[bins];
+    }
+    comm_.sum_in_place(sums);
+    Rows<int16_t> means = centres.rows;
+    for (size_t centre = 0; centre < centres.size(); ++centre) {
+      const int64_t* sum = &sums[centre * (bins + 1)];
+      if (sum[bins] == 0) continue;
+      const double share = 1 / static_cast<double>(sum[bins]);
+      int16_t* mean = means.values_of(centre).data();
+      for (size_t bin = 0; bin < bins; ++bin) mean[bin] = static_cast<int16_t>(static_cast<double>(sum[bin]) * share);
+    }
+    return as_centres(means);
+  }
+
+  Codes k_means(size_t count) const {
+    Codes centres = random_centres(count);
+    for (int step = 0; step < lloyd_steps; ++step) centres = moved_to_means(centres, CellRouter(centres, narrow_));
+    return centres.take(locality_order(centres, numbers_in({0, static_cast<int64_t>(centres.size())})));
+  }
+
+ private:
+  Communicator& comm_;
+  uint64_t key_;
+  bool narrow_;
+  Codes codes_;
+  Partition owners_;
+};
+
+}  // namespace
+
+std::unique_ptr<Router> train_cells(const Context& context, const EncodedRows& stored, size_t cells) {
+  const TrainingSet training(context, stored, cells, "knn.cells");
+  const bool narrow = stored.routes_narrowly();
+  if (cells <= most_cells_on_one_level) return std::make_unique<CellRouter>(training.k_means(cells), narrow);
+
+  const auto wanted_groups = static_cast<size_t>(1.5 * std::sqrt(static_cast<double>(cells)));
+  const Codes all_groups = TrainingSet(context, stored, 2 * wanted_groups, "knn.groups").k_means(wanted_groups);
+
+  // Each centre starts at a random row and stays in that row's group, so a group gets cells in proportion to its rows.
+  Codes centres = training.random_centres(cells);
+  const std::vector<uint32_t> group_of = CellRouter(all_groups).route(centres, 1);
+  std::vector<std::vector<uint32_t>> members(all_groups.size());
+  for (uint32_t centre = 0; centre < group_of.size(); ++centre) members[group_of[centre]].push_back(centre);
+  std::vector<uint32_t> order, used_groups;
+  std::vector<int64_t> starts{0};
+  for (uint32_t group = 0; group < members.size(); ++group) {
+    if (members[group].empty()) continue;
+    used_groups.push_back(group);
+    order.insert(order.end(), members[group].begin(), members[group].end());
+    starts.push_back(static_cast<int64_t>(order.size()));
+  }
+  const Codes groups = all_groups.take(used_groups);
+  centres = centres.take(order);
+  for (int step = 0; step < lloyd_steps - 1; ++step) {
+    centres = training.moved_to_means(centres, CellRouter(centres, groups, starts, narrow));
+  }
+  return std::make_unique<CellRouter>(centres, groups, starts, narrow);
+}
+
+}  // namespace aitch

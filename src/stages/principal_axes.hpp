@@ -1,0 +1,29 @@
+#pragma once
+
+#include "parallel/communicator.hpp"
+
+namespace aitch {
+
+struct PrincipalAxes {
+  Points basis;                // a row for each bin, a column for each axis; the columns are orthonormal
+  std::vector<double> spread;  // the mean square of the rows along each axis, falling
+  std::vector<float> centre;   // the mean row, or zeros if the rows were not centred
+};
+
+struct AxesOptions {
+  size_t count = 2;
+  bool centred = true;
+  int iterations = 3;
+  uint64_t key = 0;
+};
+
+/// Collective. The leading directions of a replicated `sample`, by subspace iteration with the products shared among
+/// the ranks. Gives fewer axes than asked for if the sample spans fewer, but at least one.
+PrincipalAxes principal_axes(Communicator& comm, const Points& sample, const AxesOptions& options);
+
+std::vector<float> mean_row(const Points& rows);
+
+/// Collective. kernels::multiply of replicated operands, each rank doing its share of the rows.
+Points multiply_shared(Communicator& comm, const Points& rows, const Points& weights);
+
+}  // namespace aitch

@@ -1,0 +1,64 @@
+#include <filesystem>
+#include <numeric>
+
+#include <gtest/gtest.h>
+
+#include "io/dataset.hpp"
+#include "io/result_reader.hpp"
+#include "io/result_writer.hpp"
+#include "support/all_ranks.hpp"
+#include "support/shared_folder.hpp"
+
+namespace aitch {
+namespace {
+
+TEST(ResultFile, ShardsJoinInRankOrderAndReadBackAsACorpus) {
+  Communicator comm = all_ranks();
+  const SharedFolder folder(comm);
+  const Range mine = comm.share(5);  // on 7 ranks, some have no rows
+  std::vector<int32_t> values(3 * mine.size()), labels;
+  std::iota(values.begin(), values.end(), 3 * mine.first);
+  std::vector<std::string> names;
+  for (int64_t row = mine.first; row < mine.end; ++row) {
+    names.push_back("é" + std::string(row, 'x'));
+    labels.push_back(row == 2 ? -1 : 10 - 8 * (row % 2));
+  }
+  const std::vector<double> mean{0.5, 2};
+  ResultWriter writer(comm, folder / "a.h5", {"corpus", "aitch test", 7, ""});
+  writer.add_sharded<int32_t>("X", values, 3);
+  writer.add_sharded<int32_t>("labels", labels);
+  writer.add_sharded<int64_t>("empty_rows", {});
+  writer.add_sharded_names("sample_names", names);
+  writer.add_replicated<double>("projection/mean", mean);
+  writer.attribute("long", std::string(100'000, 'a'), "projection");
+  writer.commit();
+
+  const ResultReader reader(folder / "a.h5", "corpus");
+  EXPECT_EQ(reader.read<double>("projection/mean"), mean);
+  EXPECT_EQ(reader.read<int32_t>("X", mine), values);
+  EXPECT_EQ(reader.shape("empty_rows"), std::vector<int64_t>{0});
+  EXPECT_EQ(reader.number_attribute("seed"), std::vector<double>{7});
+  EXPECT_EQ(reader.text_attribute("long", "projection").size(), 100'000);
+  EXPECT_THROW(ResultReader(folder / "a.h5", "model"), InputError);
+
+  const Dataset dataset = open_dataset(QuietContext(comm), {folder / "a.h5"});
+  EXPECT_EQ(dataset.sample_names, names);
+  EXPECT_EQ(dataset.class_names, (std::vector<std::string>{"2", "10"}));
+  EXPECT_EQ(dataset.source->gather(std::vector<int64_t>{1, 4}).values, (Buffer<double>{3, 4, 5, 12, 13, 14}));
+}
+
+TEST(ResultFile, AnAbandonedWriterLeavesNothing) {
+  Communicator comm = all_ranks();
+  const SharedFolder folder(comm);
+  {
+    ResultWriter writer(comm, folder / "a.h5", {"mapped"});
+    writer.reserve<float>("X", 10, 2);
+    writer.open();
+    EXPECT_FALSE(std::filesystem::exists(folder / "a.h5"));
+  }
+  comm.barrier();
+  EXPECT_TRUE(std::filesystem::is_empty(folder / ""));
+}
+
+}  // namespace
+}  // namespace aitch
