@@ -72,8 +72,9 @@ size_t CellRouter::groups_to_open(size_t probes) const {
 }
 
 double CellRouter::work(size_t probes) const {
+  constexpr size_t screening = 24, opening = 5000, ranking = 1500;  // for a centre, a group and a probe, as in work.hpp
   const size_t opened = groups_to_open(probes), centres = group_count_ + opened * cell_count_ / group_count_;
-  return static_cast<double>(centres * (code_bins_ + 24) + 5000 * opened + 1500 * probes);
+  return static_cast<double>(centres * (code_bins_ + screening) + opening * opened + ranking * probes);
 }
 
 std::vector<uint32_t> CellRouter::route(const Codes& codes, size_t probes) const {

@@ -11,7 +11,8 @@ SignRouter::SignRouter(std::span<const float> centre, size_t bits, uint64_t key)
 }
 
 double SignRouter::work(size_t probes) const {
-  return static_cast<double>(planes_.bins * (4 * centre_.size() + 200 * probes));
+  constexpr size_t projecting = 4, merging = 200;  // a bin in floating point, and a probe, for each bit; as in work.hpp
+  return static_cast<double>(planes_.bins * (projecting * centre_.size() + merging * probes));
 }
 
 std::vector<uint32_t> SignRouter::route(const Codes& codes, size_t probes) const {

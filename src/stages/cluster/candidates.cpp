@@ -11,15 +11,15 @@
 namespace aitch {
 namespace {
 
-// A bid is a score above a position, so that the least over all ranks takes one integer allreduce.
+// A scored row is a score above a position, so that the least over all ranks takes one integer allreduce.
 constexpr int position_bits = 40;
-constexpr int64_t no_bid = INT64_MAX;
+constexpr int64_t no_row = INT64_MAX;
 
-int64_t bid(float score, int64_t position) {
+int64_t scored_row(float score, int64_t position) {
   return int64_t{std::bit_cast<int32_t>(std::max(0.0F, score)) >> 8} << position_bits | position;
 }
 
-int64_t bidder(int64_t bid) { return bid == no_bid ? -1 : bid & ((int64_t{1} << position_bits) - 1); }
+int64_t position_of(int64_t packed) { return packed == no_row ? -1 : packed & ((int64_t{1} << position_bits) - 1); }
 
 float squared_distance_to_mean(PointView point, PointView mean, float mean_squares) {
   if (!point.sparse) return distance(Distance::hellinger, point, mean, point.size());
@@ -35,23 +35,23 @@ float squared_distance_to_mean(PointView point, PointView mean, float mean_squar
 
 std::vector<int64_t> distinct_rows(Communicator& comm, const Shard& shard, std::span<const uint64_t> digests,
                                    size_t count, uint64_t key) {
-  struct Ticket {
+  struct Draw {
     uint64_t number;
     int64_t position;
   };
   std::map<uint64_t, int64_t> lowest;  // equal rows draw one number, and the first of them stands for all
-  const auto enter = [&](Ticket ticket) {
-    if (lowest.size() == count && ticket.number >= lowest.rbegin()->first) return;
-    lowest.emplace(ticket.number, ticket.position);
+  const auto enter = [&](Draw draw) {
+    if (lowest.size() == count && draw.number >= lowest.rbegin()->first) return;
+    lowest.emplace(draw.number, draw.position);
     if (lowest.size() > count) lowest.erase(std::prev(lowest.end()));
   };
   for (size_t row = 0; row < digests.size(); ++row)
     enter({mix(key, digests[row]), shard.mine.first + static_cast<int64_t>(row)});
-  std::vector<Ticket> mine;
+  std::vector<Draw> mine;
   mine.reserve(lowest.size());
   for (const auto& [number, position] : lowest) mine.push_back({number, position});
   lowest.clear();
-  for (const Ticket ticket : comm.concatenate(mine)) enter(ticket);
+  for (const Draw draw : comm.concatenate(mine)) enter(draw);
   std::vector<int64_t> positions;
   positions.reserve(lowest.size());
   for (const auto& [number, position] : lowest) positions.push_back(position);
@@ -64,7 +64,7 @@ std::vector<int64_t> central_rows(Communicator& comm, const Shard& shard, const 
   std::vector<int32_t> slots(members);
   for (size_t member = 0; member < members; ++member) slots[member] = sample.nearest(member).slot;
 
-  std::vector<std::vector<int64_t>> bids(clusters);
+  std::vector<std::vector<int64_t>> scored(clusters);
   constexpr size_t most_sums = size_t{1} << 20;
   const size_t width = shard.points.sparse ? std::min(bins, std::max<size_t>(most_sums / clusters, 1024)) : bins;
   for (size_t first = 0, step = divide_up(most_sums, width); first < clusters; first += step) {
@@ -78,23 +78,23 @@ std::vector<int64_t> central_rows(Communicator& comm, const Shard& shard, const 
       while (next_tried != tried.end() && *next_tried < position) ++next_tried;
       if (!some.contains(slots[member]) || (next_tried != tried.end() && *next_tried == position)) continue;
       const size_t mean = slots[member] - first;
-      bids[slots[member]].push_back(
-          bid(squared_distance_to_mean(shard.points[sample.rows()[member]], means[mean], squares[mean]), position));
+      scored[slots[member]].push_back(scored_row(
+          squared_distance_to_mean(shard.points[sample.rows()[member]], means[mean], squares[mean]), position));
     }
   }
 
-  for (std::vector<int64_t>& own : bids) {
-    own.push_back(no_bid);
+  for (std::vector<int64_t>& own : scored) {
+    own.push_back(no_row);
     std::partial_sort(own.begin(), own.begin() + std::min(own.size(), per_cluster), own.end());
   }
   std::vector<size_t> won(clusters);
   std::vector<int64_t> positions, least(clusters);
   for (size_t place = 0; place < per_cluster; ++place) {
-    for (size_t slot = 0; slot < clusters; ++slot) least[slot] = bids[slot][won[slot]];
+    for (size_t slot = 0; slot < clusters; ++slot) least[slot] = scored[slot][won[slot]];
     comm.min_in_place(least);
     for (size_t slot = 0; slot < clusters; ++slot) {
-      if (least[slot] != no_bid && least[slot] == bids[slot][won[slot]]) ++won[slot];
-      positions.push_back(bidder(least[slot]));
+      if (least[slot] != no_row && least[slot] == scored[slot][won[slot]]) ++won[slot];
+      positions.push_back(position_of(least[slot]));
     }
   }
   return positions;
@@ -103,7 +103,7 @@ std::vector<int64_t> central_rows(Communicator& comm, const Shard& shard, const 
 std::vector<int64_t> outlying_rows(Communicator& comm, const Shard& shard, const AssignedSample& sample, size_t count,
                                    uint64_t key) {
   constexpr size_t farthest = 4;
-  std::vector<int64_t> least(count + farthest, no_bid);
+  std::vector<int64_t> least(count + farthest, no_row);
   for (size_t member = 0; member < sample.rows().size(); ++member) {
     const auto cost = static_cast<float>(sample.nearest(member).cost);
     if (cost == 0) continue;
@@ -111,12 +111,12 @@ std::vector<int64_t> outlying_rows(Communicator& comm, const Shard& shard, const
     const int64_t position = shard.mine.first + sample.rows()[member];
     const uint64_t draw = mix(key + 1, position) >> 32;
     int64_t& weighted = least[draw * count >> 32];
-    weighted = std::min(weighted, bid(static_cast<float>(row_lottery(key, position)) / (cost * cost), position));
-    least[count + draw % farthest] = std::min(least[count + draw % farthest], bid(1 / cost, position));
+    weighted = std::min(weighted, scored_row(static_cast<float>(row_lottery(key, position)) / (cost * cost), position));
+    least[count + draw % farthest] = std::min(least[count + draw % farthest], scored_row(1 / cost, position));
   }
   comm.min_in_place(least);
-  std::erase(least, no_bid);
-  std::ranges::transform(least, least.begin(), bidder);
+  std::erase(least, no_row);
+  std::ranges::transform(least, least.begin(), position_of);
   return least;
 }
 

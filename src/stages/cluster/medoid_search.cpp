@@ -10,9 +10,11 @@
 namespace aitch {
 namespace {
 
-constexpr int64_t full_search_rows = 3200;
-constexpr size_t batch_candidates = 256;
-constexpr size_t finalists = 32;  // of a batch, whose keys to all members are held
+constexpr int64_t full_search_rows = 3200;  // up to here, trying every row as a medoid is affordable
+constexpr size_t batch_candidates = 256;    // replicated and priced together, for one allreduce
+constexpr size_t finalists = 32;            // of a batch, whose keys to all members are held
+constexpr size_t fewest_useful_swaps = 4;   // from a group of finalists; with fewer, the later groups are dropped
+constexpr int64_t most_sweeps = 50, most_alternations = 100;  // backstops: both searches end by themselves
 constexpr int64_t epoch_rounds = 3, most_rounds = 15;
 constexpr double least_epoch_gain = 0.001;
 constexpr size_t alternate_candidates = 32;
@@ -28,8 +30,10 @@ double diameter_of(Communicator& comm, const Shard& shard) {
 
 /// The sizes of the samples, of which the last is everyone.
 std::vector<size_t> sample_sizes(size_t rows, size_t clusters) {
+  constexpr size_t fewest = 4000, per_cluster = 30;  // enough that most swaps are made on the first, cheap sample
+  constexpr size_t growth = 12;                      // so all the earlier samples cost little beside the last
   std::vector<size_t> sizes;
-  for (size_t size = std::max<size_t>(4000, 30 * clusters); 2 * size < rows; size *= 12) sizes.push_back(size);
+  for (size_t size = std::max(fewest, per_cluster * clusters); 2 * size < rows; size *= growth) sizes.push_back(size);
   sizes.push_back(rows);
   return sizes;
 }
@@ -102,7 +106,7 @@ int64_t MedoidSearch::try_candidates(AssignedSample& sample, SearchState& state,
       gained -= changes[slot];
       ++swaps;
     }
-    if (swaps < 4) break;
+    if (swaps < fewest_useful_swaps) break;
   }
   return gained;
 }
@@ -113,14 +117,15 @@ bool MedoidSearch::sweep_all_rows(AssignedSample& sample, SearchState& state, ui
   for (size_t first = 0; first < order.size(); first += batch_candidates) {
     gained += try_candidates(sample, state, {&order[first], std::min(batch_candidates, order.size() - first)});
   }
-  return gained > 0 && state.round < 50;
+  return gained > 0 && state.round < most_sweeps;
 }
 
 bool MedoidSearch::try_promising_rows(AssignedSample& sample, SearchState& state, uint64_t key) const {
   Communicator& comm = context_.comm;
   const size_t clusters = state.medoids.size();
-  const size_t per_cluster = std::max<size_t>(2, 200 / clusters);
-  const size_t outlying = 28 + clusters * per_cluster / 8;
+  constexpr size_t usual_central = 200, fewest_outlying = 28;  // with few clusters, a round then fills about one batch
+  const size_t per_cluster = std::max<size_t>(2, usual_central / clusters);
+  const size_t outlying = fewest_outlying + clusters * per_cluster / 8;
   std::vector<int64_t> positions =
       outlying_rows(comm, shard_, sample, outlying, mix(mix(key, state.level), state.round));
   const std::vector<int64_t> central = central_rows(comm, shard_, sample, per_cluster, state.tried);
@@ -207,7 +212,7 @@ void MedoidSearch::alternate(SearchState& state, const AfterRound& after_round) 
           positions[std::min_element(&totals[slot * width], &totals[slot * width] + width) - totals.data()];
       if (std::ranges::find(before, winner) == before.end()) state.medoids[slot] = winner;
     }
-    if (state.medoids == before || ++state.round == 100) state.level = 1;
+    if (state.medoids == before || ++state.round == most_alternations) state.level = 1;
     after_round();
   }
 }

@@ -7,9 +7,10 @@
 namespace aitch {
 namespace {
 
-constexpr size_t sampled_rows_per_centre = 32;
-constexpr size_t most_cells_on_one_level = 600;
+constexpr size_t sampled_rows_per_centre = 32;   // centres only have to cut space evenly, and tuning measures the rest
+constexpr size_t most_cells_on_one_level = 600;  // beyond, routing through groups is less work
 constexpr int lloyd_steps = 6;
+constexpr double groups_per_root = 1.5;  // of the cells; a query opens several groups, so they are kept small
 
 Codes as_centres(const Rows<int16_t>& rows) {
   Codes centres(rows.bins, false);
@@ -85,7 +86,7 @@ std::unique_ptr<Router> train_cells(const Context& context, const EncodedRows& s
   const bool narrow = stored.routes_narrowly();
   if (cells <= most_cells_on_one_level) return std::make_unique<CellRouter>(training.k_means(cells), narrow);
 
-  const auto wanted_groups = static_cast<size_t>(1.5 * std::sqrt(static_cast<double>(cells)));
+  const auto wanted_groups = static_cast<size_t>(groups_per_root * std::sqrt(static_cast<double>(cells)));
   const Codes all_groups = TrainingSet(context, stored, 2 * wanted_groups, "knn.groups").k_means(wanted_groups);
 
   // Each centre starts at a random row and stays in that row's group, so a group gets cells in proportion to its rows.

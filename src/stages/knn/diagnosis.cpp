@@ -15,6 +15,9 @@ struct Mentions {
 };
 
 constexpr double fixed_point = 1 << 16;
+constexpr double hub_factor = 5;        // times the mean number of lists
+constexpr double least_mean_lists = 4;  // below, chance alone would make hubs
+constexpr double least_spread = 0.01;   // of log totals; below, they are equal but for rounding
 
 Mentions count_mentions(Communicator& comm, const NeighborLists& neighbors, const Shard& corpus, const Shard& queries) {
   Mentions mentions{std::vector<int64_t>(corpus.mine.size()), std::vector<int64_t>(corpus.mine.size())};
@@ -45,7 +48,7 @@ Mentions count_mentions(Communicator& comm, const NeighborLists& neighbors, cons
 GraphDiagnosis diagnose(Communicator& comm, const NeighborLists& neighbors, const Shard& corpus, const Shard& queries) {
   const Mentions mentions = count_mentions(comm, neighbors, corpus, queries);
   const auto k = static_cast<double>(neighbors.k()), places = k * static_cast<double>(queries.total());
-  const double hub_from = 5 * std::max({places / static_cast<double>(corpus.total()), k, 4.0});
+  const double hub_from = hub_factor * std::max({places / static_cast<double>(corpus.total()), k, least_mean_lists});
 
   enum { hubs, hub_places, own, own_squared, other, other_squared, product, sum_count };
   ExactSums sums(sum_count);
@@ -64,8 +67,8 @@ GraphDiagnosis diagnose(Communicator& comm, const NeighborLists& neighbors, cons
   diagnosis.hub_share = mean[hub_places];
   diagnosis.total_spread = std::sqrt(std::max(0.0, mean[own_squared] - mean[own] * mean[own]));
   const double other_spread = std::sqrt(std::max(0.0, mean[other_squared] - mean[other] * mean[other]));
-  if (diagnosis.total_spread > 0.01) diagnosis.total_shift = (mean[other] - mean[own]) / diagnosis.total_spread;
-  if (std::min(diagnosis.total_spread, other_spread) > 0.01) {
+  if (diagnosis.total_spread > least_spread) diagnosis.total_shift = (mean[other] - mean[own]) / diagnosis.total_spread;
+  if (std::min(diagnosis.total_spread, other_spread) > least_spread) {
     diagnosis.total_correlation = (mean[product] - mean[own] * mean[other]) / (diagnosis.total_spread * other_spread);
   }
   return diagnosis;

@@ -13,23 +13,31 @@ namespace aitch {
 namespace {
 
 constexpr size_t usual_sign_tables = 4;
-constexpr double fewest_tuning_queries = 30;
-constexpr double routing_passes = 300;    // building costs each row about as much as this many gaps with their overhead
-constexpr double least_hashing_gain = 3;  // exact search must cost this many times the building, or no gain is likely
-constexpr double useless_share = 0.9;     // of the corpus, compared by a hash that separates nothing
+constexpr double fewest_tuning_queries = 30;  // with fewer, a standard error says little
+constexpr double routing_passes = 300;  // building costs each row about as much as this many gaps with their overhead
+constexpr double routing_overhead = 1000;  // of each of those, in counted work
+constexpr double least_hashing_gain = 3;   // exact search must cost this many times the building, or no gain is likely
+constexpr double useless_share = 0.9;      // of the corpus, compared by a hash that separates nothing
 
 /// Buckets big enough for efficient tiles, and growing slowly, so that the centres stay a small thing to replicate.
 size_t usual_bucket_count(const Workload& workload) {
+  constexpr double dense_rows = 128, sparse_rows = 512;  // of a bucket; a sparse one has an inverted index to repay
+  constexpr double growth_from = 100000, growth_power = 0.2;
+  constexpr double fewest_buckets = 16, fewest_rows = 8;  // so that a small corpus still has buckets to pass over
   const auto rows = static_cast<double>(workload.candidates);
-  const double size = (workload.corpus.points.sparse ? 512 : 128) * std::pow(std::max(1.0, rows / 100000), 0.2);
+  const double size = (workload.corpus.points.sparse ? sparse_rows : dense_rows) *
+                      std::pow(std::max(1.0, rows / growth_from), growth_power);
   const double fewer_for_few_queries = std::sqrt(std::min(1.0, static_cast<double>(workload.queries.total()) / rows));
-  const double count = std::max(rows / size * fewer_for_few_queries, std::min(16.0, rows / 8));
+  const double count = std::max(rows / size * fewer_for_few_queries, std::min(fewest_buckets, rows / fewest_rows));
   return std::clamp<size_t>(static_cast<size_t>(count), 2, max_cells);
 }
 
 Points corpus_sample(const Workload& workload) {
+  // Every rank holds it, so it is bounded in values; but principal axes need some hundreds of rows.
+  constexpr size_t usual_values = size_t{1} << 21, fewest_rows = 256, most_rows = 2000;
   const auto entries = workload.context.comm.sum(static_cast<int64_t>(workload.corpus.points.values.size()));
-  const size_t count = std::clamp<size_t>((size_t{1} << 21) / (entries / workload.corpus.total() + 1), 256, 2000);
+  const size_t count =
+      std::clamp<size_t>(usual_values / (entries / workload.corpus.total() + 1), fewest_rows, most_rows);
   return replicate_rows(
       workload.context.comm, workload.corpus,
       sample_without_replacement(workload.corpus.total(), count, random_key(workload.context.seed, "knn.sample")));
@@ -64,8 +72,8 @@ std::unique_ptr<HashedIndex> HashedIndex::train(const Workload& workload, Points
   const WorkModel whole = WorkModel::like(sample);
   const double exact_work =
       rows * (whole.pair + whole.probe / static_cast<double>(Panel::ideal_columns(sample.sparse)));
-  const double preparation =
-      static_cast<double>(Calibration::size(workload)) * exact_work + rows * routing_passes * (whole.pair + 1000);
+  const double preparation = static_cast<double>(Calibration::size(workload)) * exact_work +
+                             rows * routing_passes * (whole.pair + routing_overhead);
   if (settings.search == "auto" && asked * exact_work < least_hashing_gain * preparation) {
     objection = "it is less work than building and tuning a hash";
     return nullptr;

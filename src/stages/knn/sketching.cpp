@@ -10,7 +10,10 @@
 namespace aitch {
 namespace {
 
-constexpr size_t most_bins_routed_whole = 256;
+constexpr size_t most_bins_routed_whole = 256;  // longer rows are routed by their sketches, to keep the centres small
+constexpr size_t fewest_dense_axes = 32, most_dense_axes = 128;  // rows with no more bins than the first gain nothing
+constexpr size_t sparse_axes = 64;                               // they serve only for routing
+constexpr double screening_share = 0.25;   // of the neighbours that may be missed; the rest is for the buckets
 constexpr size_t most_narrow_bins = 4096;  // beyond, rounding could carry a dot product past 16 bits
 // The truth holds only the nearest rows as rivals, so it cannot vouch for a shortlist that takes most of them.
 constexpr double vouched_share = 0.6;
@@ -97,7 +100,7 @@ Screening screening_by_sketch(const Workload& workload, const std::vector<Sketch
   const bool forced = workload.settings.sketch.has_value();
   if (forced) best.work = INFINITY;
   for (const SketchTrial& trial : trials) {
-    const double shortlist = shortlist_needed(trial, (1 - workload.settings.recall) / 4);
+    const double shortlist = shortlist_needed(trial, (1 - workload.settings.recall) * screening_share);
     if (forced ? trial.axes != trials.back().axes
                : shortlist > vouched_share * static_cast<double>(trial.rank_counts.size()))
       continue;
@@ -114,10 +117,13 @@ Sketching::Sketching(const Workload& workload, const Points& sample)
     : workload_(workload),
       sample_(sample),
       must_sketch_(sample.sparse || sample.bins > most_bins_routed_whole),
-      may_scan_(!sample.sparse && (workload.settings.sketch ? *workload.settings.sketch > 0 : sample.bins > 32)) {
+      may_scan_(!sample.sparse &&
+                (workload.settings.sketch ? *workload.settings.sketch > 0 : sample.bins > fewest_dense_axes)) {
   const auto phase = workload.context.monitor.phase("sketch");
   if (!must_sketch_ && !may_scan_) return;
-  const size_t usual_axes = sample.sparse ? 64 : std::clamp<size_t>(round_up(sample.bins / 4, 16), 32, 128);
+  const size_t usual_axes = sample.sparse
+                                ? sparse_axes
+                                : std::clamp<size_t>(round_up(sample.bins / 4, 16), fewest_dense_axes, most_dense_axes);
   const size_t count = may_scan_ ? workload.settings.sketch.value_or(usual_axes) : usual_axes;
   PrincipalAxes axes =
       principal_axes(workload.context.comm, sample, {count, true, 2, random_key(workload.context.seed, "knn.axes")});

@@ -262,8 +262,9 @@ void search_table(SearchTask& task, const Table& table, int64_t pass, const Plan
   const size_t row_bytes = queries.points.bytes() / std::max<size_t>(queries.points.size(), 1);
   const size_t query_bytes = row_bytes / 2 + 16 * (plan.shortlist + task.settings.k) + 24 * plan.probes + 128;
   // Among many ranks a query travels to several, so full batches would dwarf a small shard, and leave the cache.
+  constexpr size_t harmless_bytes = size_t{8} << 20;
   const size_t bytes_in_flight =
-      std::min(2 * context.batch_bytes(), std::max(size_t{8} << 20, corpus.points.bytes() / 4));
+      std::min(2 * context.batch_bytes(), std::max(harmless_bytes, corpus.points.bytes() / 4));
   const size_t batch_bytes = bytes_in_flight / (comm.size() > 1 ? 2 : 1);
   const size_t rounds = comm.max(static_cast<int64_t>(divide_up(pending.size() * query_bytes, batch_bytes)));
   const size_t blocks_per_round = comm.size() == 1 ? 1 : std::max<size_t>(4, 256 / (rounds + 1));

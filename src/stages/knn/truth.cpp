@@ -6,12 +6,14 @@
 namespace aitch {
 namespace {
 
-constexpr size_t checking_queries = 240;
+constexpr size_t checking_queries = 240;  // kept from tuning, for the recall that is reported
 
 /// Large corpora can afford a finer estimate, and gain more by a tight margin.
 size_t tuning_queries(const Workload& workload) {
-  const size_t affordable = std::clamp<size_t>(workload.queries.total() / 4000, 480, 1920);
-  return std::min(affordable, std::max<size_t>(60, 200000 / workload.settings.k));
+  constexpr size_t one_query_in = 4000, usual = 480, most = 1920;
+  constexpr size_t most_neighbors = 200000, fewest = 60;  // long lists are replicated, and each says more of the recall
+  const size_t affordable = std::clamp<size_t>(workload.queries.total() / one_query_in, usual, most);
+  return std::min(affordable, std::max(fewest, most_neighbors / workload.settings.k));
 }
 
 /// The `count` nearest to each query at `positions`.
@@ -57,9 +59,14 @@ Calibration calibrate(const Workload& workload, bool with_tuning, const LocalSea
                          workload.surplus);
   if (!with_tuning) return {.checking = search_sample(workload, search_in(index), sample, k)};
 
-  const size_t with_runners_up = std::min<size_t>(2 * k + 28, workload.candidates - (workload.is_graph ? 1 : 0));
+  // Runners-up show which rows a sketch could mistake for neighbours. Every trial of a sketch ranks them all, so their
+  // total is bounded.
+  constexpr size_t spare_runners_up = 28, most_rivals = 6000, fewest_rivalled = 4, most_rivalled = 120;
+  const size_t with_runners_up =
+      std::min<size_t>(2 * k + spare_runners_up, workload.candidates - (workload.is_graph ? 1 : 0));
   const size_t checked = std::min(checking_queries, sample.size() / 3);
-  const Range rivalled = batch_at(checked, std::clamp<size_t>(6000 / with_runners_up, 4, 120), sample.size());
+  const Range rivalled =
+      batch_at(checked, std::clamp(most_rivals / with_runners_up, fewest_rivalled, most_rivalled), sample.size());
   // A search by bounds pays for every place in a list, and an index pays for every pass over the corpus.
   const Truth all = search ? search_sample(workload, search, sample, k)
                            : search_sample(workload, search_in(index), sample, with_runners_up);

@@ -141,11 +141,12 @@ Outcome predict(Communicator& comm, const Targets& targets, const Codes& my_code
 
 /// Usually above the recall asked for, and three standard errors clear of 0.01 under it.
 bool clears(const Outcome& outcome, size_t rung, size_t queries, const SearchSettings& settings) {
+  constexpr double usual_errors = 1.5, sure_errors = 3, tolerated_shortfall = 0.01;
   const auto count = static_cast<double>(queries), k = static_cast<double>(settings.k);
   const double mean = static_cast<double>(outcome.hits[rung]) / (count * k);
   const double square = static_cast<double>(outcome.squared_hits[rung]) / (count * k * k);
   const double error = std::sqrt(std::max(0.0, square - mean * mean) / count);
-  return mean - std::max(1.5 * error, 3 * error - 0.01) >= settings.recall;
+  return mean - std::max(usual_errors * error, sure_errors * error - tolerated_shortfall) >= settings.recall;
 }
 
 }  // namespace
@@ -162,7 +163,8 @@ std::optional<Plan> cheapest_plan(const Workload& workload, const Truth& tuning,
                            return queries.routing_codes(rows);
                          }).take(numbers_in(mine));
 
-  const std::vector<size_t> shortlists = ladder(shortest, 16 * shortest + 512, settings.shortlist);
+  const size_t longest = 16 * shortest + 512;  // a screen that needs more is too coarse to pay
+  const std::vector<size_t> shortlists = ladder(shortest, longest, settings.shortlist);
   const Router& router = *tables[0].router;
   const std::vector<size_t> rungs = ladder(1, std::min(router.buckets(), max_probes), settings.probes);
   const auto plan_at = [&](size_t probes) -> std::optional<Plan> {
