@@ -33,7 +33,7 @@ class Run:
 
 
 def aitch(*arguments: object, output: Path, ranks: int = 1) -> Run:
-    """Times the whole command, start-up included."""
+    """Times the whole command, start-up included. One rank is one thread, unless --threads is among the arguments."""
     launch = [ROOT / "jobs" / "local-mpirun.sh", ranks, BINARY, *arguments, "-o", output, "--force"]
     started = time.perf_counter()
     done = subprocess.run(list(map(str, launch)), capture_output=True, text=True)

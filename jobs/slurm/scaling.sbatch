@@ -24,5 +24,6 @@ for ranks in ${counts//,/ }; do
   corpus=$folder/corpus-$total.h5
   [ -e "$corpus" ] || srun --mpi="$AITCH_MPI_PLUGIN" "$AITCH_BINARY" synth -o "$corpus" --rows "$total" --bins 200
   nodes=$(((ranks * SLURM_JOB_NUM_NODES + SLURM_NTASKS - 1) / SLURM_NTASKS)) # as full as in the largest run
-  srun --mpi="$AITCH_MPI_PLUGIN" --nodes="$nodes" --ntasks="$ranks" "$AITCH_BINARY" run "$corpus" -o "$folder/$ranks" "$@"
+  srun --mpi="$AITCH_MPI_PLUGIN" --nodes="$nodes" --ntasks="$ranks" "$AITCH_BINARY" \
+    run "$corpus" -o "$folder/$ranks" --threads 1 "$@"
 done

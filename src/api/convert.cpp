@@ -77,7 +77,7 @@ class Conversion {
         std::ranges::transform(row.values, undone.begin(), [](double value) { return std::expm1(value); });
         row.values = undone;
         if (std::ranges::any_of(undone, [](double value) { return value > 1e18; })) {
-          throw InputError(fmt::format("{}: row {} holds values too large to be logarithms; leave out `expm`1",
+          throw InputError(fmt::format("{}: row {} holds values too large to be logarithms; leave out `expm1`",
                                        table_.source->name(), first_row + i));
         }
       }

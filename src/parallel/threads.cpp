@@ -152,6 +152,15 @@ int cores_by_quota() {
   return quota > 0 && period > 0 ? static_cast<int>(divide_up(quota, period)) : max_threads;
 }
 
+/// What SLURM gave this task, or else its job on this node. Not every site binds tasks to their cores.
+int cores_by_slurm() {
+  for (const char* variable : {"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"}) {
+    const int64_t cores = environment_number(variable);
+    if (cores > 0) return static_cast<int>(std::min<int64_t>(cores, max_threads));
+  }
+  return max_threads;
+}
+
 }  // namespace
 
 void run_on_threads(int count, const std::function<void(Communicator&)>& work) {
@@ -185,7 +194,7 @@ int available_threads() {
   const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                         ? CPU_COUNT(&allowed)
                         : static_cast<int>(std::thread::hardware_concurrency());
-  return std::clamp(cores, 1, std::min(cores_by_quota(), max_threads));
+  return std::clamp(cores, 1, std::min(cores_by_quota(), cores_by_slurm()));
 }
 
 }  // namespace aitch

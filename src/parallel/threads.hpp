@@ -12,7 +12,7 @@ inline constexpr int max_threads = 1024;
 /// anything releases the others at their next collective call, and that exception is thrown here, once.
 void run_on_threads(int count, const std::function<void(Communicator&)>& work);
 
-/// OMP_NUM_THREADS, or else the cores that this process may use.
+/// OMP_NUM_THREADS, or else the cores that this process may use: by its affinity, its container and SLURM.
 int available_threads();
 
 }  // namespace aitch
