@@ -29,7 +29,7 @@ class ClassifierReader {
       return trained;
     }
     const bool diffusion = trained.kind == "diffusion";
-    require(diffusion || trained.kind == "geodesic" || trained.kind == "boost", "the attribute `classifier`");
+    require(diffusion || trained.kind == "geodesic" || trained.kind == "boost", "the attribute classifier");
     Classifier& model = trained.model;
     model = {loss_of(trained.kind), classes};
     if (!diffusion || reader_.has("weights")) model.weights = matrix("weights", point_bins, classes);
@@ -49,7 +49,7 @@ class ClassifierReader {
 
   double number(const std::string& name, double least, double most) const {
     const std::vector<double> values = reader_.number_attribute(name);
-    require(values.size() == 1 && values[0] >= least && values[0] <= most, "the attribute `" + name + "`");
+    require(values.size() == 1 && values[0] >= least && values[0] <= most, "the attribute " + name);
     return values[0];
   }
 

@@ -11,9 +11,9 @@
 #include "api/result_folder.hpp"
 #include "core/settings.hpp"
 #include "io/metric_file.hpp"
+#include "stages/compare/paired_accuracy.hpp"
 #include "stages/denoise.hpp"
 #include "stages/memory_needs.hpp"
-#include "stages/paired_accuracy.hpp"
 
 namespace aitch {
 namespace {

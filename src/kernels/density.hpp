@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "simplex/volume.hpp"
+#include "kernels/volume_gradient.hpp"
 
 /// The density q of simplex/volume.hpp and the draws of its samplers, in floats, a vector of bins at a time.
 namespace aitch::kernels {

@@ -13,8 +13,7 @@
 namespace aitch {
 namespace {
 
-class Checkpoints : public testing::Test {
- protected:
+struct Checkpoints {
   CheckpointStore attached(int k = 10, bool force = false, double interval = 600) {
     CheckpointStore store(comm, monitor, interval);
     store.attach(folder / "saved", Identity().set("-k", k), force);
@@ -33,7 +32,7 @@ class Checkpoints : public testing::Test {
   const std::string bulk = "bytes that the ranks cut at odd places";
 };
 
-TEST_F(Checkpoints, ResumeWithAnotherCutOfTheBulk) {
+COLLECTIVE_TEST_F(Checkpoints, ResumeWithAnotherCutOfTheBulk) {
   EXPECT_FALSE(attached().load({"fit"}));
   attached().save({"fit"}, state, my_part());
   std::string all(comm.rank() == comm.size() - 1 ? bulk.size() : 0, '?');
@@ -45,7 +44,7 @@ TEST_F(Checkpoints, ResumeWithAnotherCutOfTheBulk) {
   EXPECT_TRUE(attached().load({"fit"}));
 }
 
-TEST_F(Checkpoints, OneChangedBitIsFoundAndTheArrayLeftAlone) {
+COLLECTIVE_TEST_F(Checkpoints, OneChangedBitIsFoundAndTheArrayLeftAlone) {
   for (const char* target : {"odd places", "in the state"}) {
     attached().save({"fit"}, state, my_part());
     if (comm.is_root()) {
@@ -62,14 +61,25 @@ TEST_F(Checkpoints, OneChangedBitIsFoundAndTheArrayLeftAlone) {
   EXPECT_NE(monitor.warnings().at(0).find("checksum"), std::string::npos);
 }
 
-TEST_F(Checkpoints, OtherOptionsAreRefusedUnlessForced) {
+COLLECTIVE_TEST_F(Checkpoints, OtherOptionsAreRefusedUnlessForced) {
   attached().save({"fit"}, state);
   EXPECT_THROW(attached(20), InputError);
   EXPECT_FALSE(attached(20, true).load({"fit"}));
   EXPECT_TRUE(monitor.warnings().empty());
 }
 
-TEST_F(Checkpoints, ASignalToOneRankStopsAllAfterSaving) {
+COLLECTIVE_TEST_F(Checkpoints, AStateOfAnotherVersionIsRedoneWithoutForce) {
+  attached().save({"fit", 1}, state, my_part());
+  attached().save({"knn", 1}, state);
+  EXPECT_FALSE(attached().load({"fit", 2}));
+  EXPECT_TRUE(attached().load({"knn", 1}));
+  attached().save({"fit", 2}, state);
+  EXPECT_TRUE(attached().load({"fit", 2}));
+  EXPECT_FALSE(attached().load({"fit", 1}));
+  EXPECT_TRUE(monitor.warnings().empty());
+}
+
+COLLECTIVE_TEST_F(Checkpoints, ASignalToOneRankStopsAllAfterSaving) {
   EXPECT_TRUE(attached(10, false, 0).due());
   CheckpointStore store = attached();
   EXPECT_FALSE(store.due());
@@ -80,7 +90,7 @@ TEST_F(Checkpoints, ASignalToOneRankStopsAllAfterSaving) {
   EXPECT_TRUE(attached().load({"fit"}));
 }
 
-TEST_F(Checkpoints, DiscardRemovesOnlyWhatAitchMade) {
+COLLECTIVE_TEST_F(Checkpoints, DiscardRemovesOnlyWhatAitchMade) {
   attached().save({"fit"}, state);
   attached().discard();
   comm.barrier();

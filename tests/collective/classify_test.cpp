@@ -19,7 +19,7 @@ Training train(const Context& context, const TrainingSettings& settings) {
   return train_classifier(context, make_shard(context.comm, Distance::angle, points.slice(mine)), labels, 3, settings);
 }
 
-TEST(Classify, ResumesOnOtherRanksWithTheSameBits) {
+COLLECTIVE_TEST(Classify, ResumesOnOtherRanksWithTheSameBits) {
   Communicator comm = all_ranks(), alone = Communicator::self();
   if (comm.size() > 2) GTEST_SKIP() << "its many small collectives are slow where ranks share a core";
   for (const TrainingSettings& settings :

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "simplex/volume.hpp"
 #include "support/all_ranks.hpp"
 #include "support/hand_over.hpp"
 #include "support/histograms.hpp"
@@ -34,7 +35,7 @@ void expect_same_bits(const Fit& fit, const Fit& other) {
   EXPECT_EQ(fit.acceptance(), other.acceptance());
 }
 
-TEST(Fit, HasTheSameBitsOnAnyRanksAndInEitherLayout) {
+COLLECTIVE_TEST(Fit, HasTheSameBitsOnAnyRanksAndInEitherLayout) {
   Communicator comm = all_ranks();
   const Counts rows = random_histograms({.rows = 70, .bins = 45, .depth = 20});
   for (const Fitter& fitter : fitters) {
@@ -44,7 +45,7 @@ TEST(Fit, HasTheSameBitsOnAnyRanksAndInEitherLayout) {
   }
 }
 
-TEST(Fit, ResumesOnOtherRanksWithTheSameBits) {
+COLLECTIVE_TEST(Fit, ResumesOnOtherRanksWithTheSameBits) {
   Communicator comm = all_ranks(), alone = Communicator::self();
   const Counts rows = random_histograms({.rows = 70, .bins = 45, .depth = 20});
   for (const Fitter& fitter : fitters) {
@@ -57,7 +58,7 @@ TEST(Fit, ResumesOnOtherRanksWithTheSameBits) {
   }
 }
 
-TEST(Fit, StaysFiniteOnExtremeRows) {
+COLLECTIVE_TEST(Fit, StaysFiniteOnExtremeRows) {
   Communicator comm = all_ranks();
   Counts rows(3, false);
   rows.values = {9999, 1, 0, 1e300, 1e-300, 0, 1e308, 1e308, 0, 1e-300, 0, 0, 5e-324, 1, 0};
@@ -71,7 +72,7 @@ TEST(Fit, StaysFiniteOnExtremeRows) {
   }
 }
 
-TEST(Fit, RestartsFrozenChains) {
+COLLECTIVE_TEST(Fit, RestartsFrozenChains) {
   Communicator comm = all_ranks();
   Counts peaked = Counts::zeros(100, 100);  // such rows drive alpha up, to where chains freeze
   for (size_t row = 0; row < peaked.size(); ++row) peaked.values_of(row)[row] = 1;
@@ -107,7 +108,7 @@ void expect_near(const char* method, const Parameters& found, const Parameters& 
   }
 }
 
-TEST(Fit, RecoversKnownParameters) {
+COLLECTIVE_TEST(Fit, RecoversKnownParameters) {
   Communicator comm = all_ranks();
   if (comm.size() > 1) GTEST_SKIP() << "other rank counts give the same bits";
   const QuietContext context(comm);
@@ -130,7 +131,7 @@ TEST(Fit, RecoversKnownParameters) {
               weights_only, 0.05);
 }
 
-TEST(Fit, PfimRunsOnThoughAlphaStandsStill) {
+COLLECTIVE_TEST(Fit, PfimRunsOnThoughAlphaStandsStill) {
   Communicator comm = all_ranks();
   const Fit fit = fit_le_cuturi(QuietContext(comm), random_histograms({}), paper_grid(false, false), {.steps = 20})[0];
   EXPECT_EQ(fit.trace.back().step, 20);

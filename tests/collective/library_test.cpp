@@ -24,7 +24,7 @@ Model saved_and_loaded(const Metric& metric) {
   return Model(folder / "model.h5");
 }
 
-TEST(Library, MapsAndMeasuresAsWorkedByHand) {
+COLLECTIVE_TEST(Library, MapsAndMeasuresAsWorkedByHand) {
   const Model model = saved_and_loaded({"learned", Distance::angle, {2, 1, 1}, {0.25, 0.375, 0.375}});
   EXPECT_EQ(model.bins(), 3);
   EXPECT_EQ(model.bin_names().back(), "é");
@@ -35,7 +35,7 @@ TEST(Library, MapsAndMeasuresAsWorkedByHand) {
   EXPECT_EQ(model.distance(point, model.map(Row{1, 0, 1})), 0);
 }
 
-TEST(Library, TakesProjectionsAndFixedMetrics) {
+COLLECTIVE_TEST(Library, TakesProjectionsAndFixedMetrics) {
   Metric metric = fixed_metric("fisher", 3);
   metric.projection = Projection{{1, 0, 0, 1, 0, 0}, {0, 0.5}};
   const Model denoising = saved_and_loaded(metric);
@@ -46,7 +46,7 @@ TEST(Library, TakesProjectionsAndFixedMetrics) {
   EXPECT_EQ(variation.distance(variation.map(Row{1, 1, 2}), variation.map(Row{0, 0, 9})), 0.5);
 }
 
-TEST(Library, RefusesBadFilesAndRows) {
+COLLECTIVE_TEST(Library, RefusesBadFilesAndRows) {
   EXPECT_THROW(Model("no such model.h5"), std::runtime_error);
   const Model model = saved_and_loaded(fixed_metric("fisher", 3));
   for (const Row& row : {Row{1, 2}, Row{1, -1, 1}, Row{1, NAN, 1}, Row{1, INFINITY, 1}, Row{0, 0, 0}}) {

@@ -1,12 +1,16 @@
+// Runs every test on the ranks of an MPI launcher, or else on as many threads as its argument says.
 #include <cstdio>
 
-#include <gtest/gtest.h>
+#include "io/hdf5.hpp"
+#include "mpi/program.hpp"
+#include "parallel/threads.hpp"
+#include "support/all_ranks.hpp"
 
-#include "parallel/communicator.hpp"
-#include "parallel/native.hpp"
-
-// Every rank runs every test. Use EXPECT, not ASSERT, ahead of a collective call, or the other ranks hang.
+namespace aitch {
 namespace {
+
+thread_local std::optional<Communicator> my_ranks;
+int thread_count = 0;  // 0 under a launcher
 
 class FailurePrinter : public testing::EmptyTestEventListener {
  public:
@@ -21,18 +25,41 @@ class FailurePrinter : public testing::EmptyTestEventListener {
   int rank_;
 };
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  testing::InitGoogleTest(&argc, argv);
-  aitch::Communicator comm = aitch::all_ranks();
+void run_tests_as_rank(Communicator& comm) {
+  my_ranks = comm;
   if (!comm.is_root()) {
     testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
     delete listeners.Release(listeners.default_result_printer());
     listeners.Append(new FailurePrinter(comm.rank()));
   }
-  const bool failed = comm.any(RUN_ALL_TESTS() != 0);
-  MPI_Finalize();
-  return failed ? 1 : 0;
+  if (comm.any(RUN_ALL_TESTS() != 0)) throw RunError("some tests failed");
+}
+
+}  // namespace
+
+Communicator all_ranks() {
+  if (!my_ranks) throw std::logic_error("all_ranks() belongs in a COLLECTIVE_TEST");
+  return *my_ranks;
+}
+
+void on_all_ranks(void (*body)()) {
+  if (thread_count == 0) return body();
+  run_on_threads(thread_count, [&](Communicator& comm) {
+    my_ranks = comm;
+    body();
+    my_ranks.reset();
+  });
+}
+
+}  // namespace aitch
+
+int main(int argc, char** argv) {
+  using namespace aitch;
+  hdf5::start();
+  testing::InitGoogleTest(&argc, argv);
+  if (const auto code = run_if_launched(run_tests_as_rank, [](const Error& error) { std::puts(error.what()); })) {
+    return static_cast<int>(*code);
+  }
+  thread_count = argc > 1 ? std::stoi(argv[1]) : 1;
+  return RUN_ALL_TESTS();
 }

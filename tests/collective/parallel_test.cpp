@@ -25,7 +25,7 @@ TEST(Partition, CoversMoreThanFitsAnIntAndSkipsEmptyRanks) {
   EXPECT_THROW(checked_cast<int>(int64_t{1} << 31), std::overflow_error);
 }
 
-TEST(Communicator, CollectivesGiveTheSameInRoundsOfAnySize) {
+COLLECTIVE_TEST(Communicator, CollectivesGiveTheSameInRoundsOfAnySize) {
   for (const size_t round_bytes : {64, 1024, 1 << 20}) {
     Communicator comm = all_ranks();
     comm.set_round_bytes(round_bytes);
@@ -53,7 +53,7 @@ TEST(Communicator, CollectivesGiveTheSameInRoundsOfAnySize) {
   }
 }
 
-TEST(Communicator, AnErrorOnTheLastRankReachesAll) {
+COLLECTIVE_TEST(Communicator, AnErrorOnTheLastRankReachesAll) {
   Communicator comm = all_ranks();
   try {
     comm.agree([&] {
@@ -65,7 +65,7 @@ TEST(Communicator, AnErrorOnTheLastRankReachesAll) {
   }
 }
 
-TEST(ExactSums, DoNotDependOnRanksOrOrder) {
+COLLECTIVE_TEST(ExactSums, DoNotDependOnRanksOrOrder) {
   Communicator world = all_ranks(), self = Communicator::self();
   const auto term = [](int64_t row) { return RandomStream(7, row).normal() * std::pow(10, row % 13 - 6); };
   ExactSums sharded(1), backwards(1);
@@ -87,7 +87,7 @@ TEST(ExactSums, RefuseWhatTheyCannotHold) {
   EXPECT_THROW(for (int i = 0; i < 20000; ++i) sums.add(0, 1e15), std::overflow_error);
 }
 
-TEST(Shard, LooksUpKeysOnAnyRank) {
+COLLECTIVE_TEST(Shard, LooksUpKeysOnAnyRank) {
   Communicator comm = all_ranks();
   const Range mine = comm.share(5);
   const std::vector<int64_t> keys{4, -1, 0, comm.rank() % 5};

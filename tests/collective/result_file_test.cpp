@@ -12,7 +12,7 @@
 namespace aitch {
 namespace {
 
-TEST(ResultFile, ShardsJoinInRankOrderAndReadBackAsACorpus) {
+COLLECTIVE_TEST(ResultFile, ShardsJoinInRankOrderAndReadBackAsACorpus) {
   Communicator comm = all_ranks();
   const SharedFolder folder(comm);
   const Range mine = comm.share(5);  // on 7 ranks, some have no rows
@@ -47,7 +47,7 @@ TEST(ResultFile, ShardsJoinInRankOrderAndReadBackAsACorpus) {
   EXPECT_EQ(dataset.source->gather(std::vector<int64_t>{1, 4}).values, (Buffer<double>{3, 4, 5, 12, 13, 14}));
 }
 
-TEST(ResultFile, AnAbandonedWriterLeavesNothing) {
+COLLECTIVE_TEST(ResultFile, AnAbandonedWriterLeavesNothing) {
   Communicator comm = all_ranks();
   const SharedFolder folder(comm);
   {

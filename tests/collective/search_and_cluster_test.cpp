@@ -11,6 +11,7 @@ namespace aitch {
 namespace {
 
 using testing_support::random_points;
+using testing_support::recall_of;
 
 Shard shard_of(Communicator& comm, const Points& all, Distance kind = Distance::angle) {
   return make_shard(comm, kind, all.slice(comm.share(static_cast<int64_t>(all.size()))));
@@ -64,12 +65,6 @@ auto same_everywhere(Stage stage) {
   return expected;
 }
 
-double recall_of(std::span<const Neighbor> found, std::span<const Neighbor> truth, size_t k) {
-  double hits = 0;
-  for (size_t i = 0; i < found.size(); ++i) hits += found[i].distance <= truth[i / k * k + k - 1].distance ? 1 : 0;
-  return hits / static_cast<double>(found.size());
-}
-
 void expect_search(const SearchSettings& settings, const Points& points, const Points* queries, double least_recall) {
   SCOPED_TRACE(settings.search + (points.sparse ? ", sparse" : ", dense") +
                (queries != nullptr ? " queries" : " graph"));
@@ -88,7 +83,7 @@ void expect_search(const SearchSettings& settings, const Points& points, const P
   EXPECT_TRUE(settings.search != "exact" || found == truth);
 }
 
-TEST(Search, GivesTheSameBitsEverywhereOnRowsWithManyTies) {
+COLLECTIVE_TEST(Search, GivesTheSameBitsEverywhereOnRowsWithManyTies) {
   for (const bool sparse : {false, true}) {
     const Points points = random_points({.rows = 1001, .bins = 8, .sparse = sparse, .groups = 10, .depth = 8});
     const Points queries =
@@ -97,18 +92,18 @@ TEST(Search, GivesTheSameBitsEverywhereOnRowsWithManyTies) {
       expect_search({5, 0.95, "exact"}, points, asked, 1);
       expect_search({5, 0.95, "cells"}, points, asked, 0.94);
       expect_search({5, 0.95, "lsh"}, points, asked, 0.94);
-      expect_search({.k = 5, .method = "charikar", .bits = 64, .epsilon = 1}, points, asked, 0.5);
+      expect_search({.k = 5, .search = "charikar", .bits = 64, .epsilon = 1}, points, asked, 0.5);
     }
   }
 }
 
-TEST(Search, SketchesAndTwoLevelsOfCellsKeepTheRecall) {
+COLLECTIVE_TEST(Search, SketchesAndTwoLevelsOfCellsKeepTheRecall) {
   const Points points = random_points({.rows = 1500, .bins = 40, .groups = 100, .depth = 2000});
-  expect_search({.k = 4, .recall = 0.9, .method = "cells", .cells = 700, .sketch = 32}, points, nullptr, 0.89);
+  expect_search({.k = 4, .recall = 0.9, .search = "cells", .cells = 700, .sketch = 32}, points, nullptr, 0.89);
 }
 
-TEST(Search, ListsThatProbesLeaveShortAreFilledExactly) {
-  expect_search({.k = 30, .method = "cells", .cells = 200, .probes = 1}, random_points({.rows = 400}), nullptr, 0.95);
+COLLECTIVE_TEST(Search, ListsThatProbesLeaveShortAreFilledExactly) {
+  expect_search({.k = 30, .search = "cells", .cells = 200, .probes = 1}, random_points({.rows = 400}), nullptr, 0.95);
 }
 
 TEST(Placement, SplitsAnOversizedBucketAndBoundsEveryRank) {
@@ -119,16 +114,16 @@ TEST(Placement, SplitsAnOversizedBucketAndBoundsEveryRank) {
   for (int rank = 0; rank < 4; ++rank) EXPECT_LE(lopsided.of(rank).size(), 380);
 }
 
-TEST(Clusters, GiveTheSameBitsEverywhere) {
+COLLECTIVE_TEST(Clusters, GiveTheSameBitsEverywhere) {
   struct Case {
     size_t rows;
     bool sparse;
     const char* metric;
     ClusterSettings settings;
   };
-  for (const Case& each : {Case{301, false, "fisher", {6, 6}}, Case{4100, true, "fisher", {3, 3}},
-                           Case{120, true, "js", {2, 4, "swap", 2}},
-                           Case{1001, false, "hellinger", {5, 5, "alternate", 2}}, Case{3, false, "fisher", {2, 2}}}) {
+  for (const Case& each :
+       {Case{301, false, "fisher", {6}}, Case{4100, true, "fisher", {3}}, Case{120, true, "js", {2, 4, "swap", 2}},
+        Case{1001, false, "hellinger", {5, {}, "alternate", 2}}, Case{3, false, "fisher", {2}}}) {
     SCOPED_TRACE(each.rows);
     const Points points =
         random_points({.rows = each.rows, .bins = 8, .sparse = each.sparse, .depth = 12}, each.metric);

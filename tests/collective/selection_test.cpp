@@ -49,7 +49,7 @@ struct RestlessCheckpoint : Checkpoint {
   std::optional<StageState> saved;
 };
 
-TEST(Selection, TurnsAgainstNoiseAlikeOnAnyRanksAndAcrossStops) {
+COLLECTIVE_TEST(Selection, TurnsAgainstNoiseAlikeOnAnyRanksAndAcrossStops) {
   Communicator world = all_ranks(), alone = Communicator::self();
   const Selection reference = select_on(QuietContext(alone));
   EXPECT_TRUE(reference.guard && reference.guard->passed);
@@ -70,7 +70,7 @@ TEST(Selection, TurnsAgainstNoiseAlikeOnAnyRanksAndAcrossStops) {
   expect_same(resumed.value_or(Selection{}), reference);
 }
 
-TEST(Selection, ByAFewLabelsIsAlikeOnAnyRanks) {
+COLLECTIVE_TEST(Selection, ByAFewLabelsIsAlikeOnAnyRanks) {
   Communicator world = all_ranks(), alone = Communicator::self();
   std::vector<int32_t> labels(540);
   for (int32_t row = 0; row < 540; ++row) labels[row] = row % 30 < 8 ? row % 30 : -1;
@@ -94,7 +94,7 @@ TEST(Selection, HeldOutRowsTakeNoPartInAChoice) {
   EXPECT_EQ(std::ranges::adjacent_find(guard), guard.end());
 }
 
-TEST(Trials, SumToWhatOneRankFindsTrialByTrial) {
+COLLECTIVE_TEST(Trials, SumToWhatOneRankFindsTrialByTrial) {
   Communicator world = all_ranks();
   const Counts sample = random_histograms({.rows = 200, .bins = 30, .sparse = true});
   const Metric metric = fixed_metric("cosine", 30);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "learn/normalizer.hpp"
+#include "simplex/volume.hpp"
 #include "support/likelihood.hpp"
 
 namespace aitch {

@@ -22,4 +22,11 @@ inline std::vector<Neighbor> brute_force(Distance kind, const Points& points, co
   return nearest;
 }
 
+/// The share of `found` that is no farther than its query's true k-th neighbour.
+inline double recall_of(std::span<const Neighbor> found, std::span<const Neighbor> truth, size_t k) {
+  double hits = 0;
+  for (size_t i = 0; i < found.size(); ++i) hits += found[i].distance <= truth[i / k * k + k - 1].distance ? 1 : 0;
+  return hits / static_cast<double>(found.size());
+}
+
 }  // namespace aitch::testing_support

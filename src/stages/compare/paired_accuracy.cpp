@@ -1,4 +1,4 @@
-#include "stages/paired_accuracy.hpp"
+#include "stages/compare/paired_accuracy.hpp"
 
 #include <cmath>
 
