@@ -19,14 +19,16 @@ install(FILES README.md TYPE DOC OPTIONAL)
 install(DIRECTORY jobs/slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/aitch/jobs USE_SOURCE_PERMISSIONS)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/aitch)
-install(EXPORT aitch NAMESPACE aitch:: FILE aitch-config.cmake DESTINATION ${package_folder})
+install(EXPORT aitch NAMESPACE aitch:: FILE aitch-targets.cmake DESTINATION ${package_folder})
+configure_file(cmake/aitch-config.cmake.in aitch-config.cmake @ONLY)
 write_basic_package_version_file(aitch-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/aitch-config-version.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/aitch-config.cmake ${PROJECT_BINARY_DIR}/aitch-config-version.cmake
+        DESTINATION ${package_folder})
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The aitch project")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "learned metrics, neighbours and clusters for histograms, on MPI")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "learned metrics, neighbours and clusters for histograms")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "aitch learns a metric for histograms without labels, then finds their
 nearest neighbours and K-medoids clusters, on one core or across a cluster.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -60,7 +60,8 @@ def split(path: Path) -> tuple[Part, Part]:
 def aitch(*arguments: object) -> float:
     """Returns the CPU seconds."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([BINARY, *map(str, arguments), "--quiet", "--force"], check=True, stdout=subprocess.DEVNULL)
+    command = [BINARY, *map(str, arguments), "--threads", "1", "--quiet", "--force"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 

@@ -51,7 +51,7 @@ def convert(aitch: str, path: Path) -> tuple[float, float]:
     """CPU seconds, and peak memory in MB."""
     output = path.with_suffix(".h5")
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([aitch, "convert", path, "-o", output, "--force"], check=True, capture_output=True)
+    subprocess.run([aitch, "convert", path, "-o", output, "--force", "--threads", "1"], check=True, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     with h5py.File(output) as file:
         peak = json.loads(file.attrs["summary"])["performance"]["peak_memory_bytes"]

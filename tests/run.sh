@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# run.sh [--sanitize]: install what is needed, build, and run the tests.
+# run.sh [--sanitize | --sanitize-threads]: install what is needed, build, and run the tests.
 # With --sanitize it does so in build-sanitize/, under AddressSanitizer and UndefinedBehaviorSanitizer.
+# With --sanitize-threads it builds without MPI in build-threads/, under ThreadSanitizer; threads stand in for ranks.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 jobs/install-packages.sh build test
@@ -12,7 +13,13 @@ case "${1:-}" in
     export AITCH_BUILD=build-sanitize AITCH_SANITIZE=1 ASAN_OPTIONS=detect_leaks=0  # OpenMPI itself leaks
     cmake -S . -B "$AITCH_BUILD" -G Ninja -DCMAKE_UNITY_BUILD=ON -DAITCH_SANITIZE=ON --log-level=WARNING
     ;;
-  *) echo "usage: tests/run.sh [--sanitize]" >&2; exit 2 ;;
+  --sanitize-threads)
+    jobs/install-packages.sh threads
+    export AITCH_BUILD=build-threads AITCH_SANITIZE=1 AITCH_MPI=OFF TSAN_OPTIONS=halt_on_error=1
+    cmake -S . -B "$AITCH_BUILD" -G Ninja -DCMAKE_UNITY_BUILD=ON -DAITCH_MPI=OFF -DAITCH_SANITIZE=thread \
+      --log-level=WARNING
+    ;;
+  *) echo "usage: tests/run.sh [--sanitize | --sanitize-threads]" >&2; exit 2 ;;
 esac
 jobs/build.sh all
 

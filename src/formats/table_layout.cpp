@@ -188,7 +188,7 @@ class LayoutFinder {
         names_below && data_.size() > 2 && !has_digit(first[0]) && !any_cell(0, std::not_fn(has_digit), 1);
     if (words > 0 || odd_name || first[0].empty() || (rising && numbers.size() >= suspicious)) {
       fail(first.number,
-           fmt::format("this line could be data or the columns' names; give {0}header yes or {0}header no",
+           fmt::format("this line could be data or the columns' names; give `{0}header` yes or `{0}header` no",
                        options_.setting_prefix));
     }
     return false;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -12,9 +13,16 @@ import scipy.sparse as sp
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("AITCH_BINARY", ROOT / "build" / "aitch")).resolve()
+WITH_MPI = os.environ.get("AITCH_MPI") != "OFF"
+needs_mpi = pytest.mark.skipif(not WITH_MPI, reason="this build has no MPI")
 
 
-def command(*arguments, ranks=1):
+def command(*arguments, ranks=1, threads=None):
+    """One rank is one thread, unless `threads` says otherwise. In a build without MPI, threads stand in for ranks."""
+    if not WITH_MPI and ranks > 1:
+        ranks, threads = 1, ranks
+    if threads:
+        arguments += ("--threads", threads)
     return [str(part) for part in (ROOT / "jobs" / "local-mpirun.sh", ranks, BINARY, *arguments)]
 
 
@@ -22,9 +30,9 @@ class Aitch:
     def __init__(self, folder):
         self.folder = folder
 
-    def __call__(self, *arguments, ranks=1, code=0, timeout=120, env=None):
+    def __call__(self, *arguments, ranks=1, threads=None, code=0, timeout=120, env=None):
         done = subprocess.run(
-            command(*arguments, ranks=ranks),
+            command(*arguments, ranks=ranks, threads=threads),
             cwd=self.folder,
             env=os.environ | (env or {}),
             capture_output=True,
@@ -33,6 +41,7 @@ class Aitch:
             timeout=timeout,
         )
         assert done.returncode == code, done.stderr
+        assert "--help" in arguments or not re.search(r"`\w+`", done.stdout + done.stderr), "a setting is not spelt"
         return done
 
     def refusal(self, *arguments, **options):

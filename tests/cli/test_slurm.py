@@ -2,6 +2,8 @@
 
 import json
 import os
+import pty
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -10,7 +12,9 @@ from pathlib import Path
 
 import pytest
 from faults import results
-from support import BINARY, ROOT
+from support import BINARY, ROOT, needs_mpi
+
+pytestmark = needs_mpi
 
 SCRIPTS = ROOT / "jobs" / "slurm"
 # Both nodes are this host, where OpenMPI's shared memory would mix them up.
@@ -40,6 +44,19 @@ class Slurm:
         done = subprocess.run(command, cwd=cwd, env=self.env, capture_output=True, text=True, timeout=120)
         assert done.returncode == code, done.stderr
         return done.stdout + done.stderr
+
+    def shell(self, tasks, line, folder):
+        """Runs a line in the shell of `srun --pty`, and returns the line's exit code and output."""
+        script = f"if [ -t 0 ]; then {line} >shell.log 2>&1; echo $? >shell.code; fi"
+        launch = [*self.enter, "srun", f"--ntasks={tasks}", "--pty", "bash", "-c", script]
+        (folder / "shell.code").unlink(missing_ok=True)
+        ends = pty.openpty()
+        try:
+            subprocess.run(launch, cwd=folder, env=self.env, stdin=ends[1], stdout=ends[1], check=True, timeout=120)
+        finally:
+            for end in ends:
+                os.close(end)
+        return int((folder / "shell.code").read_text()), (folder / "shell.log").read_text()
 
     def submit(self, folder, *arguments):
         return self("sbatch", "--parsable", *arguments, cwd=folder).strip()
@@ -107,6 +124,27 @@ def test_tasks_that_mpi_cannot_join_stop_but_a_serial_command_runs(slurm, aitch)
     assert not list(aitch.folder.iterdir())
     job = slurm.submit(aitch.folder, "--ntasks=4", "--output=serial.log", "--wrap", " ".join(map(str, synth)))
     assert "Wrote corpus.h5" in slurm.finish(job, aitch.folder)
+
+
+def test_a_command_runs_as_the_only_task_and_in_the_shell_of_a_step(slurm, aitch):
+    def synth(name):
+        return shlex.join(map(str, [BINARY, "synth", "-o", name, "--rows", 10, "--bins", 5]))
+
+    for plugin in ("none", "pmix"):
+        printed = slurm("srun", f"--mpi={plugin}", "--ntasks=1", *shlex.split(synth(plugin)), cwd=aitch.folder)
+        assert f"Wrote {plugin}" in printed
+    for tasks in (1, 4):
+        code, log = slurm.shell(tasks, synth(f"{tasks}.h5"), aitch.folder)
+        assert code == 0 and f"Wrote {tasks}.h5" in log, log
+
+
+def test_tasks_that_are_started_from_such_a_shell_are_joined_or_refused(slurm, aitch):
+    synth = shlex.join(map(str, [BINARY, "synth", "-o", "corpus.h5", "--rows", 10, "--bins", 5]))
+    for task in (synth, "bash -c " + shlex.quote(f"{synth}; exit $?")):
+        code, log = slurm.shell(4, f"srun --overlap --ntasks=4 {task}", aitch.folder)
+        assert code == 2 and "--mpi=pmix" in log and not list(aitch.folder.glob("corpus*")), log
+    code, log = slurm.shell(4, f"srun --overlap --mpi=pmix --ntasks=4 {synth}", aitch.folder)
+    assert code == 0 and log.count("Wrote corpus.h5") == 1, log
 
 
 def test_two_nodes_share_a_temporary_corpus_and_remove_it(slurm, aitch):

@@ -21,13 +21,11 @@ main_job() {
 }
 
 # In the present folder, after the main job, against the installation in $1.
-build_example() {
-  mkdir example
-  block_after '^```cpp' > example/example.cpp
-  block_after '^```cmake' > example/CMakeLists.txt
-  cmake -S example -B example/build -DCMAKE_PREFIX_PATH="$1" --log-level=WARNING
-  cmake --build example/build
-  example/build/example out/model.h5 | grep -E '^[01]\.[0-9]+$'
+build_examples() {
+  cmake -S "$1/share/doc/aitch/examples" -B examples -DCMAKE_PREFIX_PATH="$1" --log-level=WARNING
+  cmake --build examples
+  test "$(examples/on_threads corpus.h5 model.h5 | wc -l)" = 2000
+  test "$("$scratch/local-mpirun.sh" 2 examples/on_ranks | wc -l)" = 3
 }
 
 use_installation() (
@@ -35,7 +33,7 @@ use_installation() (
   test -x "$1/bin/aitch"
   PATH=$1/bin:$PATH
   main_job
-  build_example "$1"
+  build_examples "$1"
 )
 
 try_deb() {
@@ -74,7 +72,7 @@ try_home() {
     as_user=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
   fi
   (cd "$scratch/home" && HOME=$PWD "${as_user[@]}" env -u MAMBA_ROOT_PREFIX bash -euo pipefail commands)
-  (cd "$scratch/home" && build_example "$scratch/home/.local")
+  (cd "$scratch/home" && build_examples "$scratch/home/.local")
 }
 
 try_recipes() {

@@ -1,0 +1,60 @@
+"""Rules that the source tree keeps."""
+
+import os
+import re
+from graphlib import TopologicalSorter
+
+from support import ROOT
+
+SOURCES = [path for top in ("include", "src", "mpi") for path in (ROOT / top).rglob("*.[ch]pp")]
+# A folder includes only those of its own layer and of lower ones. Folders not named here are the lowest.
+LAYERS = {"cli": 5, "mpi": 4, "api": 3, "stages": 2, "io": 2, "parallel": 1}
+
+
+def name_of(path):
+    """As an #include spells it."""
+    return str(path.relative_to(ROOT)).removeprefix("src/").removeprefix("include/")
+
+
+INCLUDES = {name_of(path): set(re.findall(r'^#include ["<](.+)[">]', path.read_text(), re.M)) for path in SOURCES}
+EDGES = [(name, other) for name, others in INCLUDES.items() for other in others if other in INCLUDES]
+
+
+def test_includes_point_one_way():
+    assert len(EDGES) > 100
+    for name, other in EDGES:
+        top, other_top = name.split("/")[0], other.split("/")[0]
+        assert LAYERS.get(top, 0) >= LAYERS.get(other_top, 0), (name, other)
+        assert {top, other_top} != {"stages", "io"}, (name, other)
+        assert other_top != "mpi" or top == "mpi" or name == "cli/main.cpp", (name, other)
+
+
+def test_neither_folders_nor_headers_include_each_other_in_a_circle():
+    for unit_of in (os.path.dirname, str):
+        graph = TopologicalSorter()
+        for edge in EDGES:
+            unit, other = map(unit_of, edge)
+            if unit != other:
+                graph.add(unit, other)
+        assert list(graph.static_order())  # or raises CycleError, naming the circle
+
+
+def test_only_the_mpi_folder_knows_mpi_and_installed_headers_need_no_other_library():
+    for name, others in INCLUDES.items():
+        assert "mpi.h" not in others or name.startswith("mpi/") or name == "aitch/mpi.hpp", name
+        if name.startswith("aitch/"):
+            assert all(re.fullmatch(r"aitch/.*|[a-z_]+|mpi\.h", other) for other in others), name
+
+
+def test_every_setting_that_a_message_names_is_a_flag(aitch):
+    commands = re.findall(r"^  (\w+) ", aitch("--help").stdout, re.M)
+    flags = {flag for command in commands for flag in re.findall(r"--?(\w[-\w]*)", aitch(command, "--help").stdout)}
+    named = set()
+    for path in SOURCES:
+        code = re.sub(r"^\s*//.*", "", path.read_text(), flags=re.M)
+        if not name_of(path).startswith(("cli/", "report/")):
+            for text in re.findall(r'"((?:[^"\\\n]|\\.)*)"', code):
+                named.update(re.findall(r"`(\w+)`", text))
+            named.update(re.findall(r'require_(?:between|one_of)\("(\w+)"', code))
+    named.remove("most_clusters")  # the program reads and checks it as the end of a range in --clusters
+    assert "memory" in named and {name.replace("_", "-") for name in named} <= flags
