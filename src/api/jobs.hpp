@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/metric_choice.hpp"
+#include "stages/atlas/settings.hpp"
 #include "stages/classify/classify.hpp"
 #include "synth/synthetic_source.hpp"
 
@@ -15,6 +16,14 @@ struct RunRequest {
   SearchSettings search;
   ClusterSettings cluster;
   bool clusters_given = false;  // or else K follows from the classes, or from the silhouette
+  std::string output;
+};
+
+struct AtlasRequest {
+  InputSettings input;
+  MetricSettings metric;
+  LearnSettings learn;
+  AtlasSettings atlas;
   std::string output;
 };
 
@@ -103,6 +112,7 @@ struct InfoRequest {
   std::optional<int64_t> clusters;
 };
 
+void perform(Job& job, const AtlasRequest& request);
 void perform(Job& job, const RunRequest& request);
 void perform(Job& job, const LearnRequest& request);
 void perform(Job& job, const KnnRequest& request);

@@ -13,20 +13,10 @@
 namespace aitch {
 namespace {
 
-Json report_search(Job& job, const SearchReport& report, const SearchSettings& settings) {
-  Json summary{{"k", settings.k}, {"search", report.method}, {"reason", report.reason}, {"parameters", Json::object()}};
+void say_search(Job& job, const SearchReport& report, const SearchSettings& settings) {
   std::string how = report.reason;
-  for (const auto& [name, value] : report.parameters) {
-    summary["parameters"][name] = value;
+  for (const auto& [name, value] : report.parameters)
     how += fmt::format("{}{} {}", how.empty() ? "" : ", ", name, value);
-  }
-  summary["recall"] = {{"asked", settings.recall},
-                       {"measured", report.recall},
-                       {"error", report.recall_error},
-                       {"sample", report.recall_sample}};
-  summary["compared_share"] = report.compared_share;
-  summary["balance"] = report.balance;
-
   job.say(fmt::format("Neighbours: {} for each row, by {} search{}", settings.k, report.method,
                       how.empty() ? "" : " (" + how + ")"));
   const std::string recall = report.method == "exact"
@@ -35,7 +25,6 @@ Json report_search(Job& job, const SearchReport& report, const SearchSettings& s
                                                report.recall_error, report.recall_sample);
   job.say(fmt::format("  {}; {:.1f}% of the corpus compared; the busiest rank did {:.2f} times the mean work", recall,
                       100 * report.compared_share, report.balance));
-  return summary;
 }
 
 Json report_diagnosis(Job& job, const GraphDiagnosis& diagnosis, const Metric& metric) {
@@ -91,6 +80,18 @@ Neighbors to_rows(Communicator& comm, const NeighborLists& lists, const Shard& c
   return rows;
 }
 
+Json summarize_search(const SearchReport& report, const SearchSettings& settings) {
+  Json summary{{"k", settings.k}, {"search", report.method}, {"reason", report.reason}, {"parameters", Json::object()}};
+  for (const auto& [name, value] : report.parameters) summary["parameters"][name] = value;
+  summary["recall"] = {{"asked", settings.recall},
+                       {"measured", report.recall},
+                       {"error", report.recall_error},
+                       {"sample", report.recall_sample}};
+  summary["compared_share"] = report.compared_share;
+  summary["balance"] = report.balance;
+  return summary;
+}
+
 void identify(Identity& identity, const SearchSettings& settings) {
   identity.set("-k", settings.k).set("--recall", settings.recall).set("--search", settings.search);
   for (const auto& [name, value] : {std::pair{"--cells", settings.cells},
@@ -118,7 +119,8 @@ void write_neighbors(Job& job, Input& input, Shard& corpus, bool keep_points, In
   Neighbors rows;
   {
     const auto phase = job.monitor().phase("score");
-    summary.update(report_search(job, result.report, settings));
+    summary.update(summarize_search(result.report, settings));
+    say_search(job, result.report, settings);
     summary["graph"] = report_diagnosis(
         job, diagnose(job.comm(), result.neighbors, corpus, queries == nullptr ? corpus : asked), metric);
     if (input.dataset().has_labels() && asker.dataset().has_labels()) {

@@ -9,6 +9,8 @@ namespace aitch {
 /// Collective. The lists of this rank's filled queries, as row numbers of `corpus` for all its queries.
 Neighbors to_rows(Communicator& comm, const NeighborLists& lists, const Shard& corpus, const RowLayout& queries);
 
+Json summarize_search(const SearchReport& report, const SearchSettings& settings);
+
 void identify(Identity& identity, const SearchSettings& settings);
 
 /// Collective. Writes the result of a search in `corpus`, which is `input` under `metric`, to `path`, and prints its

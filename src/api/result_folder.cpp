@@ -33,9 +33,9 @@ void write_report(const fs::path& folder) {
     throw InputError(fmt::format("{} has format version {}, and this aitch reads up to {}; use a newer aitch", path,
                                  summary["format_version"].number(), format_version));
   }
-  if (summary["kind"].text() != "run" && summary["kind"].text() != "compare") {
+  if (const std::string kind = summary["kind"].text(); kind != "atlas" && kind != "run" && kind != "compare") {
     throw InputError(fmt::format(
-        "{} is missing, damaged or not aitch's; give the folder of a finished aitch run or aitch compare", path));
+        "{} is missing, damaged or not aitch's; give the folder of a finished aitch atlas, run or compare", path));
   }
   write_text_file(folder / report_name, report::render(summary));
 }
@@ -75,6 +75,12 @@ void ResultFolder::check_replacement(const Identity& identity) const {
   throw InputError(fmt::format(
       "{} exists, and came from other data or options ({}); choose another folder, or replace it with `force`",
       path_to(summary_name), identity.difference_from(*earlier_)));
+}
+
+void ResultFolder::keep_checkpoints(const Identity& identity) const {
+  const JobSettings& settings = job_.settings();
+  job_.checkpoints().attach(settings.checkpoint.empty() ? path_to("checkpoints") : settings.checkpoint, identity,
+                            settings.force);
 }
 
 void ResultFolder::start() const {

@@ -6,7 +6,7 @@
 
 namespace aitch {
 
-/// The folder of `run` or `compare`. Its summary.json is written last, and marks finished work. Everything but
+/// The folder of `atlas`, `run` or `compare`. Its summary.json is written last, and marks finished work. Everything but
 /// path_to is collective.
 class ResultFolder {
  public:
@@ -19,6 +19,8 @@ class ResultFolder {
   bool holds(const Identity& identity) const;
   /// Without --force, refuses a folder with a summary of other work.
   void check_replacement(const Identity& identity) const;
+  /// Starts checkpoints, which lie in the folder unless the user named another.
+  void keep_checkpoints(const Identity& identity) const;
   /// Removes the report and the summary, before the results that they describe change.
   void start() const;
   /// Writes the report and the summary, which is `parts` between the provenance and the performance.

@@ -5,27 +5,16 @@
 #include "api/cluster.hpp"
 #include "api/jobs.hpp"
 #include "api/knn.hpp"
-#include "api/learn.hpp"
-#include "api/metric_choice.hpp"
+#include "api/model_stage.hpp"
 #include "api/plot_data.hpp"
 #include "api/result_folder.hpp"
-#include "core/settings.hpp"
-#include "io/metric_file.hpp"
 #include "stages/compare/paired_accuracy.hpp"
-#include "stages/denoise.hpp"
 #include "stages/memory_needs.hpp"
 
 namespace aitch {
 namespace {
 
 constexpr int64_t most_clusters_by_default = 30;
-
-/// One of the job's result files.
-struct Output {
-  std::string path;
-  Identity identity;
-  bool finished = false;
-};
 
 /// Collective. Whether the file holds this result, scored against these labels.
 bool is_finished(Job& job, const Output& output, const std::string& labels) {
@@ -60,43 +49,29 @@ class RunJob {
   explicit RunJob(RunRequest request) : request_(std::move(request)) {}
 
   void run(Job& job) {
-    std::optional<MetricChoice> given;
-    if (request_.metric.given() || request_.metric.pseudocount) given.emplace(job, request_.metric);
-    check_search(request_.search, given ? given->distance() : Distance::angle);
-    request_.learn.validate();
+    ModelStage stage(job, request_.metric, request_.learn);
+    check_search(request_.search, stage.given() != nullptr ? stage.given()->distance() : Distance::angle);
     request_.cluster.validate();
-    require_between("components", request_.metric.components, 2, max_components);
     const ResultFolder folder(job, request_.output, "run");
-    Output model{folder.path_to("model.h5")}, neighbors{folder.path_to("neighbors.h5")},
-        clusters{folder.path_to("clusters.h5")};
-    job.check_output(model.path);
+    const std::string model_path = folder.path_to("model.h5");
+    job.check_output(model_path);
 
-    Input input(job, request_.input, model.path, given ? given->expected_bins() : nullptr);
+    Input input(job, request_.input, model_path, stage.expected_bins());
     std::optional<Input> queries;
     if (request_.queries.given())
-      queries.emplace(job, request_.queries.sharing(request_.input), model.path, &input.dataset().bins);
-    check_sizes(job, input, queries ? &*queries : nullptr,
-                given ? given->components() : request_.metric.components.value_or(0));
+      queries.emplace(job, request_.queries.sharing(request_.input), model_path, &input.dataset().bins);
+    check_sizes(job, input, queries ? &*queries : nullptr, stage.components());
 
     // Everything that could be refused is refused now, not after hours of work.
-    std::optional<Metric> metric;
-    model.identity = input.identity();
-    if (given) {
-      metric = given->resolve(input);
-      model.identity.set("the metric", metric_fingerprint(*metric));
-    } else {
-      identify(model.identity, request_.learn, input);
-    }
-    neighbors.identity = model.identity;
-    if (request_.metric.components) neighbors.identity.set("--components", *request_.metric.components);
-    clusters.identity = neighbors.identity;
+    Output model = stage.plan(input, model_path);
+    Output neighbors{folder.path_to("neighbors.h5"), stage.identity_of_rows(model)};
+    Output clusters{folder.path_to("clusters.h5"), neighbors.identity};
     identify(neighbors.identity, request_.search);
     if (queries) neighbors.identity.set("--queries", queries->fingerprint());
     identify(clusters.identity, request_.cluster);
     std::error_code ignored;
     const std::string labels = input.labels_fingerprint();
-    model.finished = job.comm().any(std::filesystem::equivalent(request_.metric.model, model.path, ignored)) ||
-                     is_finished(job, model, labels);
+    model.finished = model.finished || is_finished(job, model, labels);
     neighbors.finished = is_finished(job, neighbors, labels);
     clusters.finished = is_finished(job, clusters, labels);
     Identity whole = neighbors.identity;
@@ -105,9 +80,7 @@ class RunJob {
       if (job.comm().any(!std::filesystem::exists(folder.path_to("report.html"), ignored))) folder.rewrite_report();
       return job.say(fmt::format("{} already holds this run's results", request_.output));
     }
-    job.checkpoints().attach(
-        job.settings().checkpoint.empty() ? folder.path_to("checkpoints") : job.settings().checkpoint, whole,
-        job.settings().force);
+    folder.keep_checkpoints(whole);
     folder.start();
 
     const RowSource& source = input.corpus().source();
@@ -116,18 +89,16 @@ class RunJob {
     for (const Output* output : {&model, &neighbors, &clusters}) {
       if (output->finished) job.say(fmt::format("Keeping {} from an earlier run", output->path));
     }
-    if (!model.finished && metric) write_given_metric(job, input, *metric, model.identity, model.path);
-    if (!model.finished && !metric) write_model(job, input, request_.learn, model.identity, model.path);
-    if (!metric) metric = MetricChoice(job, {model.path, {}, {}, request_.metric.components}).resolve(input);
-    const Json against_fisher = compare_with_fisher(job, input, *metric);
-    Shard shard = input.corpus().load(*metric);
+    const Metric metric = stage.produce(input, model);
+    const Json against_fisher = compare_with_fisher(job, input, metric);
+    Shard shard = input.corpus().load(metric);
     if (!neighbors.finished) {
-      write_neighbors(job, input, shard, true, queries ? &*queries : nullptr, *metric, request_.search,
+      write_neighbors(job, input, shard, true, queries ? &*queries : nullptr, metric, request_.search,
                       neighbors.identity, neighbors.path);
     }
     if (!clusters.finished) {
       if (!reason_for_clusters_.empty()) job.say(reason_for_clusters_);
-      write_clusters(job, input, shard, *metric, request_.cluster, clusters.identity, clusters.path);
+      write_clusters(job, input, shard, metric, request_.cluster, clusters.identity, clusters.path);
     }
 
     Json parts{{"data", input.summary()}, {"against_fisher", against_fisher}};

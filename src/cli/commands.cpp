@@ -9,6 +9,17 @@ void declare_output(const OptionSet& options, std::string& path, const char* hel
   options.add("-o,--output", path, help).required().shown_as(kind);
 }
 
+void declare(const OptionSet& options, AtlasRequest& request) {
+  declare_input(options, request.input);
+  declare_output(options, request.output, "The folder for the results", "DIR");
+  const OptionSet section = options.section("Clusters");
+  section.add("--clusters", request.atlas.clusters, "How many; by default aitch chooses").shown_as("K");
+  section.add("--resolution", request.atlas.resolution, "When aitch chooses: higher gives more clusters");
+  declare_search(options, request.atlas.search);
+  declare_metric(options, request.metric);
+  declare_learning(options, request.learn);
+}
+
 void declare(const OptionSet& options, RunRequest& request) {
   declare_input(options, request.input);
   declare_output(options, request.output, "The folder for the results", "DIR");
@@ -136,19 +147,21 @@ Command command(const char* name, const char* purpose) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  return {command<RunRequest>("run", "The main job: learn a metric, then find neighbours and clusters"),
-          command<LearnRequest>("learn", "Learn a metric without labels"),
-          command<KnnRequest>("knn", "Find the nearest neighbours of every row, or of queries"),
-          command<ClusterRequest>("cluster", "Find K-medoids clusters, or assign rows to earlier medoids"),
-          command<TransformRequest>("transform", "Map rows to unit vectors, whose angles are the metric"),
-          command<CompareRequest>("compare", "Score learned and fixed metrics side by side"),
-          command<ClassifyRequest>("classify", "Train a classifier on labelled rows, or apply a saved one"),
-          command<KernelRequest>("kernel", "Write the distance matrix, or the diffusion kernel"),
-          command<ConvertRequest>("convert", "Join and filter files of any format into one HDF5 corpus"),
-          command<SynthRequest>("synth", "Generate a corpus of any size, with classes"),
-          command<ExportRequest>("export", "Write a result as a CSV or TSV table, with names"),
-          command<ReportRequest>("report", "Write a folder's report.html again, from its summary"),
-          command<InfoRequest>("info", "Describe a corpus, a model or a result, and the memory that it needs")};
+  return {
+      command<AtlasRequest>("atlas", "The main job: neighbours, clusters with their markers, and a map"),
+      command<RunRequest>("run", "The paper's pipeline: learn a metric, then neighbours and clusters by its angles"),
+      command<LearnRequest>("learn", "Learn a metric without labels"),
+      command<KnnRequest>("knn", "Find the nearest neighbours of every row, or of queries"),
+      command<ClusterRequest>("cluster", "Find K-medoids clusters, or assign rows to earlier medoids"),
+      command<TransformRequest>("transform", "Map rows to unit vectors, whose angles are the metric"),
+      command<CompareRequest>("compare", "Score learned and fixed metrics side by side"),
+      command<ClassifyRequest>("classify", "Train a classifier on labelled rows, or apply a saved one"),
+      command<KernelRequest>("kernel", "Write the distance matrix, or the diffusion kernel"),
+      command<ConvertRequest>("convert", "Join and filter files of any format into one HDF5 corpus"),
+      command<SynthRequest>("synth", "Generate a corpus of any size, with classes"),
+      command<ExportRequest>("export", "Write a result as a CSV or TSV table, with names"),
+      command<ReportRequest>("report", "Write a folder's report.html again, from its summary"),
+      command<InfoRequest>("info", "Describe a corpus, a model or a result, and the memory that it needs")};
 }
 
 }  // namespace aitch

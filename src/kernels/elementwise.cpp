@@ -92,6 +92,14 @@ void add_fixed(std::span<int64_t> sums, float scale, std::span<const float> valu
   for (size_t i = 0; i < values.size(); ++i) sums[i] += static_cast<int32_t>(scale * values[i]);
 }
 
+void add_non_zeros(std::span<int64_t> counts, std::span<const float> values) {
+  for (size_t i = 0; i < values.size(); ++i) counts[i] += values[i] != 0 ? 1 : 0;
+}
+
+void scale_f32(std::span<float> values, float factor) {
+  for (float& value : values) value *= factor;
+}
+
 ValueSummary summarize_f64(std::span<const double> values, std::span<int64_t> positives) {
   const hn::ScalableTag<double> d;
   auto least = Set(d, infinity), most = Zero(d);
@@ -125,6 +133,8 @@ HWY_EXPORT(dot_f32);
 HWY_EXPORT(add_f64);
 HWY_EXPORT(add_f32);
 HWY_EXPORT(add_fixed);
+HWY_EXPORT(add_non_zeros);
+HWY_EXPORT(scale_f32);
 HWY_EXPORT(divide_f64);
 HWY_EXPORT(root_of_share_f64);
 HWY_EXPORT(summarize_f64);
@@ -150,6 +160,12 @@ void add_scaled(std::span<float> target, float factor, std::span<const float> va
 void add_fixed_point(std::span<int64_t> sums, float scale, std::span<const float> values) {
   HWY_DYNAMIC_DISPATCH(add_fixed)(sums, scale, values);
 }
+
+void count_non_zeros(std::span<int64_t> counts, std::span<const float> values) {
+  HWY_DYNAMIC_DISPATCH(add_non_zeros)(counts, values);
+}
+
+void scale(std::span<float> values, float factor) { HWY_DYNAMIC_DISPATCH(scale_f32)(values, factor); }
 
 void divide(std::span<const double> values, double divisor, std::span<double> out) {
   HWY_DYNAMIC_DISPATCH(divide_f64)(values, divisor, out);

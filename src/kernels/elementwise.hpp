@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 
@@ -25,6 +26,18 @@ float dot(std::span<const float> a, std::span<const float> b);
 /// `target += factor * values`
 void add_scaled(std::span<double> target, double factor, std::span<const double> values);
 void add_scaled(std::span<float> target, float factor, std::span<const float> values);
+
+void scale(std::span<float> values, float factor);
+
+/// Adds 1 to `counts[i]` where `values[i]` is not 0.
+void count_non_zeros(std::span<int64_t> counts, std::span<const float> values);
+
+/// Scales the values to this length, or to 0 if they are all but zero. Returns the length that they had.
+inline float scale_to_length(std::span<float> values, float length = 1) {
+  const float before = std::sqrt(dot(values, values));
+  scale(values, before > 1e-18F ? length / before : 0);
+  return before;
+}
 
 /// `sums += trunc(scale * values)`, where each product fits 31 bits.
 void add_fixed_point(std::span<int64_t> sums, float scale, std::span<const float> values);

@@ -44,4 +44,23 @@ class Checkpoint {
   virtual void stop_if_signalled() {}
 };
 
+/// Another checkpoint with a prefix to its stages' names, for a stage that one job runs several times.
+class PrefixedCheckpoint : public Checkpoint {
+ public:
+  PrefixedCheckpoint(Checkpoint& outer, std::string prefix) : outer_(outer), prefix_(std::move(prefix)) {}
+
+  bool due() override { return outer_.due(); }
+  void save(const Stage& stage, const StageState& state, std::span<const std::byte> bulk = {}) override {
+    outer_.save({prefix_ + stage.name, stage.version}, state, bulk);
+  }
+  std::optional<StageState> load(const Stage& stage, std::span<std::byte> bulk = {}) override {
+    return outer_.load({prefix_ + stage.name, stage.version}, bulk);
+  }
+  void stop_if_signalled() override { outer_.stop_if_signalled(); }
+
+ private:
+  Checkpoint& outer_;
+  std::string prefix_;
+};
+
 }  // namespace aitch

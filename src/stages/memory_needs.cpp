@@ -58,6 +58,20 @@ MemoryNeed cluster_memory(const RowSource& corpus, size_t clusters, size_t compo
           fixed_bytes(corpus, components, 512 + clusters) + 8192 * static_cast<double>(clusters)};
 }
 
+MemoryNeed likeness_memory(const RowSource& corpus, size_t k, size_t components) {
+  // A point gains 162 values, and a sparse one also the common bins that it lacks.
+  const bool sparse = corpus.sparse() && components == 0;
+  const auto rows = static_cast<double>(corpus.rows());
+  const double points = point_bytes(corpus, components) * (sparse ? 1.5 : 1) + rows * 162 * (sparse ? 8 : 4);
+  const double axes = 3 * 512 * std::min(static_cast<double>(corpus.bins()), 32768.0);
+  return {1.7 * points + rows * (500 + 64.0 * k), fixed_bytes(corpus, components, 4096) + axes + (16 << 20)};
+}
+
+MemoryNeed heat_memory(int64_t nodes, size_t length, size_t most_clusters) {
+  const double vectors = 1.6 * static_cast<double>(most_clusters);
+  return {static_cast<double>(nodes) * (40.0 * length + 16 * vectors + 300), program_bytes + 200 * vectors * vectors};
+}
+
 void require_memory(const Context& context, const MemoryNeed& need, const std::string& stage) {
   const int ranks = context.comm.size();
   if (need.budget_on(ranks) <= static_cast<double>(context.memory_bytes)) return;

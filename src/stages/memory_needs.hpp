@@ -19,6 +19,9 @@ struct MemoryNeed {
 /// `components` is 0 without denoising; `queries` is null for a graph.
 MemoryNeed knn_memory(const RowSource& corpus, const RowSource* queries, size_t k, size_t components = 0);
 MemoryNeed cluster_memory(const RowSource& corpus, size_t clusters, size_t components = 0);
+/// An atlas has two peaks: its search, and the eigenvectors of a graph in which each node lists `length` others.
+MemoryNeed likeness_memory(const RowSource& corpus, size_t k, size_t components = 0);
+MemoryNeed heat_memory(int64_t nodes, size_t length, size_t most_clusters);
 
 /// Throws MemoryShortage, with the budget or the ranks that would do, if `stage` does not fit.
 void require_memory(const Context& context, const MemoryNeed& need, const std::string& stage);

@@ -1,0 +1,42 @@
+#include "api/model_stage.hpp"
+
+#include <filesystem>
+
+#include "api/learn.hpp"
+#include "core/settings.hpp"
+#include "io/metric_file.hpp"
+#include "stages/denoise.hpp"
+
+namespace aitch {
+
+ModelStage::ModelStage(Job& job, MetricSettings metric, LearnSettings learn)
+    : job_(job), metric_(std::move(metric)), learn_(std::move(learn)) {
+  if (metric_.given() || metric_.pseudocount) given_.emplace(job, metric_);
+  learn_.validate();
+  require_between("components", metric_.components, 2, max_components);
+}
+
+Output ModelStage::plan(Input& input, const std::string& path) {
+  std::error_code ignored;
+  Output model{path, input.identity(), job_.comm().any(std::filesystem::equivalent(metric_.model, path, ignored))};
+  if (given_) {
+    resolved_ = given_->resolve(input);
+    model.identity.set("the metric", metric_fingerprint(*resolved_));
+  } else {
+    identify(model.identity, learn_, input);
+  }
+  return model;
+}
+
+Identity ModelStage::identity_of_rows(const Output& model) const {
+  Identity identity = model.identity;
+  return metric_.components ? identity.set("--components", *metric_.components) : identity;
+}
+
+Metric ModelStage::produce(Input& input, const Output& model) {
+  if (!model.finished && resolved_) write_given_metric(job_, input, *resolved_, model.identity, model.path);
+  if (!model.finished && !resolved_) write_model(job_, input, learn_, model.identity, model.path);
+  return resolved_ ? *resolved_ : MetricChoice(job_, {model.path, {}, {}, metric_.components}).resolve(input);
+}
+
+}  // namespace aitch

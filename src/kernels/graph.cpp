@@ -1,0 +1,94 @@
+#include "kernels/graph.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/graph.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "kernels/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace aitch::kernels::HWY_NAMESPACE {
+
+using StripTag = hn::CappedTag<float, strip_width>;
+constexpr size_t strip_lanes = hn::MaxLanes(StripTag());
+constexpr size_t strip_vectors = strip_width / strip_lanes;
+
+void advance(const Edges& edges, const float* HWY_RESTRICT current, float* HWY_RESTRICT previous, float a, float b,
+             float c) {
+  const StripTag d;
+  const int32_t* ends = edges.ends.data();
+  const float* weights = edges.weights.data();
+  const auto add_edge = [&](hn::Vec<StripTag>* sums, int64_t edge) HWY_ATTR {
+    const auto weight = Set(d, weights[edge]);
+    const float* strip = current + static_cast<size_t>(ends[edge]) * strip_width;
+    for (size_t i = 0; i < strip_vectors; ++i) sums[i] = MulAdd(weight, Load(d, strip + i * strip_lanes), sums[i]);
+  };
+  for (size_t node = 0; node < edges.nodes(); ++node) {
+    hn::Vec<StripTag> even[strip_vectors], odd[strip_vectors];
+    for (size_t i = 0; i < strip_vectors; ++i) even[i] = odd[i] = Zero(d);
+    int64_t edge = edges.offsets[node];
+    const int64_t end = edges.offsets[node + 1];
+    for (; edge + 4 <= end; edge += 4) {
+      add_edge(even, edge);
+      add_edge(odd, edge + 1);
+      add_edge(even, edge + 2);
+      add_edge(odd, edge + 3);
+    }
+    for (; edge < end; ++edge) add_edge(even, edge);
+    for (size_t i = 0; i < strip_vectors; ++i) {
+      const size_t at = node * strip_width + i * strip_lanes;
+      const auto own = MulAdd(Set(d, b), Load(d, current + at), Mul(Set(d, c), Load(d, previous + at)));
+      Store(MulAdd(Set(d, a), Add(even[i], odd[i]), own), d, previous + at);
+    }
+  }
+}
+
+void sum_forces(const Edges& edges, std::span<const Place> places, const Repellers& repellers,
+                std::span<Place> forces) {
+  const StripTag d;
+  const hn::RebindToSigned<StripTag> d32;
+  const auto one = Set(d, 1.0F), softening = Set(d, repulsion_softening), push = Set(d, repellers.weight);
+  for (size_t node = 0; node < edges.nodes(); ++node) {
+    const auto x = Set(d, places[node].x), y = Set(d, places[node].y);
+    auto along_x = Zero(d), along_y = Zero(d);
+    for (int64_t edge = edges.offsets[node], end = edges.offsets[node + 1]; edge < end; edge += strip_lanes) {
+      const auto at = hn::ShiftLeft<1>(load_padded(d32, &edges.ends[edge], end - edge, 0));
+      const auto dx = Sub(GatherIndex(d, &places[0].x, at), x), dy = Sub(GatherIndex(d, &places[0].y, at), y);
+      const auto pull =
+          Div(load_padded(d, &edges.weights[edge], end - edge, 0.0F), MulAdd(dx, dx, MulAdd(dy, dy, one)));
+      along_x = MulAdd(pull, dx, along_x);
+      along_y = MulAdd(pull, dy, along_y);
+    }
+    for (size_t i = repellers.firsts[node], end = i + repellers_per_node; i < end; i += strip_lanes) {
+      const auto dx = Sub(x, LoadU(d, &repellers.x[i])), dy = Sub(y, LoadU(d, &repellers.y[i]));
+      const auto square = MulAdd(dx, dx, Mul(dy, dy));
+      const auto strength = Div(push, Mul(Add(square, softening), Add(square, one)));
+      along_x = MulAdd(strength, dx, along_x);
+      along_y = MulAdd(strength, dy, along_y);
+    }
+    forces[node] = {GetLane(SumOfLanes(d, along_x)), GetLane(SumOfLanes(d, along_y))};
+  }
+}
+
+}  // namespace aitch::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace aitch::kernels {
+
+HWY_EXPORT(advance);
+HWY_EXPORT(sum_forces);
+
+void advance_recurrence(const Edges& edges, const float* current, float* previous, float a, float b, float c) {
+  HWY_DYNAMIC_DISPATCH(advance)(edges, current, previous, a, b, c);
+}
+
+void layout_forces(const Edges& edges, std::span<const Place> places, const Repellers& repellers,
+                   std::span<Place> forces) {
+  HWY_DYNAMIC_DISPATCH(sum_forces)(edges, places, repellers, forces);
+}
+
+}  // namespace aitch::kernels
+#endif

@@ -1,0 +1,140 @@
+#include "stages/atlas/copies.hpp"
+
+#include "core/hash.hpp"
+#include "parallel/records.hpp"
+
+namespace aitch {
+namespace {
+
+/// Collective. For each of this rank's rows, the position of the first that equals it.
+std::vector<int64_t> first_equal_rows(Communicator& comm, const Shard& shard) {
+  std::vector<Digest> digests(shard.mine.size());
+  std::vector<int> judges(digests.size());
+  std::vector<int64_t> positions(digests.size());
+  for (size_t row = 0; row < digests.size(); ++row) {
+    digests[row] = digest(shard.points[row]);
+    judges[row] = static_cast<int>(digests[row].high % comm.size());
+    positions[row] = shard.mine.first + static_cast<int64_t>(row);
+  }
+  const Distributor routes(comm, judges);
+  const Buffer<Digest> arrived = routes.send<Digest>(digests);
+  Buffer<int64_t> firsts = routes.send<int64_t>(positions);
+  std::vector<uint32_t> order = numbers_in({0, std::ssize(arrived)});
+  std::ranges::stable_sort(order, {}, [&](uint32_t i) { return arrived[i]; });
+  for (size_t i = 1; i < order.size(); ++i) {
+    if (arrived[order[i]] == arrived[order[i - 1]]) firsts[order[i]] = firsts[order[i - 1]];
+  }
+  routes.reply<int64_t>(firsts, positions);
+  return positions;
+}
+
+void keep_rows(Shard& shard, std::span<const uint32_t> kept) {
+  if (kept.size() == shard.points.size()) return;
+  Points points(shard.points.bins, shard.points.sparse);
+  points.reserve(shard.points.values.size());
+  for (size_t i = 0; i < kept.size(); ++i) {
+    points.append(shard.points[kept[i]]);
+    shard.row_numbers[i] = shard.row_numbers[kept[i]];
+    shard.log_totals[i] = shard.log_totals[kept[i]];
+    if (i % 4096 == 0) shard.points.release_before(kept[i]);
+  }
+  shard.points = std::move(points);
+  shard.row_numbers.resize(kept.size());
+  shard.log_totals.resize(kept.size());
+}
+
+}  // namespace
+
+Copies::Copies(const Context& context, Shard& shard, size_t longest_list) : row_numbers_(shard.row_numbers) {
+  Communicator& comm = context.comm;
+  const auto phase = context.monitor.phase("copies");
+  const std::vector<int64_t> firsts = first_equal_rows(comm, shard);
+  std::vector<uint32_t> kept;
+  for (uint32_t row = 0; row < firsts.size(); ++row) {
+    if (firsts[row] == shard.mine.first + row) kept.push_back(row);
+  }
+  distinct_ = comm.partition(kept.size());
+  const Range mine = distinct_.of(comm.rank());
+  std::vector<int64_t> renumbered(firsts.size(), -1);
+  for (size_t i = 0; i < kept.size(); ++i) renumbered[kept[i]] = mine.first + static_cast<int64_t>(i);
+  distinct_positions_ = look_up(comm, shard.positions, renumbered, firsts);
+
+  Records<int64_t, int64_t> later(comm);
+  std::map<int64_t, size_t> posted;
+  for (size_t row = 0; row < firsts.size(); ++row) {
+    const int64_t position = distinct_positions_[row];
+    if (renumbered[row] >= 0 || ++posted[position] > longest_list) continue;
+    later.post(distinct_.owner(position), position, row_numbers_[row]);
+  }
+  later.deliver().for_each([&](int, int64_t position, int64_t row) {
+    if (std::vector<int64_t>& rows = later_copies_[position]; rows.size() < longest_list) rows.push_back(row);
+  });
+
+  keep_rows(shard, kept);
+  shard.positions = distinct_;
+  shard.mine = mine;
+  first_rows_ = shard.row_numbers;
+}
+
+Copies::RowsByPosition Copies::fetch_later_copies(Communicator& comm, std::span<const Neighbor> neighbors) const {
+  RowsByPosition found = later_copies_;
+  if (comm.size() == 1 || !comm.any(!later_copies_.empty())) return found;
+  std::vector<int64_t> wanted;
+  for (const Neighbor& neighbor : neighbors) {
+    if (!distinct_.of(comm.rank()).contains(neighbor.position)) wanted.push_back(neighbor.position);
+  }
+  std::ranges::sort(wanted);
+  Records<int64_t> requests(comm);
+  for (const int64_t position : std::span(wanted.begin(), std::ranges::unique(wanted).begin())) {
+    requests.post(distinct_.owner(position), position);
+  }
+  Records<int64_t, std::span<const int64_t>> replies(comm);
+  requests.deliver().for_each([&](int from, int64_t position) {
+    if (const auto rows = later_copies_.find(position); rows != later_copies_.end()) {
+      replies.post(from, position, rows->second);
+    }
+  });
+  replies.deliver().for_each(
+      [&](int, int64_t position, std::span<const int64_t> rows) { found[position].assign(rows.begin(), rows.end()); });
+  return found;
+}
+
+NeighborLists Copies::expand(const Context& context, const NeighborLists& lists, size_t k) const {
+  Communicator& comm = context.comm;
+  const auto phase = context.monitor.phase("copies");
+  const RowsByPosition later = fetch_later_copies(comm, lists.entries());
+  std::vector<int64_t> rows;
+  for (const Neighbor& neighbor : lists.entries()) rows.push_back(neighbor.position);
+  rows = look_up(comm, distinct_, first_rows_, rows);
+
+  // All the copies of a row share one list, which has a place to spare for the row itself.
+  std::vector<Neighbor> shared;
+  shared.reserve(lists.size() * (k + 1));
+  for (size_t i = 0; i < lists.size(); ++i) {
+    const size_t end = (i + 1) * (k + 1);
+    const auto add_copies = [&](float distance, int64_t position, int64_t first_row) {
+      shared.emplace_back(distance, first_row);
+      const auto copies = later.find(position);
+      for (size_t j = 0; copies != later.end() && j < copies->second.size() && shared.size() < end; ++j) {
+        shared.emplace_back(distance, copies->second[j]);
+      }
+    };
+    add_copies(0, distinct_.of(comm.rank()).first + static_cast<int64_t>(i), first_rows_[i]);
+    for (size_t j = 0; j < lists.k() && shared.size() < end; ++j) {
+      add_copies(lists[i][j].distance, lists[i][j].position, rows[i * lists.k() + j]);
+    }
+    shared.resize(end);
+  }
+  std::vector<Neighbor> fetched(row_numbers_.size() * (k + 1));
+  fetch<Neighbor>(comm, distinct_, shared, distinct_positions_, fetched, k + 1);
+
+  NeighborLists expanded(row_numbers_.size(), k);
+  for (size_t row = 0; row < row_numbers_.size(); ++row) {
+    const std::span<Neighbor> list(&fetched[row * (k + 1)], k + 1);
+    std::ranges::remove(list, row_numbers_[row], &Neighbor::position);
+    std::ranges::copy(list.first(k), &expanded.entries()[row * k]);
+  }
+  return expanded;
+}
+
+}  // namespace aitch

@@ -1,0 +1,181 @@
+#include "stages/atlas/neighbors.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/panel.hpp"
+#include "kernels/random.hpp"
+#include "parallel/records.hpp"
+#include "stages/knn/index.hpp"
+#include "stages/scoring.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr size_t spare_candidates = 10;
+constexpr size_t recall_queries = 256;
+constexpr double recall_slack = 0.005;
+constexpr int most_searches = 3;
+
+/// Collective. Calls `visit(row, candidates, what the table holds of each)` for this rank's rows, and `after_batch` on
+/// all ranks alike.
+template <class T, class Visit>
+void with_candidates(
+    const Context& context, const Partition& owners, NeighborLists& candidates, std::span<const T> table, Visit visit,
+    const std::function<void()>& after_batch = [] {}) {
+  const size_t k = candidates.k(), step = divide_up(context.batch_bytes(), 64 * k);
+  for (size_t first = 0; first < owners.largest(); first += step) {
+    const Range batch = batch_at(first, step, candidates.size());
+    const std::span<Neighbor> entries = candidates.entries().subspan(batch.first * k, batch.size() * k);
+    std::vector<int64_t> positions(entries.size());
+    std::ranges::transform(entries, positions.begin(), &Neighbor::position);
+    std::vector<T> theirs(entries.size());
+    fetch<T>(context.comm, owners, table, positions, theirs);
+    for (size_t i = 0; i < batch.size(); ++i) {
+      visit(first + i, entries.subspan(i * k, k), std::span(theirs).subspan(i * k, k));
+    }
+    after_batch();
+  }
+}
+
+/// Collective. Turns the candidates' angles into unlikeness, and returns each row's crowding.
+std::vector<float> measure_candidates(const Context& context, const Likeness& likeness, NeighborLists& candidates) {
+  std::vector<float> crowding;
+  const auto measure = [&](size_t row, std::span<Neighbor> list, std::span<const PointTerms> terms) {
+    for (size_t i = 0; i < list.size(); ++i) {
+      const double chord = 2 * std::sin(list[i].distance / 2);
+      list[i].distance = likeness.unlikeness(chord * chord, likeness.terms[row], terms[i]);
+    }
+    std::sort(list.begin(), list.end());
+    const std::span<const Neighbor> nearest = list.first(std::min(crowding_neighbors, list.size()));
+    float sum = 0;
+    for (const Neighbor& neighbor : nearest) sum += 1 - neighbor.distance;
+    crowding.push_back(sum / static_cast<float>(nearest.size()));
+  };
+  with_candidates<PointTerms>(context, likeness.points.positions, candidates, likeness.terms, measure);
+  return crowding;
+}
+
+/// Collective. A lonely row gains most by the correction, and is often missing from the candidates of rows that are
+/// among its own. So each pair is offered to both of its ends.
+NeighborLists correct_for_hubs(const Context& context, const Shard& shard, NeighborLists candidates,
+                               std::span<const float> crowding, size_t length) {
+  NeighborLists lists(candidates.size(), length);
+  Records<int64_t, Neighbor> offers(context.comm);
+  const auto offer_own = [&](size_t row, std::span<Neighbor> list, std::span<const float> theirs) {
+    for (size_t i = 0; i < list.size(); ++i) {
+      list[i].distance = hub_corrected(list[i].distance, crowding[row], theirs[i]);
+      const Neighbor reverse(list[i].distance, shard.mine.first + static_cast<int64_t>(row));
+      if (!shard.mine.contains(list[i].position)) {
+        offers.post(shard.positions.owner(list[i].position), list[i].position, reverse);
+      }
+    }
+    lists.offer(row, list);
+  };
+  const auto accept = [&](int /*from*/, int64_t position, Neighbor neighbor) {
+    lists.offer(position - shard.mine.first, neighbor);
+  };
+  with_candidates<float>(context, shard.positions, candidates, crowding, offer_own,
+                         [&] { offers.deliver().for_each(accept); });
+  for (size_t row = 0; row < candidates.size(); ++row) {
+    for (const Neighbor& neighbor : candidates[row]) {
+      if (!shard.mine.contains(neighbor.position)) continue;
+      accept(0, neighbor.position, {neighbor.distance, shard.mine.first + static_cast<int64_t>(row)});
+    }
+  }
+  return lists;
+}
+
+/// Collective. The `k` truly nearest of this rank's rows to each of the rows at `positions`, to the precision of codes.
+NeighborLists scan_for(Communicator& comm, const Likeness& likeness, std::span<const float> crowding,
+                       std::span<const int64_t> positions, size_t k) {
+  const Shard& shard = likeness.points;
+  std::vector<PointTerms> their_terms(positions.size());
+  std::vector<float> their_crowding(positions.size());
+  fetch<PointTerms>(comm, shard.positions, likeness.terms, positions, their_terms);
+  fetch<float>(comm, shard.positions, crowding, positions, their_crowding);
+  const Panel panel(quantize(replicate_rows(comm, shard, positions)), Range{0, std::ssize(positions)});
+  NeighborLists nearest(positions.size(), k);
+  Buffer<int32_t> gaps;
+  for (size_t first = 0; first < shard.mine.size(); first += Panel::max_queries) {
+    const Codes codes = quantize(shard.points, batch_at(first, Panel::max_queries, shard.mine.size()));
+    panel.gaps(codes, Range{0, std::ssize(codes)}, gaps);
+    for (size_t row = first; row < first + codes.size(); ++row) {
+      const int64_t position = shard.mine.first + static_cast<int64_t>(row);
+      for (size_t query = 0; query < positions.size(); ++query) {
+        const double squared_chord = gaps[(row - first) * panel.stride() + query] * (2 / (code_scale * code_scale));
+        const float distance =
+            hub_corrected(likeness.unlikeness(squared_chord, their_terms[query], likeness.terms[row]),
+                          their_crowding[query], crowding[row]);
+        if (position != positions[query]) nearest.offer(query, {distance, position});
+      }
+    }
+  }
+  return nearest;
+}
+
+/// Collective. The share of some rows' first k answers that are no farther than their true k-th neighbour.
+Estimate recall_of(const Context& context, const Likeness& likeness, const AtlasNeighbors& found, size_t k) {
+  const auto phase = context.monitor.phase("recall");
+  const Shard& shard = likeness.points;
+  const std::vector<int64_t> positions =
+      sample_without_replacement(shard.total(), recall_queries, random_key(context.seed, "atlas.recall"));
+  const NeighborLists mine = scan_for(context.comm, likeness, found.crowding, positions, k);
+  Records<size_t, std::span<const Neighbor>> homeward(context.comm);
+  for (size_t query = 0; query < positions.size(); ++query) {
+    homeward.post(shard.positions.owner(positions[query]), query, mine[query]);
+  }
+  NeighborLists truth(positions.size(), k);
+  homeward.deliver().for_each([&](int, size_t query, std::span<const Neighbor> part) { truth.offer(query, part); });
+
+  const double blur = 2 * likeness.chord_scale / code_scale;
+  std::vector<double> recalls;
+  for (size_t query = 0; query < positions.size(); ++query) {
+    if (!shard.mine.contains(positions[query])) continue;
+    const auto is_true = [&](const Neighbor& answer) {
+      return answer.distance <= truth[query].back().distance + blur ||
+             std::ranges::count(truth[query], answer.position, &Neighbor::position) > 0;
+    };
+    const auto hits = std::ranges::count_if(found.lists[positions[query] - shard.mine.first].first(k), is_true);
+    recalls.push_back(static_cast<double>(hits) / static_cast<double>(k));
+  }
+  return estimate_mean(context.comm, recalls);
+}
+
+}  // namespace
+
+AtlasNeighbors find_atlas_neighbors(const Context& context, Likeness& likeness, const SearchSettings& settings,
+                                    size_t length) {
+  const size_t others = likeness.points.total() - 1;
+  SearchSettings wider = settings;
+  wider.k = std::max(length, settings.k + std::max(spare_candidates, settings.k / 2));
+  for (int search = 1;; ++search) {
+    wider.k = std::min(wider.k, others);
+    PrefixedCheckpoint checkpoint(context.checkpoint, fmt::format("atlas.{}.", search));
+    const Context inner{context.comm, context.monitor, checkpoint, context.seed, context.memory_bytes};
+    Index index(inner, std::move(likeness.points), wider);
+    index.build(inner, nullptr);
+    SearchResult result = index.search(inner, nullptr);
+    likeness.points = index.release(inner);
+
+    AtlasNeighbors found{{}, {}, wider.k, std::move(result.report)};
+    {
+      const auto phase = context.monitor.phase("hubs");
+      found.crowding = measure_candidates(context, likeness, result.neighbors);
+      found.lists = correct_for_hubs(context, likeness.points, std::move(result.neighbors), found.crowding, length);
+    }
+    const Estimate recall = recall_of(context, likeness, found, settings.k);
+    found.report.recall = recall.mean;
+    found.report.recall_error = recall.error;
+    found.report.recall_sample = recall.count;
+    if (recall.mean >= settings.recall - recall_slack || settings.probes || settings.search == "charikar") return found;
+    if (search == most_searches) {
+      context.monitor.warn(fmt::format("the search found {:.1f}% of the true neighbours, and `recall` asks for {:.1f}%",
+                                       100 * recall.mean, 100 * settings.recall));
+      return found;
+    }
+    wider.k = std::min(max_neighbors, 3 * wider.k);
+    wider.recall = (1 + wider.recall) / 2;
+  }
+}
+
+}  // namespace aitch

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "aitch/settings.hpp"
+
+namespace aitch {
+
+inline constexpr size_t usual_atlas_neighbors = 15;
+inline constexpr size_t max_atlas_neighbors = 1000;
+/// Each cluster takes two eigenvectors of the graph.
+inline constexpr size_t max_atlas_clusters = 500;
+
+struct AtlasSettings {
+  SearchSettings search{.k = usual_atlas_neighbors};
+  std::optional<std::int64_t> clusters;
+  double resolution = 0.5;
+
+  void validate() const;
+};
+
+}  // namespace aitch
