@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "mpi/transport.hpp"
+#include "parallel/records.hpp"
 #include "stages/learn/fit.hpp"
 #include "synth/synthetic_source.hpp"
 
@@ -13,14 +14,13 @@ constexpr size_t steps = 5;
 
 /// Sends this rank's rows to `partners` others, and returns how many rows came.
 size_t scatter_rows(Communicator& comm, const Shard& shard, int partners) {
-  std::vector<Message> outgoing(comm.size());
+  Records<PointView> rows(comm);
   for (size_t row = 0; row < shard.points.size(); ++row) {
-    outgoing[(comm.rank() + 1 + row % partners * (comm.size() / partners)) % comm.size()].put_row(shard.points[row]);
+    const size_t partner = (comm.rank() + 1 + row % partners * (comm.size() / partners)) % comm.size();
+    rows.post(static_cast<int>(partner), shard.points[row]);
   }
   size_t received = 0;
-  for (Message& message : comm.exchange(std::move(outgoing))) {
-    for (; message.has_more(); ++received) message.take_row<float>(shard.points.sparse);
-  }
+  rows.deliver().for_each([&](int /*from*/, PointView /*row*/) { ++received; });
   return received;
 }
 
