@@ -12,6 +12,9 @@ namespace {
 
 /// Above this share of the columns, a bin's postings cost more than its place in the dense kernel.
 constexpr double dense_share = 0.09;
+/// Lists of postings are padded to a multiple of this, so that the short ones all take the same branches.
+constexpr size_t posting_group = 4;
+constexpr size_t visits_ahead = 6;
 
 size_t packed_place(size_t column, size_t bin, size_t bins, size_t strip) {
   return column / strip * strip * bins + bin / 2 * 2 * strip + column % strip * 2 + bin % 2;
@@ -74,12 +77,13 @@ void Panel::index_sparse(const Codes& codes, std::span<const uint32_t> members) 
       slot.end = 0;
     } else {
       slot.first = slot.end = posting_count;
-      posting_count += uses;
+      posting_count += round_up(uses, posting_group);
     }
   }
   dense_bins_ = round_up(dense_bins_, 2);
   strips_.assign(stride() * dense_bins_, 0);
   postings_.resize(posting_count);
+  for (size_t i = 0; i < postings_.size(); ++i) postings_[i] = {static_cast<uint16_t>(i % 8 < size_ ? i % 8 : 0), 0};
   const size_t strip = kernels::strip_columns();
   for (size_t column = 0; column < size_; ++column) {
     const RowView<int16_t> code = codes.rows[members[column]];
@@ -108,27 +112,38 @@ void Panel::gaps(const Codes& queries, std::span<const uint32_t> which, Buffer<i
     uint32_t query, first, end;
     int32_t value;
   };
-  std::vector<Visit> visits;
-  std::vector<int16_t> common(queries.rows.sparse ? which.size() * dense_bins_ : 0);
+  // Whether a bin is dense cannot be predicted, so each entry is written both ways, and one way is then overwritten.
+  const size_t line_bins = dense_bins_ + 2;
+  std::vector<int16_t> common(queries.rows.sparse ? which.size() * line_bins : 0);
+  size_t entries = 0, visit_count = 0;
+  for (const uint32_t query : which) entries += queries.rows[query].indices.size();
+  Buffer<Visit> visits(queries.rows.sparse ? entries + visits_ahead : 0);
   for (uint32_t i = 0; i < which.size(); ++i) {
     const RowView<int16_t> code = queries.rows[which[i]];
     query_offsets[i] = queries.offsets[which[i]];
-    dense_parts[i] = code.sparse ? common.data() + i * dense_bins_ : code.values.data();
+    dense_parts[i] = code.sparse ? common.data() + i * line_bins : code.values.data();
     for (size_t entry = 0; entry < code.indices.size(); ++entry) {
-      const Slot& slot = slots_[slot_of(code.indices[entry])];
-      if (slot.end != 0) {
-        visits.push_back({i, slot.first, slot.end, code.values[entry]});
-      } else if (slot.bin >= 0) {
-        common[i * dense_bins_ + slot.first] = code.values[entry];
-      }
+      const Slot slot = slots_[slot_of(code.indices[entry])];
+      const size_t is_dense = static_cast<size_t>(slot.end == 0) & static_cast<size_t>(slot.bin >= 0);
+      visits[visit_count] = {i, slot.first, slot.end, code.values[entry]};
+      visit_count += static_cast<size_t>(slot.end != 0);
+      common[i * line_bins + dense_bins_ - is_dense * (dense_bins_ - slot.first)] = code.values[entry];
     }
   }
   kernels::compute_gap_tile({dense_parts.data(), query_offsets.data(), which.size(), strips_.data(), offsets_.data(),
                              stride(), dense_bins_ / 2, out.data(), queries.narrow});
-  for (const Visit visit : visits) {
-    int32_t* line = out.data() + visit.query * stride();
-    for (const Posting posting : std::span(postings_.data() + visit.first, visit.end - visit.first)) {
-      line[posting.column] -= visit.value * posting.value;
+  if (visit_count == 0) return;
+  std::fill_n(&visits[visit_count], visits_ahead, Visit{});
+  const Posting* postings = postings_.data();
+  int32_t* const lines = out.data();
+  const size_t line_length = stride();
+  for (size_t number = 0; number < visit_count; ++number) {
+    const Visit visit = visits[number];
+    __builtin_prefetch(postings + visits[number + visits_ahead].first);
+    int32_t* line = lines + visit.query * line_length;
+    for (const Posting *next = postings + visit.first, *end = postings + visit.end; next < end; next += posting_group) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < posting_group; ++i) line[next[i].column] -= visit.value * next[i].value;
     }
   }
 }

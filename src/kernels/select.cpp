@@ -16,37 +16,47 @@
 HWY_BEFORE_NAMESPACE();
 namespace aitch::kernels::HWY_NAMESPACE {
 
-size_t collect(std::span<const int32_t> values, int32_t limit, int32_t* places) {
-  const hn::CappedTag<int32_t, 8> d;
+using MaskTag = hn::CappedTag<int32_t, 16>;
+
+/// `limits_at(first, left)` loads the limits of the values from `first` on, of which `left` remain.
+template <class Limits>
+HWY_INLINE size_t collect_within(std::span<const int32_t> values, Limits limits_at, int32_t* places) {
+  const MaskTag d;
   constexpr size_t n = hn::MaxLanes(d);
-  const auto bound = Set(d, limit);
-  const auto above = [&](const hn::Vec<decltype(d)> some) HWY_ATTR {
-    uint8_t bits[8] = {};
-    StoreMaskBits(d, Gt(some, bound), bits);
-    return uint64_t{bits[0]};
+  const auto above = [&](size_t first, size_t left) HWY_ATTR {
+    uint64_t bits = 0;
+    StoreMaskBits(d, Gt(load_padded(d, &values[first], left, 0), limits_at(first, left)),
+                  reinterpret_cast<uint8_t*>(&bits));
+    return bits;
   };
   // Few values pass, so a word of their bits is gathered before any branch depends on them.
   size_t found = 0;
   for (size_t first = 0; first < values.size(); first += 64) {
     const size_t count = std::min<size_t>(64, values.size() - first);
-    const int32_t* data = values.data() + first;
     uint64_t failed = 0;
     if (count == 64) {
 #pragma GCC unroll 8
-      for (size_t i = 0; i < 64; i += n) failed |= above(LoadU(d, data + i)) << i;
+      for (size_t i = 0; i < 64; i += n) failed |= above(first + i, n) << i;
     } else {
       failed = ~uint64_t{0} << count;
-      for (size_t i = 0; i + n <= count; i += n) failed |= above(LoadU(d, data + i)) << i;
-      const size_t rest = count % n;
-      const uint64_t last =
-          values.size() >= n ? above(LoadU(d, data + count - n)) >> (n - rest) : above(load_padded(d, data, count, 0));
-      failed |= last << (count - rest);
+      for (size_t i = 0; i < count; i += n) failed |= above(first + i, count - i) << i;
     }
     for (uint64_t passed = ~failed; passed != 0; passed &= passed - 1) {
       places[found++] = static_cast<int32_t>(first + std::countr_zero(passed));
     }
   }
   return found;
+}
+
+size_t collect(std::span<const int32_t> values, int32_t limit, int32_t* places) {
+  return collect_within(
+      values, [limit](size_t, size_t) HWY_ATTR { return Set(MaskTag(), limit); }, places);
+}
+
+size_t collect_each(std::span<const int32_t> values, const int32_t* limits, int32_t* places) {
+  return collect_within(
+      values, [limits](size_t first, size_t left) HWY_ATTR { return load_padded(MaskTag(), limits + first, left, 0); },
+      places);
 }
 
 size_t first_minimum(std::span<const int32_t> values) {
@@ -132,12 +142,17 @@ HWY_AFTER_NAMESPACE();
 namespace aitch::kernels {
 
 HWY_EXPORT(collect);
+HWY_EXPORT(collect_each);
 HWY_EXPORT(first_minimum);
 HWY_EXPORT(quantile);
 HWY_EXPORT(smallest);
 
 size_t collect_at_most(std::span<const int32_t> values, int32_t limit, int32_t* places) {
   return HWY_DYNAMIC_DISPATCH(collect)(values, limit, places);
+}
+
+size_t collect_at_most_each(std::span<const int32_t> values, const int32_t* limits, int32_t* places) {
+  return HWY_DYNAMIC_DISPATCH(collect_each)(values, limits, places);
 }
 
 size_t place_of_minimum(std::span<const int32_t> values) { return HWY_DYNAMIC_DISPATCH(first_minimum)(values); }

@@ -8,6 +8,9 @@ namespace aitch::kernels {
 /// Writes the ascending places of the values that are at most `limit`, and returns how many there are.
 size_t collect_at_most(std::span<const int32_t> values, int32_t limit, int32_t* places);
 
+/// The same with a limit for each value.
+size_t collect_at_most_each(std::span<const int32_t> values, const int32_t* limits, int32_t* places);
+
 /// The first place of the smallest value. There is at least one value.
 size_t place_of_minimum(std::span<const int32_t> values);
 

@@ -24,6 +24,7 @@ class Shortlists {
 
   /// Column j of `gaps` has the id `first_id + j`.
   void add_gaps(size_t query, std::span<const int32_t> gaps, int64_t first_id);
+  void add_gap(size_t query, int32_t gap, int64_t id) { add_key(query, key_of(gap, id)); }
   void add_keys(size_t query, std::span<const int64_t> keys);
 
   /// The list, in no order. Brings limit() up to date.
@@ -39,6 +40,14 @@ class Shortlists {
     size_t count = 0;
   };
 
+  static int64_t key_of(int32_t gap, int64_t id) { return int64_t{gap >> dropped_bits} << id_bits | id; }
+
+  void add_key(size_t query, int64_t key) {
+    State& state = states_[query];
+    keys_[query * capacity_ + state.count] = key;
+    state.count += key <= state.limit ? 1 : 0;
+    if (state.count == capacity_) shorten(query);
+  }
   void shorten(size_t query);
 
   size_t length_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -51,28 +52,40 @@ class Splits {
 
   std::vector<Split> made;  // by rising count
 
-  void add(size_t count) {
-    const auto place = std::ranges::lower_bound(made, count, {}, &Split::count);
-    if (place != made.end() && place->count == count) return;
-    if (auto resumed = resumed_.extract(count)) {
-      made.insert(place, std::move(resumed.mapped()));
-      return;
+  /// Makes the splits that are not yet made.
+  void add(const std::vector<size_t>& counts) {
+    std::map<size_t, std::vector<size_t>> wanted;  // by the coordinates that serve for them
+    for (const size_t count : std::set(counts.begin(), counts.end())) {
+      if (auto resumed = resumed_.extract(count)) insert(std::move(resumed.mapped()));
+      if (!std::ranges::binary_search(made, count, {}, &Split::count))
+        wanted[most_clusters_solved_for(count)].push_back(count);
     }
-    made.insert(place, split_graph(context_, graph_, heat_for(count), count));
-    context_.monitor.progress("clustering", static_cast<double>(made.size()), usual_counts.size() + 1);
-    if (context_.checkpoint.due()) save();
+    for (const auto& [most, some] : wanted) {
+      const HeatCoordinates& heat = heat_for(most);
+      for (const std::vector<int64_t>& medoids : sample_medoids(context_, graph_, heat, some)) {
+        insert(split_graph(context_, graph_, heat, medoids));
+        context_.monitor.progress("clustering", static_cast<double>(made.size()), usual_counts.size() + 2);
+        if (context_.checkpoint.due()) save();
+      }
+    }
   }
 
   const HeatCoordinates& heat_for(size_t count) {
     const size_t most = most_clusters_solved_for(count);
     if (!heats_.contains(most)) {
-      require_memory(context_, heat_memory(graph_.total(), graph_.length, most), fmt::format("{} clusters", count));
+      require_memory(context_, heat_memory(graph_.total(), graph_.length, most),
+                     fmt::format("finding up to {} clusters", most));
       heats_.emplace(most, heat_coordinates(context_, graph_, most));
     }
     return heats_.at(most);
   }
 
  private:
+  void insert(Split split) {
+    const auto place = std::ranges::lower_bound(made, split.count, {}, &Split::count);
+    made.insert(place, std::move(split));
+  }
+
   void save() const {
     StageState state;
     std::vector<int32_t> table(graph_.mine.size() * made.size());
@@ -94,21 +107,23 @@ class Splits {
 /// Collective. Goes on while the best count is the last, and then closes in on it.
 void try_counts(Splits& splits, int64_t nodes, double resolution) {
   const size_t limit = std::clamp<size_t>(nodes / fewest_nodes_per_cluster, 2, max_atlas_clusters);
-  for (const size_t count : usual_counts) splits.add(std::min(count, limit));
+  std::vector<size_t> counts;
+  for (const size_t count : usual_counts) counts.push_back(std::min(count, limit));
+  splits.add(counts);
   const auto best = [&] { return choose_split(splits.made, resolution).first; };
   while (best() + 1 == splits.made.size() && splits.made.back().count < limit) {
     const size_t last = splits.made.back().count;
     for (size_t step = 1; step <= steps_per_doubling; ++step) {
-      splits.add(std::min(limit, last + last * step / steps_per_doubling));
+      counts.push_back(std::min(limit, last + last * step / steps_per_doubling));
     }
+    splits.add(counts);
   }
   for (size_t before = 0; before != splits.made.size();) {
     before = splits.made.size();
     const size_t at = best(), count = splits.made[at].count;
     const size_t lower = splits.made[at == 0 ? 0 : at - 1].count,
                  higher = splits.made[std::min(at + 1, before - 1)].count;
-    splits.add((lower + count) / 2);
-    splits.add((count + higher) / 2);
+    splits.add({(lower + count) / 2, (count + higher) / 2});
   }
 }
 
@@ -133,7 +148,7 @@ ClusterChoice choose_clusters(const Context& context, const Graph& graph, HeatCo
   const auto phase = context.monitor.phase("cluster");
   Splits splits(context, graph, std::move(heat));
   if (settings.clusters) {
-    splits.add(*settings.clusters);
+    splits.add({static_cast<size_t>(*settings.clusters)});
   } else {
     try_counts(splits, graph.total(), settings.resolution);
   }

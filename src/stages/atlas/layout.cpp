@@ -10,17 +10,16 @@
 namespace aitch {
 namespace {
 
-double knob(const char* name, double usual) { return getenv(name) ? atof(getenv(name)) : usual; }
-
 const Stage layout_stage{"atlas.layout"};
-const size_t starting_clusters = knob("SC", 10);
+constexpr size_t starting_clusters = 15;
 constexpr size_t rows_for_start = 2048;
-const float starting_spread = knob("SS", 5), starting_noise = 0.1F;
-const int64_t usual_epochs = knob("EP", 200);
+constexpr float starting_spread = 2, starting_noise = 0.1F;
+constexpr int64_t epochs = 200, epochs_between_checks = 20;
 constexpr size_t repeller_count = 2048;
-const float repulsion = knob("REP", 5);    // beside the pull of a node's edges, whose mean weight in all is 1
-const float gravity = knob("GRAV", 1e-5);  // keeps separate pieces in view
-const float first_step = knob("STEP", 1), momentum = knob("MOM", 0.5), size_memory = 0.9F;
+// Beside a node's springs, which weigh 1 in all. It starts weak, so that groups can gather before they spread.
+constexpr float repulsion = 12, starting_repulsion = 0.1F, repulsion_growth = 2;
+constexpr float gravity = 1e-5F;  // keeps separate pieces in view
+constexpr float momentum = 0.5F, size_memory = 0.9F;
 
 /// What Adam remembers of a node's forces. One size for both axes keeps the steps free of any direction.
 struct Motion {
@@ -28,17 +27,17 @@ struct Motion {
   float squared_size = 0;
 };
 
-/// The graph's heavier edges, which pull the harder the heavier they are.
+/// The graph's heavier edges, with their excess weight squared: a map can only keep the very nearest together.
 struct Springs {
-  explicit Springs(Communicator& comm, const Graph& graph) {
-    const float least = static_cast<float>(graph.length) * knob("CUT", 0.4);
-    const float power = knob("POW", 1);
+  /// Collective.
+  Springs(Communicator& comm, const Graph& graph) {
+    const float least = std::floor(static_cast<float>(graph.length) / 2);
     int64_t total = 0;
     for (size_t node = 0; node < graph.mine.size(); ++node) {
       for (int64_t edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
         if (graph.weights[edge] <= least) continue;
         ends.push_back(graph.ends[edge]);
-        weights.push_back(std::ceil(std::pow(graph.weights[edge] - least, power)));
+        weights.push_back((graph.weights[edge] - least) * (graph.weights[edge] - least));
         total += static_cast<int64_t>(weights.back());
       }
       offsets.push_back(std::ssize(ends));
@@ -106,7 +105,6 @@ std::vector<Place> lay_out(const Context& context, const Graph& graph, std::span
   for (size_t node = 0; node < start.size(); ++node) motions[node].place = start[node];
   auto saved = context.checkpoint.load(layout_stage, std::as_writable_bytes(std::span(motions)));
 
-  const int64_t epochs = usual_epochs;
   std::vector<Place> places(graph.halo->size()), forces(start.size());
   std::ranges::transform(motions, places.begin(), &Motion::place);
   std::vector<uint32_t> firsts(start.size());
@@ -121,15 +119,15 @@ std::vector<Place> lay_out(const Context& context, const Graph& graph, std::span
     for (size_t node = 0; node < firsts.size(); ++node)
       firsts[node] = mix(~key + graph.mine.first + node) % repeller_count;
     const float done = static_cast<float>(epoch) / static_cast<float>(epochs);
-    const float ramp = std::min(1.0, 0.1 + done / knob("RAMP", 0.5));
+    const float ramp = std::min(1.0F, starting_repulsion + repulsion_growth * done);
     kernels::layout_forces({springs.offsets, springs.ends, springs.weights}, places,
                            {x, y, firsts, ramp * repulsion / kernels::repellers_per_node}, forces);
     for (size_t node = 0; node < motions.size(); ++node) {
-      take_step(motions[node], forces[node], first_step * (1 - done));
+      take_step(motions[node], forces[node], 1 - done);
       places[node] = motions[node].place;
     }
     context.monitor.progress("laying out the map", static_cast<double>(++epoch), static_cast<double>(epochs));
-    if (epoch % 20 == 0 && context.checkpoint.due()) {
+    if (epoch % epochs_between_checks == 0 && context.checkpoint.due()) {
       context.checkpoint.save(layout_stage, {{}, {{"epoch", {epoch}}}}, std::as_bytes(std::span(motions)));
     }
   }

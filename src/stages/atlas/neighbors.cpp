@@ -5,13 +5,16 @@
 #include "kernels/panel.hpp"
 #include "kernels/random.hpp"
 #include "parallel/records.hpp"
+#include "stages/knn/all_pairs.hpp"
 #include "stages/knn/index.hpp"
 #include "stages/scoring.hpp"
 
 namespace aitch {
 namespace {
 
-constexpr size_t spare_candidates = 10;
+constexpr size_t spare_candidates = 20;
+// Crowding varies most among sparse rows, and a search that compares all pairs hardly pays for longer lists.
+constexpr size_t generous_spares = 3;
 constexpr size_t recall_queries = 256;
 constexpr double recall_slack = 0.005;
 constexpr int most_searches = 3;
@@ -37,18 +40,19 @@ void with_candidates(
   }
 }
 
-/// Collective. Turns the candidates' angles into unlikeness, and returns each row's crowding.
+/// Collective. Turns the candidates' squared chords into unlikeness, and returns each row's crowding.
 std::vector<float> measure_candidates(const Context& context, const Likeness& likeness, NeighborLists& candidates) {
-  std::vector<float> crowding;
+  std::vector<float> crowding, nearest;
   const auto measure = [&](size_t row, std::span<Neighbor> list, std::span<const PointTerms> terms) {
+    nearest.resize(list.size());
     for (size_t i = 0; i < list.size(); ++i) {
-      const double chord = 2 * std::sin(list[i].distance / 2);
-      list[i].distance = likeness.unlikeness(chord * chord, likeness.terms[row], terms[i]);
+      nearest[i] = list[i].distance = likeness.unlikeness(list[i].distance, likeness.terms[row], terms[i]);
     }
-    std::sort(list.begin(), list.end());
-    const std::span<const Neighbor> nearest = list.first(std::min(crowding_neighbors, list.size()));
+    const size_t count = std::min(crowding_neighbors, list.size());
+    std::ranges::partial_sort(nearest, nearest.begin() + static_cast<int64_t>(count));
+    nearest.resize(count);
     float sum = 0;
-    for (const Neighbor& neighbor : nearest) sum += 1 - neighbor.distance;
+    for (const float unlikeness : nearest) sum += 1 - unlikeness;
     crowding.push_back(sum / static_cast<float>(nearest.size()));
   };
   with_candidates<PointTerms>(context, likeness.points.positions, candidates, likeness.terms, measure);
@@ -141,22 +145,37 @@ Estimate recall_of(const Context& context, const Likeness& likeness, const Atlas
   return estimate_mean(context.comm, recalls);
 }
 
+/// Collective. Each row's candidates, with their squared chords. `search` counts the searches of one job.
+SearchResult search_index(const Context& context, Shard& points, const SearchSettings& settings, int search) {
+  PrefixedCheckpoint checkpoint(context.checkpoint, fmt::format("atlas.{}.", search));
+  const Context inner{context.comm, context.monitor, checkpoint, context.seed, context.memory_bytes};
+  Index index(inner, std::move(points), settings);
+  index.build(inner, nullptr);
+  SearchResult result = index.search(inner, nullptr);
+  points = index.release(inner);
+  for (Neighbor& neighbor : result.neighbors.entries()) {
+    const float chord = 2 * std::sin(neighbor.distance / 2);
+    neighbor.distance = chord * chord;
+  }
+  return result;
+}
+
 }  // namespace
 
 AtlasNeighbors find_atlas_neighbors(const Context& context, Likeness& likeness, const SearchSettings& settings,
                                     size_t length) {
   const size_t others = likeness.points.total() - 1;
   SearchSettings wider = settings;
-  wider.k = std::max(length, settings.k + std::max(spare_candidates, settings.k / 2));
+  const auto candidates = [&](size_t spares) {
+    return std::min(others, std::max(length, settings.k + spares * std::max(spare_candidates, settings.k / 2)));
+  };
+  const bool may_pair = settings.search == "auto" || settings.search == "exact";
+  const bool by_pairs = may_pair && all_pairs_pay(context, likeness.points, candidates(generous_spares));
+  wider.k = candidates(by_pairs || likeness.points.points.sparse ? generous_spares : 1);
   for (int search = 1;; ++search) {
     wider.k = std::min(wider.k, others);
-    PrefixedCheckpoint checkpoint(context.checkpoint, fmt::format("atlas.{}.", search));
-    const Context inner{context.comm, context.monitor, checkpoint, context.seed, context.memory_bytes};
-    Index index(inner, std::move(likeness.points), wider);
-    index.build(inner, nullptr);
-    SearchResult result = index.search(inner, nullptr);
-    likeness.points = index.release(inner);
-
+    SearchResult result = by_pairs ? SearchResult{compare_all_pairs(context, likeness.points, wider.k), {"exact"}}
+                                   : search_index(context, likeness.points, wider, search);
     AtlasNeighbors found{{}, {}, wider.k, std::move(result.report)};
     {
       const auto phase = context.monitor.phase("hubs");

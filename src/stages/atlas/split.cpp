@@ -10,20 +10,23 @@
 namespace aitch {
 namespace {
 
+constexpr size_t sampled_per_cluster = 40;  // of the most that the coordinates serve for
 constexpr int centring_steps = 3;
 constexpr int half_sweeps = 8;
 constexpr double move_resolution = 2;   // at 1, large clusters would nibble away their small neighbours
 constexpr double settled_share = 0.75;  // of a node's edges in its own cluster, with which it is not looked at again
 
-/// Collective. Nodes with equal coordinates may leave K-medoids short of distinct ones, and then any others do.
-std::vector<int64_t> find_medoids(const Context& context, const Shard& shard, size_t count) {
+/// K-medoids on this rank alone. Points that are equal may leave it short of distinct medoids, and then any others do.
+std::vector<int64_t> find_medoids(const Context& context, Points points, size_t count) {
+  Communicator alone = Communicator::self();
+  const QuietContext quiet(alone, context.seed, context.memory_bytes);
+  const Shard shard = make_shard(alone, Distance::angle, std::move(points));
   const uint64_t key = random_key(context.seed, "atlas.medoids");
-  const QuietContext quiet(context);
   MedoidSearch search(quiet, shard);
   SearchState state = search.start(count, key);
   if (state.medoids.size() == count && count > 1) search.swap(state, key, true, [] {});
-  for (int64_t node = 0; state.medoids.size() < count; ++node) {
-    if (std::ranges::count(state.medoids, node) == 0) state.medoids.push_back(node);
+  for (int64_t row = 0; state.medoids.size() < count; ++row) {
+    if (std::ranges::count(state.medoids, row) == 0) state.medoids.push_back(row);
   }
   return state.medoids;
 }
@@ -110,14 +113,31 @@ void move_border_nodes(const Context& context, const Graph& graph, const std::ve
 
 }  // namespace
 
-Split split_graph(const Context& context, const Graph& graph, const HeatCoordinates& heat, size_t count) {
+std::vector<std::vector<int64_t>> sample_medoids(const Context& context, const Graph& graph,
+                                                 const HeatCoordinates& heat, std::span<const size_t> counts) {
+  const auto phase = context.monitor.phase("medoids");
   Communicator& comm = context.comm;
-  const Shard shard{.points = heat.for_clusters(count), .positions = graph.owners, .mine = graph.mine};
-  std::vector<int64_t> medoids;
-  {
-    const auto phase = context.monitor.phase("medoids");
-    medoids = find_medoids(context, shard, count);
+  const std::vector<int64_t> nodes = sample_without_replacement(graph.total(), sampled_per_cluster * heat.most_clusters,
+                                                                random_key(context.seed, "atlas.medoid sample"));
+  const HeatCoordinates sample{heat.eigenvalues, heat.most_clusters,
+                               replicate_rows(comm, heat.coordinates, graph.mine, nodes)};
+  std::vector<std::vector<int64_t>> medoids(counts.size());
+  for (size_t i = 0; i < counts.size(); ++i) {
+    medoids[i].resize(counts[i]);
+    if (i % comm.size() == comm.rank()) {
+      medoids[i] = find_medoids(context, sample.for_clusters(counts[i]), counts[i]);
+      for (int64_t& medoid : medoids[i]) medoid = nodes[medoid];
+    }
   }
+  for (std::vector<int64_t>& some : medoids) comm.sum_in_place(some);
+  return medoids;
+}
+
+Split split_graph(const Context& context, const Graph& graph, const HeatCoordinates& heat,
+                  std::span<const int64_t> medoids) {
+  Communicator& comm = context.comm;
+  const size_t count = medoids.size();
+  const Points points = heat.for_clusters(count);
 
   // The medoids stay where they are, so that no cluster empties.
   Split split{count, std::vector<int32_t>(graph.halo->size())};
@@ -127,9 +147,9 @@ Split split_graph(const Context& context, const Graph& graph, const HeatCoordina
     split.clusters[medoids[cluster] - graph.mine.first] = cluster;
     pinned[medoids[cluster] - graph.mine.first] = true;
   }
-  join_nearest(shard.points, replicate_rows(comm, shard, medoids), pinned, split.clusters);
+  join_nearest(points, replicate_rows(comm, points, graph.mine, medoids), pinned, split.clusters);
   for (int step = 0; step < centring_steps; ++step) {
-    join_nearest(shard.points, unit_centres(comm, shard.points, split.clusters, count), pinned, split.clusters);
+    join_nearest(points, unit_centres(comm, points, split.clusters, count), pinned, split.clusters);
   }
   const auto phase = context.monitor.phase("moves");
   move_border_nodes(context, graph, pinned, count, split.clusters);
