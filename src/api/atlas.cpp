@@ -21,11 +21,12 @@ AtlasSettings fit_to_rows(Job& job, Input& input, AtlasSettings settings, size_t
                              most_clusters_solved_for(settings.clusters.value_or(1))),
                  "the atlas's clustering");
   const int64_t rows = input.corpus().survey().positions.total();
-  if (k == usual_atlas_neighbors && rows <= k && rows > 1) {
+  require_distinct_rows(input, rows);
+  if (k == usual_atlas_neighbors && rows <= k) {
     settings.search.k = rows - 1;
     job.say(fmt::format("With {} rows, each has {} neighbours in place of the usual {}", rows, rows - 1, k));
   }
-  if (rows > 1) check_neighbor_count(settings.search.k, rows, true);
+  check_neighbor_count(settings.search.k, rows, true);
   check_cluster_count(settings.clusters.value_or(1), rows);
   return settings;
 }
@@ -73,6 +74,11 @@ void write_map_and_clusters(Job& job, Input& input, const AtlasSettings& setting
 
 void perform(Job& job, const AtlasRequest& request) {
   request.atlas.validate();
+  if (request.learn.select == "labels") {
+    throw InputError(
+        "labels never affect an atlas, so it takes no `select` labels; learn such a model first, and give it as "
+        "`model`");
+  }
   ModelStage model(job, request.metric, request.learn);
   if (model.given() != nullptr) model.given()->require_angular("an atlas");
   const ResultFolder folder(job, request.output, "atlas");

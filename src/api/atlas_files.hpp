@@ -26,6 +26,9 @@ struct AtlasNodes {
   }
 };
 
+/// Throws InputError if so many are too few for an atlas. Not collective.
+void require_distinct_rows(Input& input, int64_t rows);
+
 void write_atlas_graph(Job& job, Input& input, const Metric& metric, const AtlasSettings& settings,
                        const Output& output);
 

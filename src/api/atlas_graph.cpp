@@ -52,6 +52,12 @@ void require_whole(bool whole, const std::string& path) {
   if (!whole) throw InputError(fmt::format("{} is damaged; remove it, and run the same command again", path));
 }
 
+void require_distinct_rows(Input& input, int64_t rows) {
+  if (rows >= fewest_distinct_rows) return;
+  throw InputError(fmt::format("an atlas needs at least {} rows that differ in their shares, and {} has {}",
+                               fewest_distinct_rows, input.corpus().source().name(), rows));
+}
+
 void write_atlas_graph(Job& job, Input& input, const Metric& metric, const AtlasSettings& settings,
                        const Output& output) {
   const Context& context = job.context();
@@ -59,10 +65,7 @@ void write_atlas_graph(Job& job, Input& input, const Metric& metric, const Atlas
   Shard rows = input.corpus().load(metric);
   const Copies copies(context, rows, k);
   const int64_t distinct = rows.total();
-  if (distinct < fewest_distinct_rows) {
-    throw InputError(fmt::format("an atlas needs at least {} rows that differ in their shares, and {} has {}",
-                                 fewest_distinct_rows, input.corpus().source().name(), distinct));
-  }
+  require_distinct_rows(input, distinct);
   if (settings.clusters > distinct) {
     throw InputError(fmt::format("{} clusters were asked for, but only {} rows are distinct; lower `clusters`",
                                  *settings.clusters, distinct));

@@ -1,0 +1,191 @@
+#include <array>
+
+#include "core/decompose.hpp"
+#include "stages/atlas/layout.hpp"
+#include "stages/knn/all_pairs.hpp"
+#include "support/all_ranks.hpp"
+#include "support/brute_force.hpp"
+#include "support/histograms.hpp"
+
+namespace aitch {
+namespace {
+
+using namespace testing_support;
+
+/// A graph of neighbours, sharded and also as a dense matrix.
+struct SmallGraph {
+  static constexpr size_t nodes = 600, length = 10;
+
+  Communicator comm = all_ranks();
+  QuietContext context{comm, 5};
+  std::vector<int64_t> lists;
+  Rows<double> weights = Rows<double>::zeros(nodes, nodes);
+  std::vector<double> degrees = std::vector<double>(nodes);
+
+  SmallGraph() {
+    const Points points = random_points({.rows = nodes, .bins = 6, .groups = 5, .depth = 2000});
+    const auto nearest = brute_force(Distance::angle, points, points, length, true);
+    for (size_t entry = 0; entry < nodes * length; ++entry) {
+      lists.push_back(nearest[entry].position);
+      for (const auto& [from, to] :
+           {std::pair<size_t, size_t>(entry / length, lists.back()), {lists.back(), entry / length}}) {
+        weights.values_of(from)[to] += static_cast<double>(length - entry % length);
+        degrees[from] += static_cast<double>(length - entry % length);
+      }
+    }
+  }
+
+  Graph on(Communicator& ranks) const {
+    const Partition owners = node_owners(nodes, ranks.size());
+    const Range mine = owners.of(ranks.rank());
+    return {ranks, owners, std::span(lists).subspan(mine.first * length, mine.size() * length), length};
+  }
+};
+
+COLLECTIVE_TEST_F(SmallGraph, EigenpairsAgreeWithADenseSolve) {
+  const Spectrum spectrum = leading_eigenpairs(context, on(comm), 31);
+  const Points vectors = comm.concatenate_rows(spectrum.vectors);
+  if (!comm.is_root()) return;
+  EXPECT_GT(spectrum.products, 0);
+  Rows<double> normalised = weights;
+  for (size_t at = 0; at < nodes * nodes; ++at)
+    normalised.values[at] /= std::sqrt(degrees[at / nodes] * degrees[at % nodes]);
+  const Eigensystem truth = symmetric_eigensystem(normalised);
+  for (size_t pair = 0; pair < 15; ++pair) {
+    const double value = (1 - teleporting) * truth.values[pair + 1];
+    EXPECT_NEAR(spectrum.values[pair], value, 0.01 * (1 - value));
+    double residual = 0, trivial = 0, square = 0;
+    for (size_t node = 0; node < nodes; ++node) {
+      const double entry = vectors[node].values[pair];
+      double image = 0;
+      for (size_t other = 0; other < nodes; ++other)
+        image += normalised[node].values[other] * vectors[other].values[pair];
+      residual += std::pow(image - truth.values[pair + 1] * entry, 2) / nodes;
+      trivial += entry * std::sqrt(degrees[node]) / nodes;
+      square += entry * entry / nodes;
+    }
+    EXPECT_LT(std::sqrt(residual), 0.01);
+    EXPECT_NEAR(trivial, 0, 1e-3);
+    EXPECT_NEAR(square, 1, 1e-3);
+  }
+  Communicator alone = Communicator::self();
+  EXPECT_EQ(leading_eigenpairs(QuietContext(alone, 5), on(alone), 31).vectors.values, vectors.values);
+}
+
+COLLECTIVE_TEST_F(SmallGraph, ForcesAreTheSlopeOfTheObjective) {
+  if (!comm.is_root()) return;
+  Communicator alone = Communicator::self();
+  const Graph graph = on(alone);
+  RandomStream random(1, 0);
+  std::vector<float> x(100), y(100), both(2 * nodes);
+  for (std::vector<float>* values : {&x, &y, &both}) random.fill_normal(*values);
+  std::vector<Place> places, forces(nodes);
+  std::vector<uint32_t> firsts;
+  for (size_t node = 0; node < nodes; ++node) {
+    places.push_back({both[2 * node], both[2 * node + 1]});
+    firsts.push_back(random.below(x.size() - kernels::repellers_per_node));
+  }
+  kernels::layout_forces(graph.edges(), places, {x, y, firsts, 3}, forces);
+
+  const auto energy = [&](size_t node, double at_x, double at_y) {
+    constexpr double softening = kernels::repulsion_softening;
+    const auto square = [&](double to_x, double to_y) { return std::pow(to_x - at_x, 2) + std::pow(to_y - at_y, 2); };
+    double sum = 0;
+    for (size_t other = 0; other < nodes; ++other) {
+      sum += weights[node].values[other] * std::log1p(square(places[other].x, places[other].y)) / 2;
+    }
+    for (size_t i = firsts[node]; i < firsts[node] + kernels::repellers_per_node; ++i) {
+      sum += 3 * std::log((1 + square(x[i], y[i])) / (softening + square(x[i], y[i]))) / (2 - 2 * softening);
+    }
+    return sum;
+  };
+  constexpr double step = 1e-5;
+  for (size_t node = 0; node < nodes; node += 7) {
+    const double at_x = places[node].x, at_y = places[node].y;
+    EXPECT_NEAR(forces[node].x, (energy(node, at_x - step, at_y) - energy(node, at_x + step, at_y)) / (2 * step), 1e-3);
+    EXPECT_NEAR(forces[node].y, (energy(node, at_x, at_y - step) - energy(node, at_x, at_y + step)) / (2 * step), 1e-3);
+  }
+}
+
+/// The share of the graph's three nearest that are among the ten nearest on the map.
+double kept_neighbors(std::span<const Place> places, std::span<const int64_t> lists, size_t length) {
+  double kept = 0;
+  for (size_t node = 0; node < places.size(); ++node) {
+    const auto apart = [&](Place place) { return std::hypot(place.x - places[node].x, place.y - places[node].y); };
+    for (const int64_t neighbor : lists.subspan(node * length, 3)) {
+      kept += std::ranges::count_if(places, [&](Place place) { return apart(place) < apart(places[neighbor]); }) <= 10
+                  ? 1
+                  : 0;
+    }
+  }
+  return kept / static_cast<double>(3 * places.size());
+}
+
+/// UMAP as its paper has it: one edge at a time, each with five random repellers.
+std::vector<Place> lay_out_slowly(std::vector<Place> places, std::span<const int64_t> lists, size_t length) {
+  constexpr int epochs = 200;
+  RandomStream random(2, 0);
+  for (int epoch = 0; epoch < epochs; ++epoch) {
+    const auto move = [&](Place& place, Place other, bool attracts) {
+      const float dx = other.x - place.x, dy = other.y - place.y, square = dx * dx + dy * dy;
+      const float strength = 2 / (1 + square) / (attracts ? 1 : -(0.001F + square));
+      const float rate = 1 - static_cast<float>(epoch) / epochs;
+      place.x += rate * std::clamp(strength * dx, -4.0F, 4.0F);
+      place.y += rate * std::clamp(strength * dy, -4.0F, 4.0F);
+    };
+    for (size_t entry = 0; entry < lists.size(); ++entry) {
+      if (random.below(length) < entry % length) continue;
+      Place &place = places[entry / length], &other = places[lists[entry]];
+      const Place before = place;
+      move(place, other, true);
+      move(other, before, true);
+      for (int i = 0; i < 5; ++i) move(place, places[random.below(places.size())], false);
+    }
+  }
+  return places;
+}
+
+COLLECTIVE_TEST_F(SmallGraph, TheLayoutKeepsNeighboursAsWellAsPlainUmap) {
+  const Graph graph = on(comm);
+  const std::vector<Place> my_start =
+      starting_places(context, graph, heat_coordinates(context, graph, usual_most_clusters));
+  const std::vector<Place> start = comm.concatenate(my_start),
+                           places = comm.concatenate(lay_out(context, graph, my_start));
+  if (!comm.is_root()) return;
+  const double plain = kept_neighbors(lay_out_slowly(start, lists, length), lists, length);
+  EXPECT_GT(plain, kept_neighbors(start, lists, length) + 0.1);
+  EXPECT_GE(kept_neighbors(places, lists, length), plain);
+  Communicator alone = Communicator::self();
+  const std::vector<Place> by_one = lay_out(QuietContext(alone, 5), on(alone), start);
+  EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(by_one)), std::as_bytes(std::span(places))));
+}
+
+COLLECTIVE_TEST(AllPairs, AgreeWithBruteForce) {
+  constexpr size_t k = 20;
+  Communicator comm = all_ranks();
+  for (const bool sparse : {false, true}) {
+    const Points points =
+        random_points({.rows = sparse ? 2300U : 1000U, .bins = 50, .sparse = sparse, .groups = 30, .depth = 40});
+    const Shard shard = make_shard(comm, Distance::angle, points.slice(comm.share(std::ssize(points))));
+    std::vector<Neighbor> found = comm.concatenate(compare_all_pairs(QuietContext(comm), shard, k).entries());
+    if (!comm.is_root()) continue;
+    for (size_t row = 0; row < points.size(); row += 23) {
+      const auto squared_chord = [&](size_t other) {
+        return std::pow(distance(Distance::euclidean, points[row], points[other], 50), 2);
+      };
+      std::vector<double> truth;
+      for (size_t other = 0; other < points.size(); ++other) truth.push_back(other == row ? 9 : squared_chord(other));
+      std::ranges::sort(truth);
+      const std::span<Neighbor> list(&found[row * k], k);
+      std::sort(list.begin(), list.end());
+      for (size_t place = 0; place < k; ++place) {
+        EXPECT_NE(list[place].position, row);
+        EXPECT_NEAR(list[place].distance, truth[place], 1e-4);
+        EXPECT_NEAR(list[place].distance, squared_chord(list[place].position), 1e-4);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace aitch
