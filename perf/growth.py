@@ -6,11 +6,7 @@ STAGES: dict[str, list[object]] = {"knn": ["knn"], "cluster": ["cluster", "--clu
 
 
 def main() -> None:
-    corpora = {rows: harness.OUT / f"synth-{rows}.h5" for rows in (100_000, 1_000_000)}
-    harness.OUT.mkdir(exist_ok=True)
-    for rows, path in corpora.items():
-        if not path.exists():
-            harness.aitch("synth", "--rows", rows, "--bins", 200, output=path, ranks=2)
+    corpora = {rows: harness.generated(rows) for rows in (100_000, 1_000_000)}
 
     def run(stage: str, rows: int, ranks: int) -> harness.Run:
         return harness.aitch(

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import platform
+import shutil
 import subprocess
 import time
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ import scipy.sparse as sp
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = Path(os.environ.get("AITCH_BINARY", ROOT / "build" / "aitch")).resolve()
 OUT = ROOT / "perf" / "out"
+ATLAS = OUT / "atlas"
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 Matrix = Any  # a NumPy array, or a SciPy CSR matrix
@@ -44,6 +46,21 @@ def aitch(*arguments: object, output: Path, ranks: int = 1) -> Run:
         return Run(seconds, json.loads((output / "summary.json").read_text()))
     with h5py.File(output) as file:
         return Run(seconds, json.loads(file.attrs.get("summary", "{}")))
+
+
+def atlas(corpus: Path, *options: object, ranks: int = 1) -> Run:
+    """From nothing, since an atlas would keep the files that it finds."""
+    shutil.rmtree(ATLAS, ignore_errors=True)
+    return aitch("atlas", corpus, *options, output=ATLAS, ranks=ranks)
+
+
+def generated(rows: int) -> Path:
+    """A corpus of 200 bins from aitch synth."""
+    path = OUT / f"synth-{rows}.h5"
+    if not path.exists():
+        OUT.mkdir(exist_ok=True)
+        aitch("synth", "--rows", rows, "--bins", 200, output=path, ranks=2)
+    return path
 
 
 def all_sets() -> list[str]:

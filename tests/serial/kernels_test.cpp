@@ -167,6 +167,12 @@ TEST_P(Kernels, SelectionMatchesSorting) {
       keys.push_back(int64_t{values[i]} << 40 | static_cast<int64_t>(i));
       if (values[i] <= 3) expected.push_back(static_cast<int32_t>(i));
     }
+    std::vector<int32_t> limits(values.rbegin(), values.rend()), within(values.size()), wanted;
+    for (int32_t i = 0; i < std::ssize(values); ++i) {
+      if (values[i] <= limits[i]) wanted.push_back(i);
+    }
+    within.resize(kernels::collect_at_most_each(values, limits.data(), within.data()));
+    EXPECT_EQ(within, wanted);
     places.resize(kernels::collect_at_most(values, 3, places.data()));
     EXPECT_EQ(places, expected);
     EXPECT_EQ(kernels::place_of_minimum(values), std::ranges::min_element(values) - values.begin());

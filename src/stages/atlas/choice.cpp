@@ -21,7 +21,7 @@ constexpr double close_score = 0.98;
 /// Modularity has a long, flat top, along which clusters are only cut into parts. A small price on their number finds
 /// where that top begins.
 double thrifty_score(const Split& split, double resolution) {
-  constexpr double chance_per_resolution = 3, price_power = 0.2;
+  constexpr double chance_per_resolution = 2, price_power = 0.1;
   return (split.within - chance_per_resolution * resolution * split.chance) /
          std::pow(static_cast<double>(split.count), price_power);
 }
@@ -30,7 +30,7 @@ double thrifty_score(const Split& split, double resolution) {
 /// assortativity, however many stray edges it has, so this score rises until all are parted.
 double clean_score(const Split& split, double resolution) {
   const double apart = std::max(1 - split.chance, 1e-12);
-  return (split.within - split.chance) / apart * std::pow(apart, resolution / 2);
+  return (split.within - split.chance) / apart * std::pow(apart, resolution);
 }
 
 /// The splits that have been made, with their checkpoint. Everything is collective.

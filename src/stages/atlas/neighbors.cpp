@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/prefetch.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/random.hpp"
 #include "parallel/records.hpp"
@@ -80,9 +81,17 @@ NeighborLists correct_for_hubs(const Context& context, const Shard& shard, Neigh
   };
   with_candidates<float>(context, shard.positions, candidates, crowding, offer_own,
                          [&] { offers.deliver().for_each(accept); });
+  std::vector<float> limits(lists.size());
+  for (size_t row = 0; row < lists.size(); ++row) limits[row] = lists[row].back().distance;
+  std::vector<Neighbor> welcome;
   for (size_t row = 0; row < candidates.size(); ++row) {
+    welcome.clear();
     for (const Neighbor& neighbor : candidates[row]) {
-      if (!shard.mine.contains(neighbor.position)) continue;
+      if (!shard.mine.contains(neighbor.position) || neighbor.distance > limits[neighbor.position - shard.mine.first]) continue;
+      prefetch(lists[neighbor.position - shard.mine.first]);
+      welcome.push_back(neighbor);
+    }
+    for (const Neighbor& neighbor : welcome) {
       accept(0, neighbor.position, {neighbor.distance, shard.mine.first + static_cast<int64_t>(row)});
     }
   }
