@@ -15,7 +15,7 @@ case "${1:-}" in
     ;;
   --sanitize-threads)
     jobs/install-packages.sh threads
-    export AITCH_BUILD=build-threads AITCH_SANITIZE=1 AITCH_MPI=OFF TSAN_OPTIONS=halt_on_error=1
+    export AITCH_BUILD=build-threads AITCH_SANITIZE=1 AITCH_MPI=OFF AITCH_SLOWDOWN=25 TSAN_OPTIONS=halt_on_error=1
     cmake -S . -B "$AITCH_BUILD" -G Ninja -DCMAKE_UNITY_BUILD=ON -DAITCH_MPI=OFF -DAITCH_SANITIZE=thread \
       --log-level=WARNING
     ;;

@@ -14,6 +14,7 @@ import scipy.sparse as sp
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("AITCH_BINARY", ROOT / "build" / "aitch")).resolve()
 WITH_MPI = os.environ.get("AITCH_MPI") != "OFF"
+SLOWDOWN = int(os.environ.get("AITCH_SLOWDOWN", 1))  # of a sanitized build, by which timeouts grow
 needs_mpi = pytest.mark.skipif(not WITH_MPI, reason="this build has no MPI")
 
 
@@ -21,6 +22,11 @@ def command(*arguments, ranks=1, threads=None):
     """One rank is one thread, unless `threads` says otherwise. In a build without MPI, threads stand in for ranks."""
     if not WITH_MPI and ranks > 1:
         ranks, threads = 1, ranks
+        if "--memory" in arguments:  # a rank has the budget to itself, and threads share it
+            place = arguments.index("--memory") + 1
+            size = arguments[place]
+            megabytes = max(32, int(size[:-1]) * {"K": 0, "M": 1, "G": 1024}[size[-1]])
+            arguments = (*arguments[:place], f"{threads * megabytes}M", *arguments[place + 1 :])
     if threads:
         arguments += ("--threads", threads)
     return [str(part) for part in (ROOT / "jobs" / "local-mpirun.sh", ranks, BINARY, *arguments)]
@@ -38,7 +44,7 @@ class Aitch:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=timeout,
+            timeout=timeout * SLOWDOWN,
         )
         assert done.returncode == code, done.stderr
         assert "--help" in arguments or not re.search(r"`\w+`", done.stdout + done.stderr), "a setting is not spelt"

@@ -11,7 +11,7 @@ from support import mapped
 @pytest.mark.parametrize(("bins", "least_accuracy", "least_ari"), [(60, 0.9, 0.58), (2000, 0.88, 0.44)])
 def test_accuracy_ari_and_recall(aitch, bins, least_accuracy, least_ari):
     aitch("synth", "-o", "corpus.h5", "--rows", 4000, "--bins", bins, "--classes", 8, "--depth", 60)
-    aitch("run", "corpus.h5", "--search", "cells", "-o", "out", threads=2, timeout=600)
+    aitch("run", "corpus.h5", "--search", "cells", "-o", "out", threads=2)
     labels, found = aitch.read("corpus.h5", "labels"), aitch.read("out/neighbors.h5", "indices")
 
     votes = np.eye(8)[labels[found[:, :7]]].sum(1)

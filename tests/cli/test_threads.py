@@ -90,13 +90,14 @@ def test_a_fault_in_one_threads_rows_gives_one_message(aitch):
     assert "97" in aitch.refusal("run", aitch.corpus(counts), "-o", "out", threads=5, timeout=60)
 
 
-def test_a_signal_stops_threads_and_ranks_continue(aitch):
-    aitch("synth", "-o", "corpus.h5", "--rows", 3000, "--bins", 30)
+@pytest.mark.parametrize("stop", [signal.SIGUSR1, signal.SIGUSR2])
+def test_a_signal_stops_threads_and_ranks_continue(aitch, stop):
+    aitch("synth", "-o", "corpus.h5", "--rows", 1000, "--bins", 30)
     aitch("run", "corpus.h5", "-o", "calm")
     launch = command("run", "corpus.h5", "-o", "out", "--checkpoint-every", 0, threads=3)
     with subprocess.Popen(launch, cwd=aitch.folder, stdout=subprocess.PIPE, text=True) as job:
         assert "on 3 threads" in job.stdout.readline()
-        job.send_signal(signal.SIGUSR1)
+        job.send_signal(stop)
         assert job.wait(120) == 75
     assert "resuming" in aitch("run", "corpus.h5", "-o", "out", ranks=2).stderr
     assert results(aitch.folder / "out") == results(aitch.folder / "calm")
