@@ -25,7 +25,7 @@ struct LearnSettings {
 struct SearchSettings {
   std::size_t k = 10;
   double recall = 0.95;         // the share of the true neighbours to find
-  std::string search = "auto";  // or exact, cells, lsh, charikar
+  std::string search = "auto";  // or exact, cells, centroids, lsh, charikar
 
   // For experts; the search chooses what is not given.
   std::optional<std::int64_t> cells;

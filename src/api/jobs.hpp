@@ -33,10 +33,26 @@ struct LearnRequest {
   std::string output;
 };
 
+struct IndexRequest {
+  InputSettings input;
+  MetricSettings metric;
+  SearchSettings search;
+  std::string output;
+};
+
+struct QueryRequest {
+  std::string saved;  // an index, or an atlas's folder
+  InputSettings queries;
+  std::optional<int64_t> k;
+  double unknown_above = 0.99;
+  std::string output;
+};
+
 struct KnnRequest {
   InputSettings input, queries;
   MetricSettings metric;
   SearchSettings search;
+  std::optional<double> within;  // for all pairs up to this distance, in place of k for each row
   std::string output;
 };
 
@@ -115,6 +131,8 @@ struct InfoRequest {
 void perform(Job& job, const AtlasRequest& request);
 void perform(Job& job, const RunRequest& request);
 void perform(Job& job, const LearnRequest& request);
+void perform(Job& job, const IndexRequest& request);
+void perform(Job& job, const QueryRequest& request);
 void perform(Job& job, const KnnRequest& request);
 void perform(Job& job, const ClusterRequest& request);
 void perform(Job& job, const TransformRequest& request);

@@ -4,6 +4,8 @@
 
 #include "api/jobs.hpp"
 #include "api/metric_choice.hpp"
+#include "api/pairs.hpp"
+#include "core/settings.hpp"
 #include "io/metric_file.hpp"
 #include "scores/vote.hpp"
 #include "stages/knn/diagnosis.hpp"
@@ -140,6 +142,7 @@ void write_neighbors(Job& job, Input& input, Shard& corpus, bool keep_points, In
 
 void perform(Job& job, const KnnRequest& request) {
   job.check_output(request.output);
+  require_between("within", request.within, 0, 1e30);
   const MetricChoice choice(job, request.metric);
   check_search(request.search, choice.distance());
   Input input(job, request.input, request.output, choice.expected_bins());
@@ -156,7 +159,12 @@ void perform(Job& job, const KnnRequest& request) {
   Identity identity = input.identity().set("the metric", metric_fingerprint(metric));
   identify(identity, request.search);
   if (queries) identity.set("--queries", queries->fingerprint());
+  if (request.within) identity.erase("-k").set("--within", *request.within);
   job.claim_output(request.output, identity);
+  if (request.within) {
+    return write_pairs(job, input, std::move(corpus), queries ? &*queries : nullptr, metric, *request.within,
+                       request.search, identity, request.output);
+  }
   write_neighbors(job, input, corpus, false, queries ? &*queries : nullptr, metric, request.search, identity,
                   request.output);
 }

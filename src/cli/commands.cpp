@@ -41,6 +41,9 @@ void declare(const OptionSet& options, KnnRequest& request) {
   declare_output(options, request.output, "Where to write the neighbours");
   declare_metric(options, request.metric);
   declare_search(options, request.search);
+  options.section("Neighbours")
+      .add("--within", request.within, "List all pairs this near, and their groups, in place of -k")
+      .shown_as("ANGLE");
   declare_queries(options, request.queries);
 }
 

@@ -50,6 +50,20 @@ std::vector<T> ResultReader::read(const std::string& name, Range rows) const {
   return {values.begin(), values.end()};
 }
 
+ResultReader::Extent ResultReader::extent(const std::string& name) const {
+  const int64_t rows = implementation_->array(name).rows();
+  if (rows == 0) return {};
+  const hdf5::Lock lock;
+  const hdf5::Handle dataset(H5Dopen2(implementation_->id(), name.c_str(), H5P_DEFAULT));
+  const haddr_t offset = H5Dget_offset(dataset);
+  if (offset == HADDR_UNDEF) {
+    throw InputError(fmt::format("{}: /{} was compressed or chunked by another program; use the file as aitch wrote it",
+                                 implementation_->path(), name));
+  }
+  const auto bytes = static_cast<int64_t>(H5Dget_storage_size(dataset));
+  return {static_cast<int64_t>(offset), bytes, static_cast<size_t>(bytes / rows)};
+}
+
 std::vector<std::string> ResultReader::read_names(const std::string& name) const {
   return read_names(name, {0, has(name) ? implementation_->array(name).rows() : 0});
 }

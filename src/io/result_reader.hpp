@@ -31,6 +31,14 @@ class ResultReader {
   template <class T>
   std::vector<T> read(const std::string& name, Range rows) const;
 
+  /// Where a dataset lies in the file, to read many small parts of it without HDF5's cost for each.
+  struct Extent {
+    int64_t offset = 0;
+    int64_t bytes = 0;
+    size_t row_bytes = 0;
+  };
+  Extent extent(const std::string& name) const;
+
   /// Empty if there is no such dataset.
   std::vector<std::string> read_names(const std::string& name) const;
   std::vector<std::string> read_names(const std::string& name, Range rows) const;

@@ -49,18 +49,16 @@ void split_by_widest_bin(const Codes& codes, std::span<uint32_t> members) {
 }  // namespace
 
 CellRouter::CellRouter(const Codes& centres, bool narrow)
-    : CellRouter(centres, centres.take(std::array{0U}), std::array{int64_t{0}, all_of(centres).end}, narrow) {}
+    : CellRouter(CellCentres{centres, centres.take(std::array{0U}), {0, all_of(centres).end}, narrow}) {}
 
-CellRouter::CellRouter(const Codes& centres, const Codes& group_centres, std::span<const int64_t> group_starts,
-                       bool narrow)
-    : cell_count_(centres.size()),
-      group_count_(group_centres.size()),
-      code_bins_(centres.rows.bins / (narrow ? 2 : 1)),
-      narrow_(narrow) {
-  groups_.add(0, narrow ? narrowed(group_centres) : group_centres, all_of(group_centres), 0);
-  const Codes packed = narrow ? narrowed(centres) : centres;
+CellRouter::CellRouter(CellCentres centres)
+    : centres_(std::move(centres)), cell_count_(centres_.cells.size()), group_count_(centres_.groups.size()) {
+  const auto& [cells, groups, starts, narrow] = centres_;
+  code_bins_ = cells.rows.sparse ? cells.rows.values.size() / cell_count_ : cells.rows.bins / (narrow ? 2 : 1);
+  groups_.add(0, narrow ? narrowed(groups) : groups, all_of(groups), 0);
+  const Codes packed = narrow ? narrowed(cells) : cells;
   for (uint32_t group = 0; group < group_count_; ++group) {
-    cells_.add(group, packed, {group_starts[group], group_starts[group + 1]}, group_starts[group]);
+    cells_.add(group, packed, {starts[group], starts[group + 1]}, starts[group]);
   }
 }
 
@@ -79,7 +77,7 @@ double CellRouter::work(size_t probes) const {
 
 std::vector<uint32_t> CellRouter::route(const Codes& codes, size_t probes) const {
   if (codes.size() == 0) return {};
-  if (narrow_ && !codes.narrow) return route(narrowed(codes), probes);
+  if (centres_.narrow && !codes.narrow) return route(narrowed(codes), probes);
   std::vector<uint32_t> opened(codes.size(), 0);
   if (group_count_ > 1) opened = nearest_in(groups_, codes, opened, groups_to_open(probes));
   return nearest_in(cells_, codes, opened, probes);

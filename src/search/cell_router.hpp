@@ -5,16 +5,21 @@
 
 namespace aitch {
 
+struct CellCentres {
+  Codes cells, groups;
+  std::vector<int64_t> group_starts;  // group g has the cells from `group_starts[g]` up to `group_starts[g + 1]`
+  bool narrow = false;                // whether codes and centres are compared in 7 bits
+};
+
 /// Buckets are the cells of learned centres. Many centres are kept in groups, and a code looks only into its nearest
 /// few groups, so that routing costs about the square root of their number.
 class CellRouter : public Router {
  public:
-  /// One level. If `narrow`, codes and centres are compared in 7 bits.
+  explicit CellRouter(CellCentres centres);
+  /// One level.
   explicit CellRouter(const Codes& centres, bool narrow = false);
-  /// Group g has the centres from `group_starts[g]` up to `group_starts[g + 1]`.
-  CellRouter(const Codes& centres, const Codes& group_centres, std::span<const int64_t> group_starts,
-             bool narrow = false);
 
+  const CellCentres& centres() const { return centres_; }
   size_t buckets() const override { return cell_count_; }
   std::vector<uint32_t> route(const Codes& codes, size_t probes) const override;
   double work(size_t probes) const override;
@@ -22,10 +27,10 @@ class CellRouter : public Router {
  private:
   size_t groups_to_open(size_t probes) const;
 
+  CellCentres centres_;
   size_t cell_count_;
   size_t group_count_ = 1;
   size_t code_bins_;
-  bool narrow_;
   Buckets groups_;  // one bucket, of the groups' centres
   Buckets cells_;   // a bucket for each group
 };

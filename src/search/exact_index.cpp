@@ -55,9 +55,15 @@ class ExactIndex::Screen {
 
   void prune() {
     if (keys_.size() > wanted_) {
-      std::nth_element(keys_.begin(), keys_.begin() + wanted_ - 1, keys_.end());
-      tighten(static_cast<int32_t>(keys_[wanted_ - 1] >> 32));
-      std::erase_if(keys_, [&](int64_t key) { return key >> 32 > limit_; });
+      thread_local std::vector<int64_t> copy;
+      copy = keys_;
+      tighten(static_cast<int32_t>(kernels::keep_smallest(copy, wanted_) >> 32));
+      size_t kept = 0;
+      for (const int64_t key : keys_) {
+        keys_[kept] = key;
+        kept += key >> 32 <= limit_ ? 1 : 0;
+      }
+      keys_.resize(kept);
     }
     prune_at_ = 2 * keys_.size() + 16;
   }
@@ -90,21 +96,32 @@ void ExactIndex::keep_panels() {
 NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
                                  std::span<const int64_t> own_positions) const {
   NeighborLists lists(range.size(), k);
+  std::vector<Neighbor> measured;
   const auto measure = [&](size_t query, size_t member) {
     const int64_t position = positions_.empty() ? first_position_ + members_[member] : positions_[members_[member]];
     if (!own_positions.empty() && own_positions[query] == position) return;
-    lists.offer(query,
-                {distance(kind_, queries[range.first + query], points_[members_[member]], points_.bins), position});
+    measured.emplace_back(distance(kind_, queries[range.first + query], points_[members_[member]], points_.bins),
+                          position);
+  };
+  const auto offer_measured = [&](size_t query) {
+    lists.offer(query, measured);
+    measured.clear();
   };
 
-  // Queries that share each trip of the points from memory, or each packing of them.
-  const size_t block = (follows_chord(kind_) ? 32 : 2) * Panel::max_queries;
+  // Queries that share each trip of the points from memory, or each packing of them. Long lists allow fewer.
+  constexpr size_t most_keys_held = size_t{1} << 18, fewest_measured_together = 64;
+  const size_t tiles = follows_chord(kind_) ? std::clamp<size_t>(most_keys_held / (k * Panel::max_queries), 1, 32) : 2;
+  const size_t block = tiles * Panel::max_queries;
   Buffer<int32_t> gaps, places(panel_columns(points_));
   for (size_t first = 0; first < range.size(); first += block) {
     const size_t count = std::min(block, range.size() - first);
     if (!follows_chord(kind_)) {
-      for (size_t member = 0; member < members_.size(); ++member) {
-        for (size_t query = first; query < first + count; ++query) measure(query, member);
+      const size_t run = std::max(k, fewest_measured_together);
+      for (size_t start = 0; start < members_.size(); start += run) {
+        for (size_t query = first; query < first + count; ++query) {
+          for (size_t member = start; member < std::min(start + run, members_.size()); ++member) measure(query, member);
+          offer_measured(query);
+        }
       }
       continue;
     }
@@ -114,6 +131,7 @@ NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
         count, Screen(k + (own_positions.empty() ? 0 : 1), codes.rounding_error() + rounding_error_of(most_entries_)));
     const auto drain = [&](size_t query) {
       screens[query].drain([&](size_t member) { measure(first + query, member); });
+      offer_measured(first + query);
     };
     std::optional<Panel> made;
     for (size_t first_member = 0, number = 0; first_member < members_.size(); ++number) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -48,10 +49,15 @@ class NeighborLists {
   }
 
   void offer(size_t query, std::span<const Neighbor> neighbors) {
+    if (std::min(k_, neighbors.size()) > longest_inserted) return merge(query, neighbors);
     for (const Neighbor neighbor : neighbors) offer(query, neighbor);
   }
 
  private:
+  static constexpr size_t longest_inserted = 48;  // one by one, longer lists would cost the square of their length
+
+  void merge(size_t query, std::span<const Neighbor> neighbors);
+
   size_t k_ = 0;
   std::vector<Neighbor> entries_;
 };

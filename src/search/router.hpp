@@ -12,7 +12,7 @@ class Router {
   virtual ~Router() = default;
   virtual size_t buckets() const = 0;
 
-  /// `probes` distinct buckets for each dense code, the likeliest first, padded with no_bucket. A row is stored in the
+  /// `probes` distinct buckets for each code, the likeliest first, padded with no_bucket. A row is stored in the
   /// bucket that one probe gives.
   virtual std::vector<uint32_t> route(const Codes& codes, size_t probes) const = 0;
 

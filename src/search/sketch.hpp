@@ -12,6 +12,8 @@ class Sketcher {
   Sketcher(Points basis, std::vector<float> centre);
 
   size_t axes() const { return basis_.bins; }
+  const Points& basis() const { return basis_; }
+  const std::vector<float>& centre() const { return centre_; }
 
   /// For each row, its coordinates, then the squared length of what they leave out (taken as 0 for sparse rows).
   Points coordinates(const Points& points, Range range) const;

@@ -87,7 +87,7 @@ TEST(CellRouter, ProbesTheNearestCentresOnOneLevelOrTwo) {
     EXPECT_EQ(routes[5 * code], order[0]);
     EXPECT_TRUE(std::is_permutation(order.begin(), order.begin() + 5, &routes[5 * code]));
   }
-  const CellRouter two_levels(centres, centres.take(std::vector<uint32_t>{0, 25}), std::vector<int64_t>{0, 25, 60});
+  const CellRouter two_levels(CellCentres{centres, centres.take(std::vector<uint32_t>{0, 25}), {0, 25, 60}});
   EXPECT_EQ(two_levels.route(codes, 1), CellRouter(centres).route(codes, 1));  // it opens both groups
 }
 

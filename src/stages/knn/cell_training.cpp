@@ -105,9 +105,9 @@ std::unique_ptr<Router> train_cells(const Context& context, const EncodedRows& s
   const Codes groups = all_groups.take(used_groups);
   centres = centres.take(order);
   for (int step = 0; step < lloyd_steps - 1; ++step) {
-    centres = training.moved_to_means(centres, CellRouter(centres, groups, starts, narrow));
+    centres = training.moved_to_means(centres, CellRouter({centres, groups, starts, narrow}));
   }
-  return std::make_unique<CellRouter>(centres, groups, starts, narrow);
+  return std::make_unique<CellRouter>(CellCentres{centres, groups, starts, narrow});
 }
 
 }  // namespace aitch

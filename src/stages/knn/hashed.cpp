@@ -7,6 +7,7 @@
 #include "kernels/random.hpp"
 #include "search/sign_router.hpp"
 #include "stages/knn/cell_training.hpp"
+#include "stages/knn/centroid_training.hpp"
 #include "stages/knn/table_search.hpp"
 
 namespace aitch {
@@ -108,8 +109,9 @@ void HashedIndex::train_routers(const Workload& workload) {
     report_ = {"lsh", "", {{"bits", bits}, {"tables", tables_.size()}}};
   } else {
     const size_t cells = std::min<size_t>(settings.cells.value_or(usual_bucket_count(workload)), workload.candidates);
-    tables_.push_back({train_cells(workload.context, rows_, cells)});
-    report_ = {"cells", "", {{"cells", tables_[0].router->buckets()}}};
+    const bool by_centroids = rows_.points.sparse && routes_by_centroids(settings);
+    tables_.push_back({(by_centroids ? train_centroids : train_cells)(workload.context, rows_, cells)});
+    report_ = {by_centroids ? "centroids" : "cells", "", {{"cells", tables_[0].router->buckets()}}};
   }
 }
 
@@ -136,6 +138,12 @@ std::string HashedIndex::tune(const Workload& workload) {
                              {"sketch", rows_.scans == Scanned::sketches ? rows_.sketches.rows.bins : 0}});
   report_.compared_share = plan_.rows_scanned / static_cast<double>(workload.corpus.total());
   return {};
+}
+
+std::optional<CellPlan> HashedIndex::cell_plan() const {
+  const auto* cells = dynamic_cast<const CellRouter*>(tables_[0].router.get());
+  if (cells == nullptr) return {};
+  return CellPlan{encoder_, cells->centres(), plan_.probes, plan_.shortlist};
 }
 
 SearchReport HashedIndex::search(SearchTask& task, bool as_trained) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/knn/sketching.hpp"
+#include "stages/knn/cell_plan.hpp"
 #include "stages/knn/tuning.hpp"
 
 namespace aitch {
@@ -18,6 +18,8 @@ class HashedIndex {
   /// `as_trained` says that the task's queries are those of train().
   SearchReport search(SearchTask& task, bool as_trained);
 
+  /// After tune(); none for `lsh`. Not collective.
+  std::optional<CellPlan> cell_plan() const;
   EncodedRows& rows() { return rows_; }
 
  private:

@@ -115,6 +115,8 @@ Shard Index::discard() {
   return std::move(corpus_);
 }
 
+std::optional<CellPlan> Index::cell_plan() const { return hashed_ ? hashed_->cell_plan() : std::nullopt; }
+
 const Points& Index::stored_points() const { return hashed_ ? hashed_->rows().points : corpus_.points; }
 
 std::span<const int64_t> Index::stored_positions() const { return hashed_ ? hashed_->rows().positions : positions_; }

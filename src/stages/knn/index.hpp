@@ -7,6 +7,7 @@
 namespace aitch {
 
 class HashedIndex;
+struct CellPlan;
 
 /// A sharded corpus, made ready for search in separate steps: train, fill and tune once, and then search any number of
 /// times. The steps decide between exact and hashed search. Everything is collective but the accessors.
@@ -36,6 +37,9 @@ class Index {
   Shard release(const Context& context);
   /// The same without its points. Not collective.
   Shard discard();
+
+  /// What tune() settled on, if that was a search in cells.
+  std::optional<CellPlan> cell_plan() const;
 
   /// Its points may have left for other ranks; stored_points() are those that this rank holds now.
   const Shard& corpus() const { return corpus_; }

@@ -14,6 +14,7 @@ NeighborLists Reranker::measure(std::span<const Candidates> held) {
   measured_ += rows.size();
 
   NeighborLists lists(held.size(), task_.settings.k);
+  std::vector<Neighbor> measured;
   for (size_t query = 0, i = 0; query < held.size(); ++query) {
     for (const size_t end = i + held[query].ids.size(); i < end; ++i) {
       if (i + ahead < rows.size()) {
@@ -22,10 +23,11 @@ NeighborLists Reranker::measure(std::span<const Candidates> held) {
       }
       const int64_t position = store_.positions[rows[i]];
       if (position == held[query].own_position) continue;
-      lists.offer(
-          query,
-          {distance(task_.corpus.distance, held[query].query, store_.points[rows[i]], store_.points.bins), position});
+      measured.emplace_back(
+          distance(task_.corpus.distance, held[query].query, store_.points[rows[i]], store_.points.bins), position);
     }
+    lists.offer(query, measured);
+    measured.clear();
   }
   return lists;
 }

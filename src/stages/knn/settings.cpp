@@ -16,12 +16,12 @@ void SearchSettings::validate() const {
     throw InputError(
         fmt::format("`{}` belongs to `search` {}; give that, or leave it out", setting, fmt::join(methods, " or ")));
   };
-  check("cells", cells, 1, max_cells, {"cells"});
+  check("cells", cells, 1, max_cells, {"cells", "centroids"});
   check("bits", bits, 1, 4096, {"lsh", "charikar"});
   check("tables", tables, 1, 256, {"lsh"});
   check("epsilon", epsilon, 0.01, 100, {"charikar"});
-  check("probes", probes, 1, max_probes, {"cells", "lsh"});
-  check("shortlist", shortlist, 1, 16 * max_neighbors, {"cells", "lsh"});
+  check("probes", probes, 1, max_probes, {"cells", "lsh", "centroids"});
+  check("shortlist", shortlist, 1, 16 * max_neighbors, {"cells", "lsh", "centroids"});
   check("sketch", sketch, 0, max_sketch_axes, {"cells", "lsh"});
   if (search == "lsh" && bits > static_cast<int64_t>(SignRouter::max_bits)) {
     throw InputError(fmt::format("`search` lsh takes at most {} `bits` a table", SignRouter::max_bits));

@@ -10,7 +10,7 @@ inline constexpr size_t max_neighbors = 10000;
 inline constexpr size_t max_probes = 8192;
 inline constexpr size_t max_cells = size_t{1} << 20;
 inline constexpr size_t max_sketch_axes = 256;
-inline const std::vector<std::string> search_methods{"auto", "exact", "cells", "lsh", "charikar"};
+inline const std::vector<std::string> search_methods{"auto", "exact", "cells", "centroids", "lsh", "charikar"};
 
 /// How a search went. Only `balance` depends on the ranks.
 struct SearchReport {
@@ -28,6 +28,11 @@ struct SearchResult {
   NeighborLists neighbors;  // of this rank's queries, as positions in the corpus
   SearchReport report;
 };
+
+/// Whether sparse rows are routed by their own bins, and not by sketches.
+inline bool routes_by_centroids(const SearchSettings& settings) {
+  return settings.search == "auto" || settings.search == "centroids";
+}
 
 /// These throw InputError as an Index would, for callers that want to know before other work.
 void check_search(const SearchSettings& settings, Distance distance);
