@@ -33,10 +33,15 @@ AtlasSettings fit_to_rows(Job& job, Input& input, AtlasSettings settings, size_t
 
 /// Each file is done again only if what decides it has changed.
 struct AtlasOutputs {
-  Output model, graph, map, clusters, markers;
+  Output model, index, graph, map, clusters, markers;
 
-  std::array<std::pair<const char*, Output*>, 5> named() {
-    return {{{"model", &model}, {"graph", &graph}, {"map", &map}, {"clusters", &clusters}, {"markers", &markers}}};
+  std::array<std::pair<const char*, Output*>, 6> named() {
+    return {{{"model", &model},
+             {"index", &index},
+             {"graph", &graph},
+             {"map", &map},
+             {"clusters", &clusters},
+             {"markers", &markers}}};
   }
 };
 
@@ -50,6 +55,7 @@ AtlasOutputs plan_outputs(Job& job, Input& input, ModelStage& stage, const Resul
   of_clusters.set("--clusters", settings.clusters ? std::to_string(*settings.clusters) : "not given");
   if (!settings.clusters) of_clusters.set("--resolution", settings.resolution);
   AtlasOutputs outputs{model,
+                       {folder.path_to("index.h5"), of_graph},
                        {folder.path_to("graph.h5"), of_graph},
                        {folder.path_to("map.h5"), of_graph},
                        {folder.path_to("clusters.h5"), of_clusters},
@@ -57,6 +63,10 @@ AtlasOutputs plan_outputs(Job& job, Input& input, ModelStage& stage, const Resul
   for (const auto& [name, output] : outputs.named()) {
     output->finished = output->finished || job.check_replacement(output->path, output->identity);
   }
+  // The index alone holds the labels, to hand them on to queries.
+  const std::string labels = input.labels_fingerprint();
+  outputs.index.finished =
+      outputs.index.finished && read_summary(job, outputs.index.path).value("labels", "") == labels;
   return outputs;
 }
 
@@ -95,9 +105,10 @@ void perform(Job& job, const AtlasRequest& request) {
   for (const auto& [name, output] : outputs.named()) {
     if (output->finished) job.say(fmt::format("Keeping {} from an earlier run", output->path));
   }
-  if (!outputs.model.finished || !outputs.graph.finished) {
+  const bool searched = outputs.graph.finished && outputs.index.finished;
+  if (!outputs.model.finished || !searched) {
     const Metric metric = model.produce(input, outputs.model);
-    if (!outputs.graph.finished) write_atlas_graph(job, input, metric, settings, outputs.graph);
+    if (!searched) write_atlas_graph(job, input, metric, settings, outputs.graph, outputs.index);
   }
   write_map_and_clusters(job, input, settings, outputs);
   const std::vector<int32_t> assignments = read_assignments(job, input, outputs.clusters.path);

@@ -29,8 +29,9 @@ struct AtlasNodes {
 /// Throws InputError if so many are too few for an atlas. Not collective.
 void require_distinct_rows(Input& input, int64_t rows);
 
-void write_atlas_graph(Job& job, Input& input, const Metric& metric, const AtlasSettings& settings,
-                       const Output& output);
+/// One search makes both the graph and the index.
+void write_atlas_graph(Job& job, Input& input, const Metric& metric, const AtlasSettings& settings, const Output& graph,
+                       const Output& index);
 
 void write_atlas_map(Job& job, Input& input, const AtlasNodes& nodes, const Output& output);
 HeatCoordinates read_heat_coordinates(Job& job, Input& input, const AtlasNodes& nodes, const std::string& map_path);

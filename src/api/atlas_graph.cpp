@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/atlas_files.hpp"
+#include "api/index_writer.hpp"
 #include "api/knn.hpp"
 #include "io/metric_file.hpp"
 #include "io/result_reader.hpp"
@@ -42,6 +43,53 @@ Json summarize_structure(const Structure& structure) {
   return kept;
 }
 
+/// Collective. Takes the points.
+void write_atlas_index(Job& job, Input& input, const Metric& metric, const Copies& copies, LikenedRows& likened,
+                       const AtlasNeighbors& found, size_t k, const Output& output) {
+  Shard& rows = likened.points;
+  std::vector<EntryFacts> facts;
+  std::vector<float> misfits;
+  for (size_t row = 0; row < rows.mine.size(); ++row) {
+    facts.push_back({likened.terms[row], found.crowding[row]});
+    misfits.push_back(1 - found.crowding[row]);
+  }
+  IndexHead head;
+  head.usual_k = head.k = k;
+  head.misfits = sample_misfits(job.context(), rows.positions, misfits);
+  head.plan = found.plan;
+  head.likeness = likened.likeness;
+  write_index(job, input, metric, copies,
+              {.points = std::move(rows.points), .positions = rows.positions, .mine = rows.mine}, facts,
+              std::move(head), output.identity, output.path);
+}
+
+/// Collective. Commits graph.h5.
+void write_lists(Job& job, Input& input, const Metric& metric, const Copies& copies, LikenedRows& likened,
+                 const AtlasNeighbors& found, const SearchSettings& settings, const Structure& structure,
+                 const Output& output) {
+  const size_t k = settings.k, length = graph_neighbors(likened.points.total(), k);
+  const std::vector<int64_t> nodes = number_nodes(job.context(), std::move(likened.outlines));
+  // The lists hold row numbers already, which an empty shard leaves as they are.
+  const Neighbors graph = to_rows(job.comm(), copies.expand(job.context(), found.lists, k), Shard(), input.layout());
+
+  const Likeness& likeness = likened.likeness;
+  Json summary = summarize_search(found.report, settings);
+  summary.update({{"data", input.summary()},
+                  {"metric", metric.name},
+                  {"candidates", found.candidates},
+                  {"distinct_rows", likened.points.total()},
+                  {"graph_neighbors", length},
+                  {"view", {{"axes", likeness.axes()}, {"share", likeness.share()}, {"mix", likeness.mix()}}},
+                  {"structure", summarize_structure(structure)}});
+  ResultWriter writer(job.comm(), output.path, job.provenance("neighbors", output.identity));
+  writer.add_sharded<int64_t>("indices", graph.indices, k);
+  writer.add_sharded<float>("distances", graph.distances, k);
+  const auto kept = add_nodes(writer, job.comm(), input, copies, likened.points, found.lists, nodes, length);
+  add_metric(writer, metric);
+  input.describe_rows(writer);
+  job.commit(writer, summary);
+}
+
 bool all_between(std::span<const int64_t> values, int64_t least, int64_t end) {
   return std::ranges::all_of(values, [&](int64_t value) { return least <= value && value < end; });
 }
@@ -58,12 +106,12 @@ void require_distinct_rows(Input& input, int64_t rows) {
                                fewest_distinct_rows, input.corpus().source().name(), rows));
 }
 
-void write_atlas_graph(Job& job, Input& input, const Metric& metric, const AtlasSettings& settings,
-                       const Output& output) {
+void write_atlas_graph(Job& job, Input& input, const Metric& metric, const AtlasSettings& settings, const Output& graph,
+                       const Output& index) {
   const Context& context = job.context();
   const size_t k = settings.search.k;
   Shard rows = input.corpus().load(metric);
-  const Copies copies(context, rows, k);
+  const Copies copies(context, rows, max_neighbors);
   const int64_t distinct = rows.total();
   require_distinct_rows(input, distinct);
   if (settings.clusters > distinct) {
@@ -71,39 +119,15 @@ void write_atlas_graph(Job& job, Input& input, const Metric& metric, const Atlas
                                  *settings.clusters, distinct));
   }
   const Structure structure = test_structure(context, rows);
-  Likeness likeness = make_likeness(context, std::move(rows));
+  LikenedRows likened = liken_rows(context, std::move(rows));
 
   SearchSettings search = settings.search;
   search.k = std::min<size_t>(k, distinct - 1);
-  const size_t length = graph_neighbors(distinct, k);
-  const AtlasNeighbors found = find_atlas_neighbors(context, likeness, search, std::max(length, search.k));
-  likeness.points.points = {};
-  const std::vector<int64_t> nodes = number_nodes(context, std::move(likeness.outline));
-
-  const NeighborLists lists = copies.expand(context, found.lists, k);
-  Neighbors graph{k};
-  for (const Neighbor& neighbor : lists.entries()) {
-    graph.indices.push_back(neighbor.position);
-    graph.distances.push_back(neighbor.distance);
-  }
-  graph.indices = input.with_empty_rows<int64_t>(graph.indices, k, -1);
-  graph.distances = input.with_empty_rows<float>(graph.distances, k, NAN);
-
-  Json summary = summarize_search(found.report, settings.search);
-  summary.update({{"data", input.summary()},
-                  {"metric", metric.name},
-                  {"candidates", found.candidates},
-                  {"distinct_rows", distinct},
-                  {"graph_neighbors", length},
-                  {"view", {{"axes", likeness.axes}, {"share", likeness.share}, {"mix", likeness.mix}}},
-                  {"structure", summarize_structure(structure)}});
-  ResultWriter writer(job.comm(), output.path, job.provenance("neighbors", output.identity));
-  writer.add_sharded<int64_t>("indices", graph.indices, k);
-  writer.add_sharded<float>("distances", graph.distances, k);
-  const auto kept = add_nodes(writer, job.comm(), input, copies, likeness.points, found.lists, nodes, length);
-  add_metric(writer, metric);
-  input.describe_rows(writer);
-  job.commit(writer, summary);
+  const AtlasNeighbors found =
+      find_atlas_neighbors(context, likened, search, std::max(graph_neighbors(distinct, k), search.k));
+  if (!index.finished) write_atlas_index(job, input, metric, copies, likened, found, k, index);
+  likened.points.points = {};
+  if (!graph.finished) write_lists(job, input, metric, copies, likened, found, settings.search, structure, graph);
 }
 
 AtlasNodes::AtlasNodes(Job& job, Input& input, const std::string& graph_path) {

@@ -37,7 +37,7 @@ Dataset open_beside(Job& job, DatasetOptions options, const std::string& output,
 
 EmptyRows InputSettings::empty_row_rule() const {
   require_one_of("empty_rows", empty_rows, {"skip", "error"});
-  return empty_rows == "error" ? EmptyRows::error : EmptyRows::skip;
+  return empty_rows == "error" ? EmptyRows::error : may_all_be_empty ? EmptyRows::allow : EmptyRows::skip;
 }
 
 InputSettings InputSettings::sharing(const InputSettings& corpus) const {

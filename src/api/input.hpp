@@ -11,6 +11,7 @@ namespace aitch {
 struct InputSettings {
   DatasetOptions dataset;
   std::string empty_rows = "skip";
+  bool may_all_be_empty = false;
 
   bool given() const { return !dataset.path.empty(); }
   EmptyRows empty_row_rule() const;

@@ -36,6 +36,27 @@ void declare(const OptionSet& options, LearnRequest& request) {
   declare_learning(options, request.learn);
 }
 
+void declare(const OptionSet& options, IndexRequest& request) {
+  declare_input(options, request.input);
+  declare_output(options, request.output, "The index to write");
+  declare_metric(options, request.metric);
+  const OptionSet section = options.section("Neighbours");
+  section.add("-k,--neighbors", request.search.k, "How many a query usually wants");
+  section.add("--recall", request.search.recall, "The share of those to find");
+  section.add("--search", request.search.search, "By default, the one with the least work")
+      .one_of({"auto", "exact", "cells", "centroids"});
+}
+
+void declare(const OptionSet& options, QueryRequest& request) {
+  options.add("SAVED", request.saved, "A file from aitch index, or an atlas's folder").required().shown_as("PATH");
+  options.add("QUERIES", request.queries.dataset.path, "The new histograms, one a row").required().shown_as("FILE");
+  declare_output(options, request.output, "Where to write the answers");
+  options.add("-k,--neighbors", request.k, "How many for each query; by default as it was saved");
+  options.add("--unknown-above", request.unknown_above, "Give no label to a query with more novelty than this")
+      .shown_as("SHARE");
+  declare_reading(options, request.queries);
+}
+
 void declare(const OptionSet& options, KnnRequest& request) {
   declare_input(options, request.input);
   declare_output(options, request.output, "Where to write the neighbours");
@@ -155,6 +176,8 @@ std::vector<Command> all_commands() {
       command<RunRequest>("run", "The paper's pipeline: learn a metric, then neighbours and clusters by its angles"),
       command<LearnRequest>("learn", "Learn a metric without labels"),
       command<KnnRequest>("knn", "Find the nearest neighbours of every row, or of queries"),
+      command<IndexRequest>("index", "Save a search of the rows, for later queries"),
+      command<QueryRequest>("query", "Give new rows their neighbours, label and novelty from an index or an atlas"),
       command<ClusterRequest>("cluster", "Find K-medoids clusters, or assign rows to earlier medoids"),
       command<TransformRequest>("transform", "Map rows to unit vectors, whose angles are the metric"),
       command<CompareRequest>("compare", "Score learned and fixed metrics side by side"),

@@ -41,7 +41,8 @@ inline Error current_error() {
   } catch (const Error& error) {
     return error;
   } catch (const std::bad_alloc&) {
-    return {ExitCode::failed, "out of memory; use more ranks, or tell aitch its budget with `memory`"};
+    return {ExitCode::failed,
+            "out of memory; use a larger machine or more nodes, or tell aitch its budget with `memory`"};
   } catch (const std::exception& error) {
     return {ExitCode::failed, error.what()};
   } catch (...) {

@@ -4,11 +4,6 @@
 #include "kernels/product.hpp"
 
 namespace aitch {
-namespace {
-
-constexpr float shrink = 0.5;  // a row is up to 2 from the centre, and a code's point may be only 1 long
-
-}  // namespace
 
 Sketcher::Sketcher(Points basis, std::vector<float> centre) : basis_(std::move(basis)), centre_(std::move(centre)) {
   Points centre_row(centre_.size(), false);

@@ -8,6 +8,9 @@ namespace aitch {
 /// Short codes for long rows: their coordinates along a few principal axes.
 class Sketcher {
  public:
+  /// Of a code beside its row, which is up to 2 from the centre, while a code's point may be only 1 long.
+  static constexpr float shrink = 0.5;
+
   /// `basis` has an orthonormal axis in each column.
   Sketcher(Points basis, std::vector<float> centre);
 

@@ -112,7 +112,8 @@ void Corpus::finish_survey(Surveyor& surveyor) {
     const int64_t first = comm.min(all.my_empty_rows.empty() ? source_.rows() : all.my_empty_rows[0]);
     const std::string finding = fmt::format("{}: {} of {} rows {} all zeros, the first being row {}", source_.name(),
                                             empty, source_.rows(), empty == 1 ? "is" : "are", first);
-    if (empty == source_.rows()) throw InputError(finding + "; there is nothing to work on");
+    if (empty == source_.rows() && empty_rows_ != EmptyRows::allow)
+      throw InputError(finding + "; there is nothing to work on");
     if (empty_rows_ == EmptyRows::error) throw InputError(finding + "; remove them, or use `empty_rows` skip");
     context_.monitor.warn(finding + "; empty rows are skipped, and the others keep their numbers");
   }

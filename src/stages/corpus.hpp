@@ -9,7 +9,8 @@
 
 namespace aitch {
 
-enum class EmptyRows { skip, error };
+/// `skip` refuses a source with nothing but empty rows, and `allow` does not.
+enum class EmptyRows { skip, error, allow };
 
 /// What one pass over all the rows finds. The same on every rank, but for `my_empty_rows`.
 struct Survey {

@@ -46,7 +46,6 @@ Centring::Centring(Communicator& comm, const Shard& shard, const Points& sample)
     }
     if (common) common_ = mean_.size();
   }
-  keeps_bins_ = common_ == bins;
   rare_mean_length_ = std::sqrt(rare_mean_length_);
 
   Points centred(columns(), sparse());
@@ -56,6 +55,20 @@ Centring::Centring(Communicator& comm, const Shard& shard, const Points& sample)
     centred.clear();
   }
   least_radius_ = least_relative_radius * std::sqrt(squares / static_cast<double>(sample.size()));
+}
+
+Centring::Centring(const NamedArrays& stored)
+    : column_of_(stored.integers_as<std::vector<int32_t>>("column_of_bin")),
+      mean_(stored.floats_as<std::vector<float>>("mean")),
+      common_(stored.integers.at("common_columns").at(0)),
+      rare_mean_length_(stored.reals.at("centring").at(0)),
+      least_radius_(stored.reals.at("centring").at(1)) {}
+
+void Centring::store(NamedArrays& stored) const {
+  stored.put_integers("column_of_bin", column_of_);
+  stored.put_floats("mean", mean_);
+  stored.integers["common_columns"] = {static_cast<int64_t>(common_)};
+  stored.reals["centring"] = {rare_mean_length_, least_radius_};
 }
 
 Points Centring::rare_mean() const {
@@ -68,15 +81,16 @@ Centring::Terms Centring::append(PointView point, Points& rows) const {
   const size_t first = rows.values.size();
   rows.values.resize(first + common_, 0);
   for (size_t column = 0; column < common_ && sparse(); ++column) rows.indices.push_back(static_cast<int32_t>(column));
-  double rare_squares = 0, rare_overlap = 0;
-  if (keeps_bins_ && !point.sparse) {
+  double rare_squares = 0, rare_overlap = 0, unseen_squares = 0;
+  if (common_ == column_of_.size() && !point.sparse) {
     std::ranges::copy(point.values, rows.values.data() + first);
   } else {
     for (size_t entry = 0; entry < point.size(); ++entry) {
       const int32_t column = column_of_[point.bin(entry)];
       const float value = point.values[entry];
-      if (column < 0) continue;
-      if (column < common_) {
+      if (column < 0) {
+        unseen_squares += double{value} * value;
+      } else if (column < common_) {
         rows.values[first + column] = value;
       } else if (value != 0) {
         rows.values.push_back(value);
@@ -92,11 +106,13 @@ Centring::Terms Centring::append(PointView point, Points& rows) const {
   kernels::add_scaled(common, -1, std::span(mean_).first(common_));
   const double rare_part = rare_squares - 2 * rare_overlap + rare_mean_length_ * rare_mean_length_;
   const double radius = std::sqrt(kernels::dot(common, common) + std::max(rare_part, 0.0));
-  const double pull = 1 / std::max(radius, least_radius_);
+  const double reach =
+      std::max(unseen_squares > 0 ? std::sqrt(radius * radius + unseen_squares) : radius, least_radius_);
+  const double pull = 1 / reach;
   kernels::scale(row, static_cast<float>(pull));
   const double along = rare_mean_length_ > 0 ? pull * rare_overlap / rare_mean_length_ : 0;
-  return {radius < least_radius_ ? static_cast<float>(radius * pull) : 1, static_cast<float>(pull),
-          static_cast<float>(along), static_cast<float>(along - pull * rare_mean_length_)};
+  return {static_cast<float>(radius / reach), static_cast<float>(pull), static_cast<float>(along),
+          static_cast<float>(along - pull * rare_mean_length_)};
 }
 
 }  // namespace aitch

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/named_arrays.hpp"
 #include "parallel/context.hpp"
 #include "stages/shard.hpp"
 
@@ -13,18 +14,25 @@ namespace aitch {
 class Centring {
  public:
   struct Terms {
-    float length;           // of the true row: 1, or less for a row that is all but the mean and has no direction
+    float length;           // of the true row: 1, or less if it is all but the mean, or holds bins that have no column
     float pull;             // 1 over the row's distance from the mean
     float along_rare_mean;  // of the row as it is stored
     float truly_along;      // the same of the true row
+
+    /// How much the rare bins' mean adds to the row's squared length.
+    double excess() const { return double{along_rare_mean} * along_rare_mean - double{truly_along} * truly_along; }
   };
 
   /// Collective. `sample` is some of the rows, replicated.
   Centring(Communicator& comm, const Shard& shard, const Points& sample);
 
+  explicit Centring(const NamedArrays& stored);
+  void store(NamedArrays& stored) const;
+
+  size_t common_columns() const { return common_; }
   size_t columns() const { return mean_.size(); }
   bool sparse() const { return common_ < columns(); }
-  /// How many rows use each column.
+  /// How many rows use each column. It is not stored.
   const std::vector<int64_t>& users() const { return users_; }
   /// The mean that stays in the rows, as one of them.
   Points rare_mean() const;
@@ -37,7 +45,6 @@ class Centring {
   std::vector<float> mean_;
   std::vector<int64_t> users_;
   size_t common_ = 0;
-  bool keeps_bins_ = false;  // whether each bin is its own, common column
   double rare_mean_length_ = 0;
   double least_radius_ = 1e-12;
 };

@@ -76,6 +76,13 @@ Copies::Copies(const Context& context, Shard& shard, size_t longest_list) : row_
   first_rows_ = shard.row_numbers;
 }
 
+std::vector<int64_t> Copies::rows_of(const Communicator& comm, size_t distinct_row) const {
+  std::vector<int64_t> rows{first_rows_[distinct_row]};
+  const auto later = later_copies_.find(distinct_.of(comm.rank()).first + static_cast<int64_t>(distinct_row));
+  if (later != later_copies_.end()) rows.insert(rows.end(), later->second.begin(), later->second.end());
+  return rows;
+}
+
 Copies::RowsByPosition Copies::fetch_later_copies(Communicator& comm, std::span<const Neighbor> neighbors) const {
   RowsByPosition found = later_copies_;
   if (comm.size() == 1 || !comm.any(!later_copies_.empty())) return found;

@@ -8,8 +8,8 @@
 
 namespace aitch {
 
-/// An atlas is made of the distinct rows, so that a row counts once however often it is repeated. This is the way back
-/// from those to all the filled rows. Everything is collective.
+/// An atlas or an index is made of the distinct rows, so that a row counts once however often it is repeated. This is
+/// the way back from those to all the filled rows. Everything is collective.
 class Copies {
  public:
   /// Leaves only the first copy of each row in `shard`, with new positions. Lists may later be `longest_list` long.
@@ -17,6 +17,9 @@ class Copies {
 
   /// For each of this rank's filled rows, its position among the distinct ones.
   const std::vector<int64_t>& distinct_positions() const { return distinct_positions_; }
+
+  /// The row numbers of the first copies of one of this rank's distinct rows. Not collective.
+  std::vector<int64_t> rows_of(const Communicator& comm, size_t distinct_row) const;
 
   /// Turns the lists of this rank's distinct rows into the `k` nearest row numbers of each of its filled rows: first
   /// its own copies, and then those of each neighbour.

@@ -42,12 +42,12 @@ void with_candidates(
 }
 
 /// Collective. Turns the candidates' squared chords into unlikeness, and returns each row's crowding.
-std::vector<float> measure_candidates(const Context& context, const Likeness& likeness, NeighborLists& candidates) {
+std::vector<float> measure_candidates(const Context& context, const LikenedRows& rows, NeighborLists& candidates) {
   std::vector<float> crowding, nearest;
   const auto measure = [&](size_t row, std::span<Neighbor> list, std::span<const PointTerms> terms) {
     nearest.resize(list.size());
     for (size_t i = 0; i < list.size(); ++i) {
-      nearest[i] = list[i].distance = likeness.unlikeness(list[i].distance, likeness.terms[row], terms[i]);
+      nearest[i] = list[i].distance = rows.likeness.unlikeness(list[i].distance, rows.terms[row], terms[i]);
     }
     const size_t count = std::min(crowding_neighbors, list.size());
     std::ranges::partial_sort(nearest, nearest.begin() + static_cast<int64_t>(count));
@@ -56,7 +56,7 @@ std::vector<float> measure_candidates(const Context& context, const Likeness& li
     for (const float unlikeness : nearest) sum += 1 - unlikeness;
     crowding.push_back(sum / static_cast<float>(nearest.size()));
   };
-  with_candidates<PointTerms>(context, likeness.points.positions, candidates, likeness.terms, measure);
+  with_candidates<PointTerms>(context, rows.points.positions, candidates, rows.terms, measure);
   return crowding;
 }
 
@@ -87,7 +87,8 @@ NeighborLists correct_for_hubs(const Context& context, const Shard& shard, Neigh
   for (size_t row = 0; row < candidates.size(); ++row) {
     welcome.clear();
     for (const Neighbor& neighbor : candidates[row]) {
-      if (!shard.mine.contains(neighbor.position) || neighbor.distance > limits[neighbor.position - shard.mine.first]) continue;
+      if (!shard.mine.contains(neighbor.position) || neighbor.distance > limits[neighbor.position - shard.mine.first])
+        continue;
       prefetch(lists[neighbor.position - shard.mine.first]);
       welcome.push_back(neighbor);
     }
@@ -99,12 +100,12 @@ NeighborLists correct_for_hubs(const Context& context, const Shard& shard, Neigh
 }
 
 /// Collective. The `k` truly nearest of this rank's rows to each of the rows at `positions`, to the precision of codes.
-NeighborLists scan_for(Communicator& comm, const Likeness& likeness, std::span<const float> crowding,
+NeighborLists scan_for(Communicator& comm, const LikenedRows& rows, std::span<const float> crowding,
                        std::span<const int64_t> positions, size_t k) {
-  const Shard& shard = likeness.points;
+  const Shard& shard = rows.points;
   std::vector<PointTerms> their_terms(positions.size());
   std::vector<float> their_crowding(positions.size());
-  fetch<PointTerms>(comm, shard.positions, likeness.terms, positions, their_terms);
+  fetch<PointTerms>(comm, shard.positions, rows.terms, positions, their_terms);
   fetch<float>(comm, shard.positions, crowding, positions, their_crowding);
   const Panel panel(quantize(replicate_rows(comm, shard, positions)), Range{0, std::ssize(positions)});
   NeighborLists nearest(positions.size(), k);
@@ -117,7 +118,7 @@ NeighborLists scan_for(Communicator& comm, const Likeness& likeness, std::span<c
       for (size_t query = 0; query < positions.size(); ++query) {
         const double squared_chord = gaps[(row - first) * panel.stride() + query] * (2 / (code_scale * code_scale));
         const float distance =
-            hub_corrected(likeness.unlikeness(squared_chord, their_terms[query], likeness.terms[row]),
+            hub_corrected(rows.likeness.unlikeness(squared_chord, their_terms[query], rows.terms[row]),
                           their_crowding[query], crowding[row]);
         if (position != positions[query]) nearest.offer(query, {distance, position});
       }
@@ -127,12 +128,12 @@ NeighborLists scan_for(Communicator& comm, const Likeness& likeness, std::span<c
 }
 
 /// Collective. The share of some rows' first k answers that are no farther than their true k-th neighbour.
-Estimate recall_of(const Context& context, const Likeness& likeness, const AtlasNeighbors& found, size_t k) {
+Estimate recall_of(const Context& context, const LikenedRows& rows, const AtlasNeighbors& found, size_t k) {
   const auto phase = context.monitor.phase("recall");
-  const Shard& shard = likeness.points;
+  const Shard& shard = rows.points;
   const std::vector<int64_t> positions =
       sample_without_replacement(shard.total(), recall_queries, random_key(context.seed, "atlas.recall"));
-  const NeighborLists mine = scan_for(context.comm, likeness, found.crowding, positions, k);
+  const NeighborLists mine = scan_for(context.comm, rows, found.crowding, positions, k);
   Records<size_t, std::span<const Neighbor>> homeward(context.comm);
   for (size_t query = 0; query < positions.size(); ++query) {
     homeward.post(shard.positions.owner(positions[query]), query, mine[query]);
@@ -140,7 +141,7 @@ Estimate recall_of(const Context& context, const Likeness& likeness, const Atlas
   NeighborLists truth(positions.size(), k);
   homeward.deliver().for_each([&](int, size_t query, std::span<const Neighbor> part) { truth.offer(query, part); });
 
-  const double blur = 2 * likeness.chord_scale / code_scale;
+  const double blur = 2 * rows.likeness.chord_scale() / code_scale;
   std::vector<double> recalls;
   for (size_t query = 0; query < positions.size(); ++query) {
     if (!shard.mine.contains(positions[query])) continue;
@@ -155,12 +156,14 @@ Estimate recall_of(const Context& context, const Likeness& likeness, const Atlas
 }
 
 /// Collective. Each row's candidates, with their squared chords. `search` counts the searches of one job.
-SearchResult search_index(const Context& context, Shard& points, const SearchSettings& settings, int search) {
+SearchResult search_index(const Context& context, Shard& points, const SearchSettings& settings, int search,
+                          std::optional<CellPlan>& plan) {
   PrefixedCheckpoint checkpoint(context.checkpoint, fmt::format("atlas.{}.", search));
   const Context inner{context.comm, context.monitor, checkpoint, context.seed, context.memory_bytes};
   Index index(inner, std::move(points), settings);
   index.build(inner, nullptr);
   SearchResult result = index.search(inner, nullptr);
+  plan = index.cell_plan();
   points = index.release(inner);
   for (Neighbor& neighbor : result.neighbors.entries()) {
     const float chord = 2 * std::sin(neighbor.distance / 2);
@@ -171,27 +174,28 @@ SearchResult search_index(const Context& context, Shard& points, const SearchSet
 
 }  // namespace
 
-AtlasNeighbors find_atlas_neighbors(const Context& context, Likeness& likeness, const SearchSettings& settings,
+AtlasNeighbors find_atlas_neighbors(const Context& context, LikenedRows& rows, const SearchSettings& settings,
                                     size_t length) {
-  const size_t others = likeness.points.total() - 1;
+  const size_t others = rows.points.total() - 1;
   SearchSettings wider = settings;
   const auto candidates = [&](size_t spares) {
     return std::min(others, std::max(length, settings.k + spares * std::max(spare_candidates, settings.k / 2)));
   };
   const bool may_pair = settings.search == "auto" || settings.search == "exact";
-  const bool by_pairs = may_pair && all_pairs_pay(context, likeness.points, candidates(generous_spares));
-  wider.k = candidates(by_pairs || likeness.points.points.sparse ? generous_spares : 1);
+  const bool by_pairs = may_pair && all_pairs_pay(context, rows.points, candidates(generous_spares));
+  wider.k = candidates(by_pairs || rows.points.points.sparse ? generous_spares : 1);
   for (int search = 1;; ++search) {
     wider.k = std::min(wider.k, others);
-    SearchResult result = by_pairs ? SearchResult{compare_all_pairs(context, likeness.points, wider.k), {"exact"}}
-                                   : search_index(context, likeness.points, wider, search);
-    AtlasNeighbors found{{}, {}, wider.k, std::move(result.report)};
+    std::optional<CellPlan> plan;
+    SearchResult result = by_pairs ? SearchResult{compare_all_pairs(context, rows.points, wider.k), {"exact"}}
+                                   : search_index(context, rows.points, wider, search, plan);
+    AtlasNeighbors found{{}, {}, std::move(plan), wider.k, std::move(result.report)};
     {
       const auto phase = context.monitor.phase("hubs");
-      found.crowding = measure_candidates(context, likeness, result.neighbors);
-      found.lists = correct_for_hubs(context, likeness.points, std::move(result.neighbors), found.crowding, length);
+      found.crowding = measure_candidates(context, rows, result.neighbors);
+      found.lists = correct_for_hubs(context, rows.points, std::move(result.neighbors), found.crowding, length);
     }
-    const Estimate recall = recall_of(context, likeness, found, settings.k);
+    const Estimate recall = recall_of(context, rows, found, settings.k);
     found.report.recall = recall.mean;
     found.report.recall_error = recall.error;
     found.report.recall_sample = recall.count;

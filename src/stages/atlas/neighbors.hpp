@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stages/atlas/likeness.hpp"
+#include "stages/knn/cell_plan.hpp"
 #include "stages/knn/settings.hpp"
 
 namespace aitch {
@@ -16,13 +17,14 @@ inline float hub_corrected(float unlikeness, float crowding, float other_crowdin
 struct AtlasNeighbors {
   NeighborLists lists;
   std::vector<float> crowding;
+  std::optional<CellPlan> plan;
   size_t candidates = 0;  // of each row
   SearchReport report;    // its recall is that of the first k, under the atlas's distance
 };
 
 /// Collective. The `length` nearest of each row, of which the first `settings.k` reach the recall. Both are fewer than
 /// the rows.
-AtlasNeighbors find_atlas_neighbors(const Context& context, Likeness& likeness, const SearchSettings& settings,
+AtlasNeighbors find_atlas_neighbors(const Context& context, LikenedRows& rows, const SearchSettings& settings,
                                     size_t length);
 
 }  // namespace aitch
