@@ -63,6 +63,22 @@ def generated(rows: int) -> Path:
     return path
 
 
+def documents(rows: int, topics: int = 100, words: int = 30_000) -> Path:
+    """Short documents from a topic model, each with about 60 different words and a few topics."""
+    path = OUT / f"documents-{rows}.h5"
+    if path.exists():
+        return path
+    random = np.random.default_rng(1)
+    mixtures = random.dirichlet([0.03] * topics, rows)
+    drawn = random.multinomial(random.lognormal(np.log(78), 0.3, rows).astype(int) + 1, mixtures)
+    counts = sp.csr_matrix((rows, words), dtype="i4")
+    for uses in drawn.T:
+        cumulative = np.cumsum(random.lognormal(0, 2, words) / (1 + np.arange(words)))
+        chosen = np.searchsorted(cumulative, random.uniform(0, cumulative[-1], uses.sum()))
+        counts += sp.csr_matrix((np.ones_like(chosen), (np.repeat(np.arange(rows), uses), chosen)), counts.shape)
+    return save(path, counts)
+
+
 def all_sets() -> list[str]:
     """The corpora in AITCH_DATA, and Fashion-MNIST."""
     if "AITCH_DATA" not in os.environ:

@@ -22,11 +22,14 @@ class Exporter {
     if (kind.empty() && reader_.has("alpha")) kind = "model";
     if (kind == "neighbors") return neighbors();
     if (kind == "clusters") return clusters();
+    if (kind == "answers") return answers();
+    if (kind == "pairs") return pairs();
     if (kind == "model") return model();
     if (kind == "predictions") return predictions();
     if (kind == "matrix") return matrix();
-    throw InputError(fmt::format("{} is {}; export takes neighbours, clusters, a model, predictions or a matrix", path_,
-                                 kind.empty() ? "not a result of aitch" : "of kind '" + kind + "'"));
+    throw InputError(
+        fmt::format("{} is {}; export takes neighbours, answers, pairs, clusters, a model, predictions or a matrix",
+                    path_, kind.empty() ? "not a result of aitch" : "of kind '" + kind + "'"));
   }
 
  private:
@@ -115,6 +118,89 @@ class Exporter {
         table_.integer(indices[place]);
         if (!names.empty()) table_.text(names[place]);
         table_.real(distances[place]);
+        table_.end_row();
+      }
+    });
+  }
+
+  /// One line for each query, with its neighbours by name if they have any.
+  void answers() {
+    const std::vector<int64_t> shape = shape_of("indices", 2);
+    const size_t k = shape[1];
+    const std::vector<std::string> classes = reader_.read_names("class_names");
+    const bool labelled = reader_.has("labels"), placed = reader_.has("map");
+    require(reader_.shape("distances") == shape, "distances");
+    require(!placed || reader_.shape("map") == std::vector<int64_t>{shape[0], 2}, "map");
+    start_header();
+    headings({"label", "confidence"}, labelled);
+    headings({"novelty"});
+    headings({"cluster", "x", "y"}, placed);
+    for (size_t rank = 1; rank <= k; ++rank)
+      headings({fmt::format("neighbor_{}", rank), fmt::format("distance_{}", rank)});
+    table_.end_row();
+    std::vector<int64_t> indices;
+    std::vector<int32_t> labels, clusters;
+    std::vector<float> distances, novelty, confidence, places;
+    std::vector<std::string> names;
+    const auto load = [&](Range batch) {
+      indices = reader_.read<int64_t>("indices", batch);
+      distances = reader_.read<float>("distances", batch);
+      novelty = reader_.read<float>("novelty", batch);
+      names = reader_.read_names("neighbor_names", {batch.first * shape[1], batch.end * shape[1]});
+      if (labelled) labels = reader_.read<int32_t>("labels", batch);
+      if (labelled) confidence = reader_.read<float>("confidence", batch);
+      if (placed) clusters = reader_.read<int32_t>("clusters", batch);
+      if (placed) places = reader_.read<float>("map", batch);
+    };
+    const auto number_or_blank = [&](int64_t number) { number < 0 ? table_.text("") : table_.integer(number); };
+    for_each_row(shape[0], 2 * k, load, [&](size_t i) {
+      start_row();
+      if (labelled) {
+        require(labels[i] < std::ssize(classes), "labels");
+        table_.text(labels[i] < 0 ? "unknown" : classes[labels[i]]);
+        table_.real(confidence[i]);
+      }
+      table_.real(novelty[i]);
+      if (placed) {
+        number_or_blank(clusters[i]);
+        table_.real(places[2 * i]);
+        table_.real(places[2 * i + 1]);
+      }
+      for (size_t place = i * k; place < (i + 1) * k; ++place) {
+        names.empty() ? number_or_blank(indices[place]) : table_.text(names[place]);
+        table_.real(distances[place]);
+      }
+      table_.end_row();
+    });
+  }
+
+  void pairs() {
+    constexpr size_t usual_pairs_per_row = 100;
+    const bool grouped = reader_.has("groups");
+    start_header();
+    headings({"neighbor_row"});
+    headings({"neighbor"}, reader_.has("sample_names"));
+    headings({"distance"});
+    headings({"group"}, grouped);
+    table_.end_row();
+    std::vector<int64_t> offsets, indices, groups;
+    std::vector<float> distances;
+    std::vector<std::string> names;
+    const auto load = [&](Range batch) {
+      offsets = reader_.read<int64_t>("indptr", {batch.first, batch.end + 1});
+      require(offsets[0] >= 0 && std::ranges::is_sorted(offsets), "indptr");
+      indices = reader_.read<int64_t>("indices", {offsets[0], offsets.back()});
+      distances = reader_.read<float>("distances", {offsets[0], offsets.back()});
+      names = names_of(indices);
+      if (grouped) groups = reader_.read<int64_t>("groups", batch);
+    };
+    for_each_row(std::max<int64_t>(shape_of("indptr", 1)[0] - 1, 0), usual_pairs_per_row, load, [&](size_t i) {
+      for (int64_t pair = offsets[i] - offsets[0]; pair < offsets[i + 1] - offsets[0]; ++pair) {
+        start_row();
+        table_.integer(indices[pair]);
+        if (!names.empty()) table_.text(names[pair]);
+        table_.real(distances[pair]);
+        if (grouped) table_.integer(groups[i]);
         table_.end_row();
       }
     });

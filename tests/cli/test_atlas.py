@@ -7,7 +7,7 @@ from faults import contents
 from sklearn.metrics import adjusted_rand_score
 from support import histograms, mapped
 
-FILES = ("model.h5", "graph.h5", "map.h5", "clusters.h5", "markers.h5")
+FILES = ("model.h5", "index.h5", "graph.h5", "map.h5", "clusters.h5", "markers.h5")
 FISHER = ("--metric", "fisher")
 
 
@@ -95,7 +95,7 @@ def test_the_same_bits_on_any_workers_with_or_without_labels(aitch, kind):
     plain = aitch.corpus(counts, "plain.h5")
     for ranks, threads, more in ((2, None, ["--round-size", "1K"]), (3, None, ["--memory", "120M"]), (1, 5, [])):
         aitch("atlas", plain, *search, *more, "-o", ranks, ranks=ranks, threads=threads)
-        assert bits(aitch, ranks) == expected
+        assert bits(aitch, ranks) == expected | {"index.h5": bits(aitch, 2)["index.h5"]}  # it alone holds labels
     assert (aitch.read("one/clusters.h5", "assignments")[[0, 500, 1000]] == -1).all()
     assert np.isnan(aitch.read("one/map.h5", "X")[500]).all()
 
@@ -224,7 +224,7 @@ def test_other_clusters_leave_the_rest_alone(aitch):
     assert "--force" in aitch.refusal(*options, "--clusters", 12, "-o", "out")
     aitch(*options, "--clusters", 12, "--force", "-o", "out", ranks=2)
     kept = [name for name in FILES if (aitch.folder / "out" / name).stat().st_mtime_ns == written[name]]
-    assert kept == ["model.h5", "graph.h5", "map.h5"]
+    assert kept == ["model.h5", "index.h5", "graph.h5", "map.h5"]
     assert (aitch.read("out/clusters.h5", "assignments") == alternatives[:, list(tried).index(12)]).all()
     aitch(*options, "--clusters", 12, "-o", "fresh")
     assert bits(aitch, "fresh") == bits(aitch, "out")
