@@ -12,17 +12,19 @@
 namespace aitch {
 namespace {
 
-/// Copies the front of a record, and drops it.
+/// The front of a record, which is dropped. Every part of a record is aligned to 4 bytes.
 template <class T>
-void take_front(std::span<const std::byte>& record, std::span<T> out) {
-  if (!out.empty()) std::memcpy(out.data(), record.data(), out.size_bytes());
-  record = record.subspan(out.size_bytes());
+std::span<const T> take_front(std::span<const std::byte>& record, size_t count) {
+  const std::span<const T> front(reinterpret_cast<const T*>(record.data()), count);
+  record = record.subspan(front.size_bytes());
+  return front;
 }
 
-template <class T>
-std::span<T> grow(Buffer<T>& values, size_t count) {
-  values.resize(values.size() + count);
-  return std::span(values).last(count);
+template <class Start>
+Start take_start(std::span<const std::byte>& record) {
+  Start start{};
+  std::memcpy(&start, take_front<std::byte>(record, sizeof start).data(), sizeof start);
+  return start;
 }
 
 }  // namespace
@@ -60,48 +62,55 @@ IndexReader::IndexReader(const std::string& path) : path_(path) {
   if (reader.has("sample_names")) sample_names.emplace(reader, path, "sample_names");
 }
 
-void IndexReader::read(Range range, Points& points, std::vector<Entry>& entries) const {
+template <class Visit>
+void IndexReader::for_each_entry(Range range, Visit visit) const {
   std::vector<int64_t> ends(range.size() + 1);
   const size_t known = range.first == 0 ? 1 : 0;
   entry_ends_->read(range.first + static_cast<int64_t>(known) - 1, std::span(ends).subspan(known));
   require(ends[0] >= 0 && std::ranges::is_sorted(ends) && ends.back() <= entries_->rows());
   bytes_.resize(ends.back() - ends[0]);
   entries_->read(ends[0], std::span(bytes_));
-  points.reserve(points.values.size() + bytes_.size() / (points.sparse ? 8 : 4));
   for (size_t i = 0; i < range.size(); ++i) {
     std::span<const std::byte> record = std::span(bytes_).subspan(ends[i] - ends[0], ends[i + 1] - ends[i]);
-    index_format::EntryStart start{};
-    require(record.size() >= sizeof start);
+    require(record.size() >= sizeof(index_format::EntryStart));
     const uint64_t checksum = index_format::checksum_of(record, range.first + static_cast<int64_t>(i));
-    take_front(record, std::span(&start, 1));
+    const auto start = take_start<index_format::EntryStart>(record);
     require(start.checksum == checksum);
-    take_front(record, std::span(entries.emplace_back(Entry{start.facts, std::vector<SavedRow>(start.rows)}).rows));
-    take_front(record, grow(points.values, start.values));
-    if (!points.sparse) continue;
-    take_front(record, grow(points.indices, start.values));
-    points.offsets.push_back(std::ssize(points.values));
+    const std::span<const std::byte> copies = take_front<std::byte>(record, start.rows * sizeof(SavedRow));
+    const std::span<const float> values = take_front<float>(record, start.values);
+    visit(start.facts, copies,
+          PointView{values, take_front<int32_t>(record, head.sparse ? start.values : 0), head.sparse});
   }
 }
 
-ScreenedCodes IndexReader::read_sketches(Range range) const {
-  ScreenedCodes screened{Codes(head.plan->encoder.axes, false)};
-  Codes& codes = screened.codes;
-  const size_t size = sizeof(index_format::SketchStart) + codes.rows.bins * sizeof(int16_t);
+void IndexReader::read(Range range, Points& points, std::vector<Entry>& entries) const {
+  for_each_entry(range, [&](const EntryFacts& facts, std::span<const std::byte> copies, PointView point) {
+    entries.push_back({facts, std::vector<SavedRow>(copies.size() / sizeof(SavedRow))});
+    std::memcpy(entries.back().rows.data(), copies.data(), copies.size());
+    points.append(point);
+  });
+}
+
+void IndexReader::read_codes(Range range, bool sketches, ScreenedCodes& screened) const {
+  screened.codes.clear();
+  screened.penalties.clear();
+  if (!sketches) {
+    return for_each_entry(range, [&](const EntryFacts& facts, std::span<const std::byte>, PointView point) {
+      screened.codes.append(point);
+      screened.penalties.push_back(head.penalty(facts.crowding, false));
+    });
+  }
+  const size_t axes = screened.codes.rows.bins, size = sizeof(index_format::SketchStart) + axes * sizeof(int16_t);
   bytes_.resize(range.size() * size);
   sketches_->read(range.first * static_cast<int64_t>(size), std::span(bytes_));
-  codes.rows.reserve(range.size() * codes.rows.bins);
-  codes.offsets.reserve(range.size());
   for (size_t i = 0; i < range.size(); ++i) {
     std::span<const std::byte> record = std::span(bytes_).subspan(i * size, size);
     const uint64_t checksum = index_format::checksum_of(record, range.first + static_cast<int64_t>(i));
-    index_format::SketchStart start{};
-    take_front(record, std::span(&start, 1));
+    const auto start = take_start<index_format::SketchStart>(record);
     require(start.checksum == checksum);
-    take_front(record, grow(codes.rows.values, codes.rows.bins));
-    codes.offsets.push_back(start.offset);
+    screened.codes.append({take_front<int16_t>(record, axes)}, start.offset);
     screened.penalties.push_back(start.penalty);
   }
-  return screened;
 }
 
 }  // namespace aitch

@@ -20,10 +20,13 @@ class IndexReader : public EntryStore {
   std::optional<RawDataset> sample_names;
 
   void read(Range range, Points& points, std::vector<Entry>& entries) const override;
-  ScreenedCodes read_sketches(Range range) const override;
+  void read_codes(Range range, bool sketches, ScreenedCodes& screened) const override;
 
  private:
   void require(bool whole) const;
+  /// Calls `visit(facts, copies, point)`, whose views last until the next read.
+  template <class Visit>
+  void for_each_entry(Range range, Visit visit) const;
 
   std::string path_;
   std::optional<RawDataset> entries_, entry_ends_, sketches_;

@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse as sp
 from faults import contents
 from scipy.stats import kstest
-from support import histograms, mapped
+from support import ROOT, histograms, mapped
 from test_atlas import documents
 
 FISHER = ("--metric", "fisher")
@@ -137,5 +137,5 @@ def test_a_damaged_index_is_refused(aitch):
             file[dataset][middle] = (int(file[dataset][middle]) + 1) % 256
         assert "damaged" in aitch.refusal("query", "bad.h5", "corpus.h5", "-o", "answers.h5", threads=2), dataset
     assert "index" in aitch.refusal("query", "corpus.h5", "corpus.h5", "-o", "answers.h5")
-    assert "no index.h5" in aitch.refusal("query", ".", "corpus.h5", "-o", "answers.h5")
+    assert "no index.h5" in aitch.refusal("query", ROOT / "docs", "corpus.h5", "-o", "answers.h5")
     assert not (aitch.folder / "answers.h5").exists()

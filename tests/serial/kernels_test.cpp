@@ -6,6 +6,7 @@
 #include <hwy/targets.h>
 
 #include "kernels/elementwise.hpp"
+#include "kernels/few_columns.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/product.hpp"
 #include "kernels/select.hpp"
@@ -100,6 +101,19 @@ TEST_P(Kernels, GapsEqualPlainIntegerSumsDenseAndSparse) {
           }
         }
       }
+    }
+  }
+}
+
+TEST_P(Kernels, FewColumnsGiveThePlainGaps) {
+  const Codes codes = quantize(testing_support::random_points({.rows = 130, .bins = 300, .sparse = true, .depth = 60}));
+  FewColumns few(codes.rows.bins);
+  std::vector<int32_t> gaps(FewColumns::max_columns);
+  for (const Range members : {Range{2, 130}, Range{5, 6}, Range{40, 73}}) {
+    few.assign(codes, numbers_in(members));
+    for (size_t row = 0; row < codes.size(); row += 9) {
+      few.gaps(codes.rows[row], codes.offsets[row], gaps);
+      for (size_t j = 0; j < members.size(); ++j) EXPECT_EQ(gaps[j], gap_between(codes, row, codes, members.first + j));
     }
   }
 }

@@ -1,12 +1,13 @@
 #include "stages/saved/candidates.hpp"
 
+#include "kernels/few_columns.hpp"
 #include "kernels/select.hpp"
 #include "search/exact_index.hpp"
 
 namespace aitch {
 namespace {
 
-constexpr size_t entries_read_together = 960;
+constexpr size_t entries_read_together = 240;
 constexpr size_t spare_entries = 8;  // beside a quarter more, for what rounding to codes may misplace
 
 using CandidateLists = std::vector<std::vector<int64_t>>;
@@ -16,22 +17,32 @@ using CandidateLists = std::vector<std::vector<int64_t>>;
 class EntryScan {
  public:
   EntryScan(const IndexHead& head, const EntryStore& store, Codes queries, bool by_sketches, size_t length)
-      : head_(head), store_(store), queries_(std::move(queries)), by_sketches_(by_sketches), places_(queries_.size()) {
+      : store_(store),
+        queries_(std::move(queries)),
+        by_sketches_(by_sketches),
+        few_(head.sparse ? head.point_bins : 0),
+        screened_{Codes(queries_.rows.bins, queries_.rows.sparse)},
+        places_(queries_.size()) {
     // An atlas wants the entries most like a query, for its crowding, and also the nearest by the corrected distance.
     lists_.resize(head.likeness ? 2 : 1, Shortlists(queries_.size(), length));
   }
 
   void compare(Range entries, std::span<const uint32_t> visitors) {
-    const Panel panel(queries_, visitors);
+    std::optional<Panel> panel;
+    if (queries_.rows.sparse && visitors.size() <= FewColumns::max_columns) {
+      few_.assign(queries_, visitors);
+    } else {
+      panel.emplace(queries_, visitors);
+    }
     std::vector<std::vector<int32_t>> limits(lists_.size());
     for (size_t list = 0; list < lists_.size(); ++list) {
       for (const uint32_t query : visitors) limits[list].push_back(limit_of(lists_[list], query));
     }
     for (int64_t first = entries.first; first < entries.end; first += entries_read_together) {
-      const auto [codes, penalties] = read(batch_at(first, entries_read_together, entries.end));
+      store_.read_codes(batch_at(first, entries_read_together, entries.end), by_sketches_, screened_);
+      const auto& [codes, penalties] = screened_;
       for (size_t row = 0; row < codes.size(); ++row) {
-        if (row % Panel::max_queries == 0) panel.gaps(codes, batch_at(row, Panel::max_queries, codes.size()), gaps_);
-        const std::span<int32_t> line(&gaps_[row % Panel::max_queries * panel.stride()], panel.size());
+        const std::span<int32_t> line(gaps_of(row, panel), visitors.size());
         for (size_t list = 0; list < lists_.size(); ++list) {
           for (size_t i = 0; list > 0 && i < line.size(); ++i) line[i] += penalties[row];
           const size_t count = kernels::collect_at_most_each(line, limits[list].data(), places_.data());
@@ -57,25 +68,28 @@ class EntryScan {
   }
 
  private:
+  /// From one of the entries that were read to the visitors. Rows are asked for in order.
+  int32_t* gaps_of(size_t row, const std::optional<Panel>& panel) {
+    const Codes& codes = screened_.codes;
+    if (!panel) {
+      gaps_.resize(FewColumns::max_columns);
+      few_.gaps(codes.rows[row], codes.offsets[row], gaps_);
+      return gaps_.data();
+    }
+    if (row % Panel::max_queries == 0) panel->gaps(codes, batch_at(row, Panel::max_queries, codes.size()), gaps_);
+    return &gaps_[row % Panel::max_queries * panel->stride()];
+  }
+
   static int32_t limit_of(const Shortlists& lists, size_t query) {
     return Shortlists::coarsen(Shortlists::gap_of(lists.limit(query)));
   }
 
-  ScreenedCodes read(Range range) const {
-    if (by_sketches_) return store_.read_sketches(range);
-    Points points(head_.point_bins, head_.sparse);
-    std::vector<Entry> entries;
-    store_.read(range, points, entries);
-    ScreenedCodes screened{quantize(points)};
-    for (const Entry& entry : entries) screened.penalties.push_back(head_.penalty(entry.facts.crowding, false));
-    return screened;
-  }
-
-  const IndexHead& head_;
   const EntryStore& store_;
   Codes queries_;
   bool by_sketches_;
   std::vector<Shortlists> lists_;
+  FewColumns few_;
+  ScreenedCodes screened_;
   Buffer<int32_t> gaps_, places_;
 };
 

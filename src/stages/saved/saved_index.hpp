@@ -38,8 +38,8 @@ class EntryStore {
   virtual ~EntryStore() = default;
   /// Appends to both.
   virtual void read(Range range, Points& points, std::vector<Entry>& entries) const = 0;
-  /// If the plan scans sketches.
-  virtual ScreenedCodes read_sketches(Range range) const = 0;
+  /// Replaces `screened` by the entries' sketches, if the plan scans those, or else by their whole codes.
+  virtual void read_codes(Range range, bool sketches, ScreenedCodes& screened) const = 0;
 };
 
 /// The part of an index that is small, and is read whole.
