@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/settings.hpp"
+#include "formats/companions.hpp"
 #include "io/result_reader.hpp"
 #include "kernels/elementwise.hpp"
 #include "parallel/memory.hpp"
@@ -27,6 +28,18 @@ size_t rank_budget(Communicator& comm, const JobSettings& settings) {
   settings.validate();
   const int threads = comm.ranks_in_process();
   return comm.min(static_cast<int64_t>(process_budget(settings, comm.ranks_on_node() / threads) / threads));
+}
+
+/// The files behind a path that the user gave: a matrix with its names, or the parts of a folder of results.
+std::vector<std::string> files_behind(const std::string& input) {
+  std::vector<std::string> files = files_read_for(input);
+  for (const char* part : {"summary.json", "view.json", "report.html", "model.h5", "graph.h5", "neighbors.h5",
+                           "clusters.h5", "map.h5", "markers.h5", "index.h5"}) {
+    if (std::error_code ignored; std::filesystem::exists(input + "/summary.json", ignored)) {
+      files.push_back(std::filesystem::path(input) / part);
+    }
+  }
+  return files;
 }
 
 }  // namespace
@@ -81,6 +94,29 @@ Provenance Job::provenance(const std::string& kind, const Identity& identity) co
   return {kind, settings_.command_line, context_.seed, identity.text()};
 }
 
+void Job::refuse_input(const std::string& path) const {
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored)) return;
+  for (const std::string& input : settings_.inputs) {
+    for (const std::string& file : files_behind(input)) {
+      if (!std::filesystem::equivalent(path, file, ignored)) continue;
+      throw InputError(fmt::format("{} is an input of this command{}, and is never replaced; choose another `output`",
+                                   path, file == path ? "" : fmt::format(" (as {})", file)));
+    }
+  }
+}
+
+void Job::lock_output(const std::string& path) {
+  std::error_code unresolved;
+  const std::string target = std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
+  if (unresolved || locks_.contains(target)) return;
+  remove_leftovers(folder_of(target));
+  WriteLock& lock = locks_.try_emplace(target, target).first->second;
+  if (!lock.busy()) return;
+  monitor_.note(fmt::format("another job is writing {}; waiting for it to end", path));
+  lock.wait();
+}
+
 void Job::check_output(const std::string& path) {
   comm().agree([&] {
     std::error_code ignored;
@@ -90,6 +126,9 @@ void Job::check_output(const std::string& path) {
     if (access(folder_of(path).c_str(), W_OK) != 0) {
       throw InputError(fmt::format("cannot write {}: the folder {} is missing or read-only", path, folder_of(path)));
     }
+    if (!comm().is_root()) return;
+    refuse_input(path);
+    lock_output(path);
   });
 }
 
@@ -98,6 +137,7 @@ bool Job::check_replacement(const std::string& path, const Identity& identity) {
   comm().agree([&] {
     std::error_code ignored;
     if (!comm().is_root() || !std::filesystem::exists(path, ignored)) return;
+    refuse_input(path);
     if (std::filesystem::file_size(path, ignored) == 0) return;  // as mktemp leaves it
     std::string earlier;
     try {

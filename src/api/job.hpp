@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "core/json_fwd.hpp"
 #include "io/checkpoint_store.hpp"
 #include "io/identity.hpp"
 #include "io/result_writer.hpp"
+#include "io/write_lock.hpp"
 #include "parallel/context.hpp"
 
 namespace aitch {
@@ -19,7 +21,8 @@ struct JobSettings {
   std::string checkpoint;
   double checkpoint_every = 600;  // seconds
   bool force = false;
-  std::string command_line;  // for the results to record
+  std::string command_line;         // for the results to record
+  std::vector<std::string> inputs;  // the files and folders that the job reads, and so never replaces
 
   void validate() const;
 };
@@ -51,11 +54,12 @@ class Job {
 
   // Collective.
 
-  /// Call first, so that a night's work is not lost to a typing slip: refuses a path that cannot be written.
+  /// Call first, so that a night's work is not lost to a typing slip: refuses a path that cannot be written, or
+  /// that is an input. Then waits until no other job is writing it, and keeps others waiting until this job ends.
   void check_output(const std::string& path);
 
   /// Without --force, refuses to replace a file that came from other data or options. Returns whether `path` already
-  /// holds this very result.
+  /// holds this very result. An input is always refused.
   bool check_replacement(const std::string& path, const Identity& identity);
 
   /// Call before the long work: check_replacement, and then starts checkpoints if --checkpoint was given.
@@ -68,6 +72,10 @@ class Job {
   Json performance();
 
  private:
+  void refuse_input(const std::string& path) const;
+  void lock_output(const std::string& path);
+
+  std::map<std::string, WriteLock> locks_;  // on the root
   JobSettings settings_;
   Monitor monitor_;
   CheckpointStore checkpoints_;

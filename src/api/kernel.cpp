@@ -9,6 +9,7 @@
 #include "io/matrix_stream.hpp"
 #include "io/metric_file.hpp"
 #include "kernels/elementwise.hpp"
+#include "parallel/memory.hpp"
 #include "simplex/mapper.hpp"
 #include "stages/memory_needs.hpp"
 
@@ -57,6 +58,9 @@ class KernelJob {
     job.claim_output(request_.output, identity);
 
     const size_t width = input.corpus().source().rows();
+    const double bytes = static_cast<double>(asked.source().rows()) * static_cast<double>(width * sizeof(float));
+    job.monitor().note(fmt::format("the matrix is {} x {}, and will take {} on disk", asked.source().rows(), width,
+                                   format_size(bytes)));
     ResultWriter writer(job.comm(), request_.output, job.provenance("matrix", identity));
     MatrixStream<float> matrix(job.comm(), writer, asked.my_rows().size(), width, std::nullopt);
     add_metric(writer, metric);

@@ -40,6 +40,16 @@ void write_report(const fs::path& folder) {
   write_text_file(folder / report_name, report::render(summary));
 }
 
+/// Without --force, refuses to replace a page that aitch did not write.
+void check_report(const Job& job, const fs::path& folder) {
+  std::string start(1024, ' ');
+  std::ifstream page(folder / report_name);
+  if (job.settings().force || page.read(start.data(), std::ssize(start)).gcount() == 0) return;
+  if (start.find("<meta name=generator content=\"aitch ") != std::string::npos) return;
+  throw InputError(fmt::format("{} exists, and is not from aitch; move it away, or replace it with `force`",
+                               (folder / report_name).string()));
+}
+
 }  // namespace
 
 ResultFolder::ResultFolder(Job& job, std::string path, std::string kind)
@@ -48,8 +58,13 @@ ResultFolder::ResultFolder(Job& job, std::string path, std::string kind)
   std::string earlier;
   job.comm().agree([&] {
     std::error_code ignored;  // check_output says what is wrong
+    if (job.comm().is_root()) fs::create_directories(path_, ignored);
+  });
+  for (const char* name : {summary_name, report_name}) job.check_output(path_to(name));
+  job.comm().agree([&] {
+    std::error_code ignored;
     if (!job.comm().is_root()) return;
-    fs::create_directories(path_, ignored);
+    check_report(job, path_);
     if (!fs::exists(path_to(summary_name), ignored)) return;
     const Json whole = load_summary(path_);
     const report::Field summary(whole);
@@ -63,7 +78,6 @@ ResultFolder::ResultFolder(Job& job, std::string path, std::string kind)
   });
   job.comm().broadcast(earlier);
   if (!earlier.empty()) earlier_.emplace(earlier);
-  job.check_output(path_to(summary_name));
 }
 
 std::string ResultFolder::path_to(const char* name) const { return fs::path(path_) / name; }
@@ -127,6 +141,7 @@ Json read_summary(Job& job, const std::string& path) {
 
 void perform(Job& job, const ReportRequest& request) {
   job.comm().agree([&] {
+    if (job.comm().is_root()) check_report(job, request.folder);
     if (job.comm().is_root()) write_report(request.folder);
   });
   job.say(fmt::format("Wrote {}", (fs::path(request.folder) / report_name).string()));

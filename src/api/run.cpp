@@ -54,7 +54,6 @@ class RunJob {
     request_.cluster.validate();
     const ResultFolder folder(job, request_.output, "run");
     const std::string model_path = folder.path_to("model.h5");
-    job.check_output(model_path);
 
     Input input(job, request_.input, model_path, stage.expected_bins());
     std::optional<Input> queries;

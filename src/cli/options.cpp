@@ -37,6 +37,14 @@ std::string without_leading_zeros(std::string text) {
   return text;
 }
 
+void add_inputs(const CLI::App& app, std::vector<std::string>& inputs) {
+  for (const CLI::Option* option : app.get_options()) {
+    const bool path = option->get_positional() || option->get_type_name() == "FILE";
+    if (!path || option->check_lname("output") || option->check_lname("save")) continue;
+    inputs.insert(inputs.end(), option->results().begin(), option->results().end());
+  }
+}
+
 }  // namespace
 
 OptionSet::Option OptionSet::Option::required() { return Option(option_->required()->default_str("")); }
@@ -116,6 +124,8 @@ Invocation parse_command_line(int argc, char** argv) {
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     invocation.perform = command.perform;
+    add_inputs(app, invocation.settings.inputs);
+    add_inputs(*app.get_subcommand(command.name), invocation.settings.inputs);
     return invocation;
   }
   throw InputError("no command was given; see aitch --help");

@@ -1,7 +1,6 @@
 #include "formats/readers.hpp"
 
 #include <cmath>
-#include <filesystem>
 
 #include <fmt/format.h>
 
@@ -99,25 +98,6 @@ Format detect_format(const std::string& path) {
     return Format::matrix_market;
   }
   return detect_text_format(path);
-}
-
-std::string matrix_file_of(const std::string& path) {
-  std::error_code error;
-  if (!std::filesystem::is_directory(path, error)) return path;
-  std::vector<std::string> found;
-  for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
-    const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && (name.ends_with("matrix.mtx") || name.ends_with("matrix.mtx.gz"))) {
-      found.push_back(name);
-    }
-  }
-  std::ranges::sort(found);
-  if (found.size() == 1 || (found.size() == 2 && found[1] == found[0] + ".gz")) {
-    return std::filesystem::path(path) / found[0];
-  }
-  throw InputError(
-      fmt::format("{} is a folder with {}; give a file, or a 10x folder with one matrix.mtx or matrix.mtx.gz", path,
-                  found.empty() ? "no matrix.mtx" : shown(found)));
 }
 
 Contents read_into(Spool& spool, Format format, const ReadOptions& options) {

@@ -12,9 +12,6 @@ enum class Format { hdf5, array, biom_json, matrix_market, docword, svmlight, ta
 /// By the file's contents, never its name. Refuses what is known not to be readable, such as a zip archive.
 Format detect_format(const std::string& path);
 
-/// The matrix file of a 10x folder; any other path as it is.
-std::string matrix_file_of(const std::string& path);
-
 /// How the user asks for a file to be read.
 struct ReadOptions {
   std::string path;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <sstream>
 
@@ -152,8 +153,9 @@ bool CheckpointStore::due() {
 
 void CheckpointStore::stop_if_signalled() {
   if (!attached() || !comm_.any(signalled_here())) return;
+  const char* name = comm_.any(last_stop_signal() == SIGUSR2) ? "SIGUSR2" : "SIGUSR1";
   throw Error(ExitCode::interrupted,
-              fmt::format("stopped on SIGUSR1, with a checkpoint in {}; the same command continues", folder_));
+              fmt::format("stopped on {}, with a checkpoint in {}; the same command continues", name, folder_));
 }
 
 void CheckpointStore::save(const Stage& stage, const StageState& state, std::span<const std::byte> bulk) {

@@ -21,6 +21,8 @@ struct DatasetOptions {
   std::string bin_names_file;
   std::string header = "auto";            // of a table: yes, no or auto
   std::vector<std::string> skip_columns;  // of a table
+  std::string keep_bins, drop_bins;       // regular expressions; empty for none
+  bool as_is = false;                     // apply nothing that is known of other tools' layouts
 };
 
 /// The bins that a file must have, because a corpus or a model has them.
@@ -32,6 +34,12 @@ struct ExpectedBins {
   std::vector<std::string> descriptions;  // taxonomy or gene symbols; may be empty
 };
 
+/// How a file was understood.
+struct Reading {
+  bool samples_in_columns = false;
+  std::vector<std::string> notes;  // its layout, where its names came from, and what was left out
+};
+
 /// An opened input. "This rank's rows" are Communicator::share(source->rows()).
 struct Dataset {
   std::unique_ptr<RowSource> source;
@@ -40,6 +48,7 @@ struct Dataset {
   std::vector<int32_t> labels;           // of this rank's rows, indexing class_names; -1 where unlabelled
   bool has_sample_names = false;
   std::vector<std::string> sample_names;  // of this rank's rows
+  Reading reading;
 
   bool has_labels() const { return !class_names.empty(); }
 };

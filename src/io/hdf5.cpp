@@ -1,5 +1,7 @@
 #include "io/hdf5.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -59,6 +61,15 @@ std::string missing_filter(hid_t dataset) {
   return {};
 }
 
+/// 0 if a reader can lock the file, as HDF5 would; EWOULDBLOCK if a writer has it; else why there are no locks.
+int fault_of_locking(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return 0;
+  const int fault = flock(descriptor, LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
+  close(descriptor);
+  return fault;
+}
+
 }  // namespace
 
 void start() { H5dont_atexit(); }
@@ -103,8 +114,9 @@ Slab::Slab(hid_t dataset, Range range, size_t axis) : in_file(H5Dget_space(datas
   in_memory = Handle(H5Screate_simple(axes, counts, nullptr));  // of the same shape, or HDF5 maps value by value
 }
 
-Array::Array(Handle dataset, std::string name)
-    : dataset_(std::move(dataset)), type_(H5Dget_type(dataset_)), name_(std::move(name)) {
+Array::Array(Handle dataset, std::string name, std::string field)
+    : dataset_(std::move(dataset)), type_(H5Dget_type(dataset_)), name_(std::move(name)), field_(std::move(field)) {
+  if (!field_.empty()) type_ = Handle(H5Tget_member_type(type_, H5Tget_member_index(type_, field_.c_str())));
   const Handle space(H5Dget_space(dataset_));
   hsize_t extents[H5S_MAX_RANK];
   const int axes = H5Sget_simple_extent_dims(space, extents, nullptr);
@@ -141,6 +153,12 @@ Slab Array::select(Range range, size_t axis) const {
 }
 
 void Array::transfer(const Slab& slab, hid_t type, void* out) const {
+  Handle record;
+  if (!field_.empty()) {
+    record = Handle(H5Tcreate(H5T_COMPOUND, H5Tget_size(type)));
+    H5Tinsert(record, field_.c_str(), 0, type);
+    type = record;
+  }
   if (slab.values == 0 || H5Dread(dataset_, type, slab.in_memory, slab.in_file, H5P_DEFAULT, out) >= 0) return;
   const std::string cause = last_error();
   if (const std::string filter = missing_filter(dataset_); !filter.empty()) {
@@ -215,9 +233,17 @@ File::File(std::string path) : path_(std::move(path)) {
   if (!std::filesystem::is_regular_file(path_)) throw InputError(fmt::format("{} is not a plain file", path_));
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_sieve_buf_size(access, 0);  // or each sampled row would cost 64 KiB of reading
+  const int locking = fault_of_locking(path_);
+#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
+  if (locking != 0 && locking != EWOULDBLOCK) H5Pset_file_locking(access, false, true);
+#endif
   file_ = Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access));
   if (file_.valid()) return;
   const std::string cause = last_error();
+  if (locking == EWOULDBLOCK || cause.find("already open for write") != std::string::npos) {
+    throw InputError(
+        fmt::format("another program, such as h5py, has {} open for writing; close it there first", path_));
+  }
   if (cause.find("signature") != std::string::npos) throw InputError(fmt::format("{} is not an HDF5 file", path_));
   throw InputError(
       fmt::format("cannot open {} ({}); if no other program is still writing it, it is damaged, so copy "
@@ -258,6 +284,13 @@ Array File::open_array(const std::string& name, hid_t access) const {
 }
 
 Array File::array(const std::string& name) const { return open_array(name, H5P_DEFAULT); }
+
+std::optional<Array> File::field(const std::string& name, const std::string& field) const {
+  const Lock lock;
+  Handle dataset(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+  if (!dataset.valid() || H5Tget_member_index(Handle(H5Dget_type(dataset)), field.c_str()) < 0) return std::nullopt;
+  return Array(std::move(dataset), fmt::format("{}: {} of /{}", path_, field, name), field);
+}
 
 Array File::streamed_array(const std::string& name, size_t axis, CacheBudget cache) const {
   const Lock lock;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -105,7 +106,7 @@ class Array {
 
  private:
   friend class File;
-  Array(Handle dataset, std::string name);
+  Array(Handle dataset, std::string name, std::string field = {});
   Slab select(Range range, size_t axis) const;
   void transfer(const Slab& slab, hid_t type, void* out) const;
 
@@ -113,6 +114,7 @@ class Array {
   Handle type_;
   std::string name_;
   std::vector<int64_t> shape_;
+  std::string field_;  // if this is one field of a dataset of records
   Kind kind_ = Kind::other;
 };
 
@@ -130,6 +132,8 @@ class File {
 
   /// Refuses a dataset that claims far more values than the file could hold.
   Array array(const std::string& name) const;
+  /// One field of a dataset of records, if there is such a dataset and it has that field.
+  std::optional<Array> field(const std::string& name, const std::string& field) const;
   /// For reading in order along `axis`: caches a whole band of chunks, as far as `cache` allows.
   Array streamed_array(const std::string& name, size_t axis, CacheBudget cache) const;
 

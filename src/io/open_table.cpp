@@ -1,40 +1,18 @@
 #include "io/open_table.hpp"
 
-#include <unistd.h>
-
-#include <cstring>
 #include <filesystem>
 
 #include <fmt/core.h>
 
+#include "formats/companions.hpp"
 #include "formats/derived_rows.hpp"
 #include "formats/text.hpp"
 #include "io/bins.hpp"
 #include "io/hdf5_table.hpp"
+#include "io/write_lock.hpp"
 
 namespace aitch {
 namespace {
-
-/// A new folder that lasts as long as this does.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const std::string& parent) : path_(parent + "/.aitch-input-XXXXXX") {
-    if (mkdtemp(path_.data()) != nullptr) return;
-    throw RunError(fmt::format("cannot keep a temporary copy of the input in {}: {}; put `output` elsewhere", parent,
-                               std::strerror(errno)));
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 /// Collective. The root fills a spool, which every rank can then read. On one machine its files lose their names as
 /// soon as all have opened them, so not even a kill leaves them behind; a network file system needs the names.

@@ -8,5 +8,7 @@ void catch_stop_signal();
 
 /// Whether this process has had the signal since the last call.
 bool take_stop_signal();
+/// Which of the two came last; 0 if neither has.
+int last_stop_signal();
 
 }  // namespace aitch

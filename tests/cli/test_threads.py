@@ -95,9 +95,10 @@ def test_a_signal_stops_threads_and_ranks_continue(aitch, stop):
     aitch("synth", "-o", "corpus.h5", "--rows", 1000, "--bins", 30)
     aitch("run", "corpus.h5", "-o", "calm")
     launch = command("run", "corpus.h5", "-o", "out", "--checkpoint-every", 0, threads=3)
-    with subprocess.Popen(launch, cwd=aitch.folder, stdout=subprocess.PIPE, text=True) as job:
+    with subprocess.Popen(launch, cwd=aitch.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
         assert "on 3 threads" in job.stdout.readline()
         job.send_signal(stop)
+        assert f"stopped on {stop.name}," in job.stderr.read()
         assert job.wait(120) == 75
     assert "resuming" in aitch("run", "corpus.h5", "-o", "out", ranks=2).stderr
     assert results(aitch.folder / "out") == results(aitch.folder / "calm")

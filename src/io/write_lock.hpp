@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+
+namespace aitch {
+
+/// The sole right to write a path, held through a lock on PATH.aitch-lock, which the system frees if the job is
+/// killed. Where the file system has no locks, nothing is held and nothing is busy. For one rank.
+class WriteLock {
+ public:
+  /// Takes the lock if it is free.
+  explicit WriteLock(const std::string& path);
+  WriteLock(const WriteLock&) = delete;
+  WriteLock& operator=(const WriteLock&) = delete;
+  ~WriteLock();
+
+  bool held() const { return descriptor_ >= 0; }
+  /// Whether another job has it.
+  bool busy() const { return busy_; }
+  void wait() { take(true); }
+
+ private:
+  void take(bool waiting);
+
+  std::string lock_path_;
+  int descriptor_ = -1;
+  bool busy_ = false;
+};
+
+/// A new folder for temporary copies of an input, which lasts as long as this does. Throws RunError.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::string& parent);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+  WriteLock lock_;
+};
+
+/// Removes the partial results, scratch folders and locks that killed jobs left in a folder.
+void remove_leftovers(const std::string& folder);
+
+}  // namespace aitch
