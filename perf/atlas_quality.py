@@ -45,7 +45,9 @@ def main() -> None:
         rows = np.random.default_rng(0).permutation(usable)[:ROWS]
         counts = counts[rows]
         path = harness.save(harness.OUT / "sample.h5", counts[:, np.flatnonzero(counts.sum(0))])
-        results[name] = [score for how in (with_aitch, atlas_peers.with_scanpy) for score in scores(how(path), labels[rows])]
+        results[name] = [
+            score for how in (with_aitch, atlas_peers.with_scanpy) for score in scores(how(path), labels[rows])
+        ]
         print(f"{name:20}", *(f"{score:6.1f}" for score in results[name]), flush=True)
     print(f"{'mean':20}", *(f"{score:6.1f}" for score in np.mean(list(results.values()), 0)))
     harness.record("atlas-quality", results)

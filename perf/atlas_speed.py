@@ -25,7 +25,9 @@ def compare(name: str, repeats: int) -> dict[str, float]:
         started = time.perf_counter()
         answer = pipeline(path)
         seconds[peer] = time.perf_counter() - started
-        print(f"{name}: {peer} {seconds[peer]:.1f} s, ARI {adjusted_rand_score(labels, answer.clusters):.3f}", flush=True)
+        print(
+            f"{name}: {peer} {seconds[peer]:.1f} s, ARI {adjusted_rand_score(labels, answer.clusters):.3f}", flush=True
+        )
     quicker = min(seconds.values())
     for workers, threads, ranks in (("one core", 1, 1), ("two threads", 2, 1), ("two ranks", 1, 2)):
         runs = [harness.atlas(path, "--threads", threads, ranks=ranks) for _ in range(repeats)]

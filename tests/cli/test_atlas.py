@@ -50,7 +50,9 @@ def check_graph(indices, distances):
     rows = np.arange(len(indices))[:, None]
     assert (indices != rows).all() and (np.diff(np.sort(indices), axis=1) > 0).all()
     assert (distances >= 0).all() and (np.diff(distances, axis=1) >= 0).all()
-    forth = dict(zip(zip(np.repeat(rows, indices.shape[1]), indices.ravel(), strict=True), distances.ravel(), strict=True))
+    forth = dict(
+        zip(zip(np.repeat(rows, indices.shape[1]), indices.ravel(), strict=True), distances.ravel(), strict=True)
+    )
     assert all(forth.get((b, a), distance) == distance for (a, b), distance in forth.items())
 
 

@@ -27,10 +27,13 @@ def names(prefix, count):
 
 
 @pytest.mark.parametrize(
-    ("kind", "search"), [("dense", "exact"), ("dense", "cells"), ("wide", "cells"), ("sparse", "exact"), ("sparse", "centroids")]
+    ("kind", "search"),
+    [("dense", "exact"), ("dense", "cells"), ("wide", "cells"), ("sparse", "exact"), ("sparse", "centroids")],
 )
 def test_an_index_needs_no_other_file_and_reaches_its_recall(aitch, kind, search):
-    counts = {"sparse": documents(4400, 1000, 30)[0], "dense": histograms(4400, 20, 40)[0], "wide": wide_rows(4400)}[kind]
+    counts = {"sparse": documents(4400, 1000, 30)[0], "dense": histograms(4400, 20, 40)[0], "wide": wide_rows(4400)}[
+        kind
+    ]
     corpus, queries = counts[:4000], counts[4000:]
     aitch("index", aitch.corpus(corpus), *FISHER, "--search", search, "-o", "one.h5")
     aitch("index", "corpus.h5", *FISHER, "--search", search, "-o", "three.h5", ranks=3)
@@ -71,7 +74,9 @@ def test_an_atlas_hands_on_its_labels_clusters_and_places(aitch, kind, search):
     known = np.flatnonzero(labels[:2400] < 5)
     aitch("atlas", aitch.corpus(counts[known], labels=labels[known]), *FISHER, "--search", search, "-o", "atlas")
     aitch("query", "atlas", aitch.corpus(counts[2400:], "new.h5"), "-o", "answers.h5", ranks=2)
-    given, novelty, confidence, clusters, places = aitch.read("answers.h5", "labels", "novelty", "confidence", "clusters", "map")
+    given, novelty, confidence, clusters, places = aitch.read(
+        "answers.h5", "labels", "novelty", "confidence", "clusters", "map"
+    )
     truth, familiar = labels[2400:], labels[2400:] < 5
     assert ((given == -1) == (novelty > 0.99)).all()
     assert np.mean(aitch.read("answers.h5", "class_names").astype(int)[given[familiar]] == truth[familiar]) > 0.95
@@ -115,7 +120,9 @@ def test_bins_are_matched_by_name_and_a_stranger_is_unknown(aitch, command):
     aitch("query", "saved", "turned.h5", "--align-bins", "-o", "turned-answers.h5")
     assert contents(aitch.folder / "turned-answers.h5") == contents(aitch.folder / "answers.h5")
     aitch.corpus([[0, 5]], "foreign.h5", feature_names=[b"bin3", b"other"])
-    assert "no bin in common" in aitch("query", "saved", "foreign.h5", "--align-bins", "-o", "foreign-answers.h5").stderr
+    assert (
+        "no bin in common" in aitch("query", "saved", "foreign.h5", "--align-bins", "-o", "foreign-answers.h5").stderr
+    )
     assert aitch.read("foreign-answers.h5", "labels")[0] == -1
 
     aitch("export", "answers.h5", "-o", "answers.csv")

@@ -33,7 +33,9 @@ def test_pairs_and_groups_match_brute_force_on_any_ranks(aitch, search):
 
 def test_a_long_chain_is_one_group(aitch):
     turn = np.random.default_rng(0).permutation(np.linspace(0.1, 1.4, 2000))
-    aitch("knn", aitch.corpus(np.c_[np.cos(turn), np.sin(turn)] ** 2), *FISHER, "--within", 0.001, "-o", "out.h5", ranks=2)
+    aitch(
+        "knn", aitch.corpus(np.c_[np.cos(turn), np.sin(turn)] ** 2), *FISHER, "--within", 0.001, "-o", "out.h5", ranks=2
+    )
     assert (aitch.read("out.h5", "groups") == 0).all() and aitch.summary("out.h5")["pairs"] == 1999
 
 

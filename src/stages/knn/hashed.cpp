@@ -18,7 +18,8 @@ constexpr double fewest_tuning_queries = 30;  // with fewer, a standard error sa
 constexpr double routing_passes = 300;  // building costs each row about as much as this many gaps with their overhead
 constexpr double routing_overhead = 1000;  // of each of those, in counted work
 constexpr double least_hashing_gain = 3;   // exact search must cost this many times the building, or no gain is likely
-constexpr double useless_share = 0.9;      // of the corpus, compared by a hash that separates nothing
+constexpr double most_centroid_share = 0.6;  // with more, the exact answer costs hardly more
+constexpr double useless_share = 0.9;        // of the corpus, compared by a hash that separates nothing
 
 /// Buckets big enough for efficient tiles, and growing slowly, so that the centres stay a small thing to replicate.
 size_t usual_bucket_count(const Workload& workload) {
@@ -109,7 +110,7 @@ void HashedIndex::train_routers(const Workload& workload) {
     report_ = {"lsh", "", {{"bits", bits}, {"tables", tables_.size()}}};
   } else {
     const size_t cells = std::min<size_t>(settings.cells.value_or(usual_bucket_count(workload)), workload.candidates);
-    const bool by_centroids = rows_.points.sparse && routes_by_centroids(settings);
+    const bool by_centroids = rows_.points.sparse && routes_by_centroids(workload);
     tables_.push_back({(by_centroids ? train_centroids : train_cells)(workload.context, rows_, cells)});
     report_ = {by_centroids ? "centroids" : "cells", "", {{"cells", tables_[0].router->buckets()}}};
   }
@@ -130,6 +131,8 @@ std::string HashedIndex::tune(const Workload& workload) {
     const double share = plan->rows_scanned / static_cast<double>(tables_.size() * workload.candidates);
     if (share > useless_share) return "no hash separates these rows";
     if (settings.search == "auto" && plan->work >= exact_work_) return "hashing would be more work";
+    if (settings.search == "auto" && report_.method == "centroids" && share > most_centroid_share)
+      return "hashing would save little work";
   }
   plan_ = *plan;
   report_.parameters.insert(report_.parameters.end(),

@@ -29,11 +29,6 @@ struct SearchResult {
   SearchReport report;
 };
 
-/// Whether sparse rows are routed by their own bins, and not by sketches.
-inline bool routes_by_centroids(const SearchSettings& settings) {
-  return settings.search == "auto" || settings.search == "centroids";
-}
-
 /// These throw InputError as an Index would, for callers that want to know before other work.
 void check_search(const SearchSettings& settings, Distance distance);
 void check_neighbor_count(size_t k, int64_t rows, bool is_graph);

@@ -116,7 +116,7 @@ Screening screening_by_sketch(const Workload& workload, const std::vector<Sketch
 Sketching::Sketching(const Workload& workload, const Points& sample)
     : workload_(workload),
       sample_(sample),
-      must_sketch_(sample.sparse ? !routes_by_centroids(workload.settings) : sample.bins > most_bins_routed_whole),
+      must_sketch_(sample.sparse ? !routes_by_centroids(workload) : sample.bins > most_bins_routed_whole),
       may_scan_(!sample.sparse &&
                 (workload.settings.sketch ? *workload.settings.sketch > 0 : sample.bins > fewest_dense_axes)) {
   const auto phase = workload.context.monitor.phase("sketch");

@@ -7,6 +7,13 @@
 
 namespace aitch {
 
+/// Whether sparse rows are routed by their own bins, and not by sketches. A few cells gain nothing by it.
+inline bool routes_by_centroids(const Workload& workload) {
+  constexpr int64_t fewest_rows = 16384;
+  return workload.settings.search == "centroids" ||
+         (workload.settings.search == "auto" && workload.candidates >= fewest_rows);
+}
+
 /// Gives rows the codes that an index's buckets hold.
 struct Encoder {
   Scanned scans = Scanned::rows;
