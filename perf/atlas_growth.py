@@ -1,4 +1,4 @@
-"""How the time and memory of aitch atlas grow with the rows and shrink with the ranks, on generated rows of 200 bins."""
+"""How the time and memory of aitch atlas grow with the rows and shrink with the ranks, on generated rows."""
 
 import harness
 

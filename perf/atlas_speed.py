@@ -1,4 +1,4 @@
-"""aitch atlas beside scanpy and scranpy: one core each, from the file to all results. Then two threads and two ranks."""
+"""aitch atlas beside scanpy and scranpy: one core each, from the file to all results; then on two cores."""
 
 import argparse
 import time

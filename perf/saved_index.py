@@ -27,9 +27,8 @@ def speed() -> None:
             distances.append(harness.read(ANSWERS, "distances"))
         recall = float(np.mean(distances[1] <= distances[0][:, -1:]))
         results[name] = [*seconds, recall]
-        print(
-            f"{name}: knn {seconds[0]:.3f} s, query {seconds[1]:.3f} s, {seconds[0] / seconds[1]:.1f} times; recall {recall:.3f}"
-        )
+        knn, query = seconds
+        print(f"{name}: knn {knn:.3f} s, query {query:.3f} s, {knn / query:.1f} times; recall {recall:.3f}")
     harness.record("saved-index-speed", results)
 
 

@@ -1,4 +1,4 @@
-"""The graph of short documents: how aitch's time grows, and PyNNDescent and sparse_dot_topn beside it. One core, k = 10."""
+"""The graph of short documents on one core: how aitch's time grows, and PyNNDescent and sparse_dot_topn beside it."""
 
 import argparse
 import time
@@ -58,10 +58,8 @@ def main() -> None:
             harness.aitch("knn", path, "--metric", "fisher", output=RESULT) for _ in range(3 if rows == SMALL else 1)
         ]
         results[rows] = {"aitch": float(np.median([run.seconds for run in runs]))}
-        print(
-            f"{rows} rows: aitch {results[rows]['aitch']:.1f} s at recall {recall(points, harness.read(RESULT, 'indices')):.3f}",
-            flush=True,
-        )
+        reached = recall(points, harness.read(RESULT, "indices"))
+        print(f"{rows} rows: aitch {results[rows]['aitch']:.1f} s at recall {reached:.3f}", flush=True)
         if rows in peer_rows:
             results[rows]["sparse_dot_topn"] = time_peer("sparse_dot_topn", by_products, points, [K + 1])
             results[rows]["pynndescent"] = time_peer("PyNNDescent", by_descent, points, [15, 30, 60])
