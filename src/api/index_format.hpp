@@ -8,7 +8,8 @@
 /// shows in whatever part is read.
 namespace aitch::index_format {
 
-/// Then come its SavedRows, its point's values and, if that is sparse, their bins.
+/// Then come its SavedRows, its point's bins if that is sparse, and their values: floats, or codes if the head says
+/// that points are rounded. Records are padded to a multiple of 4 bytes.
 struct EntryStart {
   uint64_t checksum;
   EntryFacts facts;

@@ -70,6 +70,7 @@ void IndexReader::for_each_entry(Range range, Visit visit) const {
   require(ends[0] >= 0 && std::ranges::is_sorted(ends) && ends.back() <= entries_->rows());
   bytes_.resize(ends.back() - ends[0]);
   entries_->read(ends[0], std::span(bytes_));
+  Points unrounded(head.point_bins, head.sparse);
   for (size_t i = 0; i < range.size(); ++i) {
     std::span<const std::byte> record = std::span(bytes_).subspan(ends[i] - ends[0], ends[i + 1] - ends[i]);
     require(record.size() >= sizeof(index_format::EntryStart));
@@ -77,9 +78,14 @@ void IndexReader::for_each_entry(Range range, Visit visit) const {
     const auto start = take_start<index_format::EntryStart>(record);
     require(start.checksum == checksum);
     const std::span<const std::byte> copies = take_front<std::byte>(record, start.rows * sizeof(SavedRow));
-    const std::span<const float> values = take_front<float>(record, start.values);
-    visit(start.facts, copies,
-          PointView{values, take_front<int32_t>(record, head.sparse ? start.values : 0), head.sparse});
+    const std::span<const int32_t> bins = take_front<int32_t>(record, head.sparse ? start.values : 0);
+    if (!head.points_are_rounded()) {
+      visit(start.facts, copies, PointView{take_front<float>(record, start.values), bins, head.sparse});
+      continue;
+    }
+    unrounded.clear();
+    append_unrounded({take_front<int16_t>(record, start.values), bins, head.sparse}, unrounded);
+    visit(start.facts, copies, unrounded[0]);
   }
 }
 

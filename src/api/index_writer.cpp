@@ -40,7 +40,7 @@ class RecordRun {
     const size_t first = bytes_.size();
     bytes_.resize(first + (parts.size_bytes() + ...));
     std::byte* next = &bytes_[first];
-    ((next = std::ranges::copy(std::as_bytes(parts), next).out), ...);
+    ((next = std::copy_n(std::as_bytes(parts).data(), parts.size_bytes(), next)), ...);
     const uint64_t checksum = index_format::checksum_of(std::span(bytes_).subspan(first), entry);
     std::memcpy(&bytes_[first], &checksum, sizeof checksum);
   }
@@ -116,15 +116,23 @@ class EntryWriter {
   int64_t bytes_of(size_t row) const {
     const PointView point = rows_.points[row];
     return static_cast<int64_t>(sizeof(index_format::EntryStart) + entries_[row].rows.size() * sizeof(SavedRow) +
-                                point.values.size_bytes() + point.indices.size_bytes());
+                                point.indices.size_bytes() +
+                                round_up(point.size() * (head_.points_are_rounded() ? 2 : 4), 4));
   }
 
-  void add_records(uint32_t row, RecordRun& entries, RecordRun& sketches) const {
+  void add_records(uint32_t row, RecordRun& entries, RecordRun& sketches) {
     const auto& [facts, copies] = entries_[row];
     const PointView point = rows_.points[row];
     const index_format::EntryStart start{0, facts, static_cast<uint32_t>(copies.size()),
                                          static_cast<uint32_t>(point.size())};
-    entries.add(numbers_[row], std::span(&start, 1), std::span(copies), point.values, point.indices);
+    std::span<const std::byte> values = std::as_bytes(point.values);
+    if (head_.points_are_rounded()) {
+      code_.clear();
+      code_.append(point);
+      code_.rows.values.resize(round_up(point.size(), 2), 0);
+      values = std::as_bytes(std::span(code_.rows.values));
+    }
+    entries.add(numbers_[row], std::span(&start, 1), std::span(copies), point.indices, values);
     if (!with_sketches()) return;
     const index_format::SketchStart sketch{0, rows_.sketches.offsets[row], head_.penalty(facts.crowding, true)};
     sketches.add(numbers_[row], std::span(&sketch, 1), rows_.sketches.rows[row].values);
@@ -134,6 +142,7 @@ class EntryWriter {
   EncodedRows rows_;
   std::vector<Entry> entries_;
   std::vector<uint32_t> cells_;
+  Codes code_{rows_.points.bins, rows_.points.sparse};
   std::vector<int64_t> numbers_;
   std::vector<int64_t> next_bytes_;  // where this rank's next record of each cell goes
   int64_t total_bytes_ = 0;

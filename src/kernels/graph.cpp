@@ -11,7 +11,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace aitch::kernels::HWY_NAMESPACE {
 
-using StripTag = hn::CappedTag<float, strip_width>;
+using StripTag = hn::CappedTag<float, 16>;
 constexpr size_t strip_lanes = hn::MaxLanes(StripTag());
 constexpr size_t strip_vectors = strip_width / strip_lanes;
 
@@ -23,10 +23,12 @@ void advance(const Edges& edges, const float* HWY_RESTRICT current, float* HWY_R
   const auto add_edge = [&](hn::Vec<StripTag>* sums, int64_t edge) HWY_ATTR {
     const auto weight = Set(d, weights[edge]);
     const float* strip = current + static_cast<size_t>(ends[edge]) * strip_width;
+#pragma GCC unroll 8
     for (size_t i = 0; i < strip_vectors; ++i) sums[i] = MulAdd(weight, Load(d, strip + i * strip_lanes), sums[i]);
   };
   for (size_t node = 0; node < edges.nodes(); ++node) {
     hn::Vec<StripTag> even[strip_vectors], odd[strip_vectors];
+#pragma GCC unroll 8
     for (size_t i = 0; i < strip_vectors; ++i) even[i] = odd[i] = Zero(d);
     int64_t edge = edges.offsets[node];
     const int64_t end = edges.offsets[node + 1];
@@ -37,6 +39,7 @@ void advance(const Edges& edges, const float* HWY_RESTRICT current, float* HWY_R
       add_edge(odd, edge + 3);
     }
     for (; edge < end; ++edge) add_edge(even, edge);
+#pragma GCC unroll 8
     for (size_t i = 0; i < strip_vectors; ++i) {
       const size_t at = node * strip_width + i * strip_lanes;
       const auto own = MulAdd(Set(d, b), Load(d, current + at), Mul(Set(d, c), Load(d, previous + at)));

@@ -17,8 +17,8 @@ struct Edges {
   size_t nodes() const { return offsets.size() - 1; }
 };
 
-/// Vectors are multiplied this many at a time, so that a node's entries fill a cache line.
-inline constexpr size_t strip_width = 16;
+/// Vectors are multiplied this many at a time, so that a node's entries fill two cache lines.
+inline constexpr size_t strip_width = 32;
 
 /// One step of a three-term recurrence, on strips: `previous = a (edges * current) + b current + c previous`.
 void advance_recurrence(const Edges& edges, const float* current, float* previous, float a, float b, float c);

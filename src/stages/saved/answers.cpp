@@ -9,7 +9,7 @@
 namespace aitch {
 namespace {
 
-constexpr float copy_angle = 1e-6F;  // a row given in another layout may differ in its last bit
+constexpr float copy_angle = 1e-4F;  // a row given in another layout may differ in its last bit, and round otherwise
 
 struct Match {
   float distance;
@@ -19,6 +19,16 @@ struct Match {
     return std::pair(distance, entry->rows[0].row) < std::pair(other.distance, other.entry->rows[0].row);
   }
 };
+
+/// As an atlas saves them.
+Points rounded(const Points& points) {
+  const Codes codes = quantize(points);
+  Points result(points.bins, points.sparse);
+  for (size_t row = 0; row < points.size(); ++row) {
+    append_unrounded({codes.rows[row].values.first(points[row].size()), points[row].indices, points.sparse}, result);
+  }
+  return result;
+}
 
 /// The mean distance of the first few.
 float misfit_among(std::vector<Match>& matches) {
@@ -83,7 +93,8 @@ size_t Answerer::batch_size() const {
 
 std::vector<Answer> Answerer::answer(const Points& queries) const {
   std::vector<PointTerms> terms;
-  const Points points = head_.likeness ? head_.likeness->points_of(queries, terms) : queries.with_layout(head_.sparse);
+  const Points points =
+      head_.likeness ? rounded(head_.likeness->points_of(queries, terms)) : queries.with_layout(head_.sparse);
   std::vector<std::pair<int64_t, size_t>> visits;
   const auto candidates =
       find_candidates(head_, router_ ? &*router_ : nullptr, store_, points, std::max(k_, fitting_neighbors));

@@ -42,6 +42,13 @@ class EntryStore {
   virtual void read_codes(Range range, bool sketches, ScreenedCodes& screened) const = 0;
 };
 
+/// Appends the point that a code stands for. Rounding it gives that code again.
+inline void append_unrounded(RowView<int16_t> code, Points& points) {
+  const std::span<float> point = points.append_like(code);
+  for (size_t i = 0; i < point.size(); ++i)
+    point[i] = static_cast<float>(code.values[i]) * static_cast<float>(1 / code_scale);
+}
+
 /// The part of an index that is small, and is read whole.
 struct IndexHead {
   Distance distance = Distance::angle;
@@ -59,6 +66,9 @@ struct IndexHead {
   IndexHead() = default;
   explicit IndexHead(const NamedArrays& stored);
   NamedArrays stored() const;
+
+  /// An atlas's distances need no more than codes, which take half the space.
+  bool points_are_rounded() const { return likeness.has_value(); }
 
   /// What an entry's crowding adds to the gap between whole codes, or between sketches.
   int32_t penalty(float crowding, bool of_sketch) const;
