@@ -10,7 +10,8 @@ constexpr double fewest_rows_per_group = 3;  // with smaller groups, chance alon
 
 double total_of(std::span<const int64_t> counts) { return std::reduce(counts.begin(), counts.end(), 0.0); }
 
-/// `between` of `whole` variation lies between groups of these sizes. Random groups would hold (groups - 1) / (rows - 1).
+/// `between` of `whole` variation lies between groups of these sizes. Random groups would hold (groups - 1) / (rows -
+/// 1).
 double beyond_chance(double between, double whole, std::span<const int64_t> group_sizes) {
   const double rows = total_of(group_sizes);
   const auto groups = static_cast<double>(group_sizes.size() - std::ranges::count(group_sizes, 0));

@@ -19,8 +19,9 @@ using Kind = ColumnBuilder::Kind;
 
 void require_entry_for_each_row(const std::string& path, int64_t entries, const RowFinder& rows) {
   if (entries == rows.all_rows()) return;
-  throw InputError(fmt::format("{} describes {} rows, and the data has {}; with no names to match, they must be as many",
-                               path, entries, rows.all_rows()));
+  throw InputError(
+      fmt::format("{} describes {} rows, and the data has {}; with no names to match, they must be as many", path,
+                  entries, rows.all_rows()));
 }
 
 std::vector<std::string> hdf5_column_names(const std::string& path) {

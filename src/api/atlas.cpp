@@ -95,6 +95,7 @@ void perform(Job& job, const AtlasRequest& request) {
   Input input(job, request.input, folder.path_to("model.h5"), model.expected_bins());
   const AtlasSettings settings = fit_to_rows(job, input, request.atlas, model.components());
   AtlasOutputs outputs = plan_outputs(job, input, model, folder, settings);
+  const Metadata metadata = prepare_annotations(job, input, request.input.dataset, request.metadata, folder);
   const Identity& whole = outputs.clusters.identity;
   folder.keep_checkpoints(whole);
   folder.start();
@@ -107,7 +108,7 @@ void perform(Job& job, const AtlasRequest& request) {
   }
   const bool searched = outputs.graph.finished && outputs.index.finished;
   if (!outputs.model.finished || !searched) {
-    const Metric metric = model.produce(input, outputs.model);
+    const Metric metric = model.produce(input, outputs.model, Telling::nothing);
     if (!searched) write_atlas_graph(job, input, metric, settings, outputs.graph, outputs.index);
   }
   write_map_and_clusters(job, input, settings, outputs);
@@ -125,6 +126,7 @@ void perform(Job& job, const AtlasRequest& request) {
         "and "
         "the map may show only noise and sampling depth");
   }
+  annotate_atlas(job, input, metadata, assignments, folder, parts);
   const Json summary = folder.finish(whole, parts);
   job.checkpoints().discard();
   say_atlas(job, summary, request.output);

@@ -24,6 +24,7 @@ struct AtlasRequest {
   MetricSettings metric;
   LearnSettings learn;
   AtlasSettings atlas;
+  std::string metadata;  // a table of what is known of the rows, for the report
   std::string output;
 };
 
@@ -116,6 +117,8 @@ struct SynthRequest {
 
 struct ExportRequest {
   std::string result, output;
+  bool markers = false, qiime = false;
+  std::string into;  // an AnnData file, of which the output is a copy with the atlas added
 };
 
 struct ReportRequest {

@@ -79,7 +79,7 @@ void write_given_metric(Job& job, Input& input, const Metric& metric, const Iden
 }
 
 void write_model(Job& job, Input& input, const LearnSettings& options, const Identity& identity,
-                 const std::string& path) {
+                 const std::string& path, Telling telling) {
   const LearnPlan settings = settings_from(options, input);
   const LearnedModel model = learn_metric(job.context(), input.corpus(), settings);
   const Criterion criterion = settings.selection.value_or(SelectionSettings{}).criterion;
@@ -99,6 +99,7 @@ void write_model(Job& job, Input& input, const LearnSettings& options, const Ide
   }
   job.commit(writer, summary);
 
+  if (telling == Telling::nothing) return;
   record.say(job);
   if (model.too_small) job.say(fmt::format("Kept the Fisher metric: {}.", *model.too_small));
   if (model.selection) say_selection(job, *model.selection, criterion);

@@ -19,8 +19,11 @@ Metric learn_metric(Job& job, Input& input, const LearnSettings& options);
 void write_given_metric(Job& job, Input& input, const Metric& metric, const Identity& identity,
                         const std::string& path);
 
+/// How much of the learning is printed. An atlas leaves it to its report.
+enum class Telling { all, nothing };
+
 /// Collective. Learns a metric, commits the model file and prints its summary.
 void write_model(Job& job, Input& input, const LearnSettings& options, const Identity& identity,
-                 const std::string& path);
+                 const std::string& path, Telling telling = Telling::all);
 
 }  // namespace aitch

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "api/learn.hpp"
 #include "core/settings.hpp"
 #include "io/metric_file.hpp"
 #include "stages/denoise.hpp"
@@ -33,9 +32,9 @@ Identity ModelStage::identity_of_rows(const Output& model) const {
   return metric_.components ? identity.set("--components", *metric_.components) : identity;
 }
 
-Metric ModelStage::produce(Input& input, const Output& model) {
+Metric ModelStage::produce(Input& input, const Output& model, Telling telling) {
   if (!model.finished && resolved_) write_given_metric(job_, input, *resolved_, model.identity, model.path);
-  if (!model.finished && !resolved_) write_model(job_, input, learn_, model.identity, model.path);
+  if (!model.finished && !resolved_) write_model(job_, input, learn_, model.identity, model.path, telling);
   return resolved_ ? *resolved_ : MetricChoice(job_, {model.path, {}, {}, metric_.components}).resolve(input);
 }
 

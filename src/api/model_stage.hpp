@@ -1,6 +1,7 @@
 #pragma once
 
 #include "aitch/settings.hpp"
+#include "api/learn.hpp"
 #include "api/metric_choice.hpp"
 
 namespace aitch {
@@ -29,7 +30,7 @@ class ModelStage {
   /// What decides the mapped rows, and so every later stage.
   Identity identity_of_rows(const Output& model) const;
   /// Writes the model unless it is finished, and returns its metric.
-  Metric produce(Input& input, const Output& model);
+  Metric produce(Input& input, const Output& model, Telling telling = Telling::all);
 
  private:
   Job& job_;

@@ -2,12 +2,15 @@
 
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include <nlohmann/json.hpp>
 
 #include "api/jobs.hpp"
 #include "io/pending_file.hpp"
 #include "io/result_reader.hpp"
+#include "report/atlas_page.hpp"
+#include "report/pictures.hpp"
 #include "report/report.hpp"
 
 namespace aitch {
@@ -17,6 +20,9 @@ namespace fs = std::filesystem;
 
 constexpr const char* summary_name = "summary.json";
 constexpr const char* report_name = "report.html";
+constexpr const char* view_name = "view.json";
+constexpr const char* map_name = "map.svg";
+constexpr const char* dot_plot_name = "markers.svg";
 
 /// Not an object, if the file is missing or damaged.
 Json load_summary(const fs::path& folder) {
@@ -25,18 +31,23 @@ Json load_summary(const fs::path& folder) {
   return Json::parse(std::ifstream(folder / summary_name), nullptr, false);
 }
 
-void write_report(const fs::path& folder) {
-  const Json whole = load_summary(folder);
+void write_atlas_report(const fs::path& folder, report::Field summary) {
+  std::ostringstream text;
+  text << std::ifstream(folder / view_name).rdbuf();
+  const Json whole = Json::parse(text.view(), nullptr, false);
+  const report::Field view(whole);
+  if (!view["x"].present()) {
+    throw InputError(fmt::format("{} is missing or damaged; run the same aitch atlas again, which keeps what is done",
+                                 (folder / view_name).string()));
+  }
+  write_text_file(folder / map_name, report::map_picture(summary, view));
+  write_text_file(folder / dot_plot_name, report::dot_plot(summary, view));
+  write_text_file(folder / report_name, report::render_atlas(summary, view, text.view()));
+}
+
+void write_report(const fs::path& folder, const Json& whole) {
   const report::Field summary(whole);
-  const std::string path = folder / summary_name;
-  if (summary["format_version"].number() > format_version) {
-    throw InputError(fmt::format("{} has format version {}, and this aitch reads up to {}; use a newer aitch", path,
-                                 summary["format_version"].number(), format_version));
-  }
-  if (const std::string kind = summary["kind"].text(); kind != "atlas" && kind != "run" && kind != "compare") {
-    throw InputError(fmt::format(
-        "{} is missing, damaged or not aitch's; give the folder of a finished aitch atlas, run or compare", path));
-  }
+  if (summary["kind"].text() == "atlas") return write_atlas_report(folder, summary);
   write_text_file(folder / report_name, report::render(summary));
 }
 
@@ -103,6 +114,12 @@ void ResultFolder::start() const {
   for (const char* name : {summary_name, report_name}) fs::remove(path_to(name), ignored);
 }
 
+void ResultFolder::write_view(const Json& view) const {
+  job_.comm().agree([&] {
+    if (job_.comm().is_root()) write_text_file(path_to(view_name), to_text(view));
+  });
+}
+
 Json ResultFolder::finish(const Identity& identity, const Json& parts) const {
   const Provenance provenance = job_.provenance(kind_, identity);
   Json summary{{"kind", kind_},
@@ -117,7 +134,7 @@ Json ResultFolder::finish(const Identity& identity, const Json& parts) const {
   summary = Json::parse(text);  // just as `aitch report` will see it, with names in valid UTF-8
   job_.comm().agree([&] {
     if (!job_.comm().is_root()) return;
-    write_text_file(path_to(report_name), report::render(report::Field(summary)));
+    write_report(path_, summary);
     write_text_file(path_to(summary_name), text);
   });
   return summary;
@@ -125,8 +142,23 @@ Json ResultFolder::finish(const Identity& identity, const Json& parts) const {
 
 void ResultFolder::rewrite_report() const {
   job_.comm().agree([&] {
-    if (job_.comm().is_root()) write_report(path_);
+    if (job_.comm().is_root()) write_report(path_, finished_summary(path_));
   });
+}
+
+Json finished_summary(const std::string& folder) {
+  Json whole = load_summary(folder);
+  const report::Field summary(whole);
+  const std::string path = fs::path(folder) / summary_name;
+  if (summary["format_version"].number() > format_version) {
+    throw InputError(fmt::format("{} has format version {}, and this aitch reads up to {}; use a newer aitch", path,
+                                 summary["format_version"].number(), format_version));
+  }
+  if (const std::string kind = summary["kind"].text(); kind != "atlas" && kind != "run" && kind != "compare") {
+    throw InputError(fmt::format(
+        "{} is missing, damaged or not aitch's; give the folder of a finished aitch atlas, run or compare", path));
+  }
+  return whole;
 }
 
 Json read_summary(Job& job, const std::string& path) {
@@ -142,7 +174,7 @@ Json read_summary(Job& job, const std::string& path) {
 void perform(Job& job, const ReportRequest& request) {
   job.comm().agree([&] {
     if (job.comm().is_root()) check_report(job, request.folder);
-    if (job.comm().is_root()) write_report(request.folder);
+    if (job.comm().is_root()) write_report(request.folder, finished_summary(request.folder));
   });
   job.say(fmt::format("Wrote {}", (fs::path(request.folder) / report_name).string()));
 }

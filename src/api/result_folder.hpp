@@ -23,6 +23,8 @@ class ResultFolder {
   void keep_checkpoints(const Identity& identity) const;
   /// Removes the report and the summary, before the results that they describe change.
   void start() const;
+  /// Saves what an atlas's report draws, before finish().
+  void write_view(const Json& view) const;
   /// Writes the report and the summary, which is `parts` between the provenance and the performance.
   Json finish(const Identity& identity, const Json& parts) const;
   /// Writes the report of the summary that is there.
@@ -33,6 +35,9 @@ class ResultFolder {
   std::string path_, kind_;
   std::optional<Identity> earlier_;
 };
+
+/// Not collective. The summary.json of a folder. Refuses one that is missing, damaged or from a newer aitch.
+Json finished_summary(const std::string& folder);
 
 /// Collective. The summary attribute of a result file.
 Json read_summary(Job& job, const std::string& path);

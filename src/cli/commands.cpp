@@ -12,6 +12,9 @@ void declare_output(const OptionSet& options, std::string& path, const char* hel
 void declare(const OptionSet& options, AtlasRequest& request) {
   declare_input(options, request.input);
   declare_output(options, request.output, "The folder for the results", "DIR");
+  options.section("Input")
+      .add("--metadata", request.metadata, "A table of what you know of the rows, to show in the report")
+      .shown_as("FILE");
   const OptionSet section = options.section("Clusters");
   section.add("--clusters", request.atlas.clusters, "How many; by default aitch chooses").shown_as("K");
   section.add("--resolution", request.atlas.resolution, "When aitch chooses: higher gives more clusters");
@@ -144,14 +147,20 @@ void declare(const OptionSet& options, SynthRequest& request) {
 }
 
 void declare(const OptionSet& options, ExportRequest& request) {
-  options.add("RESULT", request.result, "Neighbours, clusters, a model, predictions or a matrix")
+  options
+      .add("RESULT", request.result,
+           "An atlas's folder, or a file of neighbours, clusters, a model, predictions or a matrix")
       .required()
-      .shown_as("FILE");
-  declare_output(options, request.output, "The table; with tabs if it ends in .tsv, .tab or .txt");
+      .shown_as("PATH");
+  declare_output(options, request.output,
+                 "A table, with tabs if it ends in .tsv, .tab or .txt; or, for an atlas, an .h5ad");
+  options.flag("--markers", request.markers, "List an atlas's markers in place of its rows");
+  options.flag("--qiime", request.qiime, "For QIIME 2: an atlas as sample metadata, or a matrix as a distance matrix");
+  options.add("--into", request.into, "Add the atlas to a copy of this AnnData file").shown_as("FILE");
 }
 
 void declare(const OptionSet& options, ReportRequest& request) {
-  options.add("DIR", request.folder, "The folder of a finished run or comparison").required();
+  options.add("DIR", request.folder, "The folder of a finished atlas, run or comparison").required();
 }
 
 void declare(const OptionSet& options, InfoRequest& request) {
@@ -185,8 +194,8 @@ std::vector<Command> all_commands() {
       command<KernelRequest>("kernel", "Write the distance matrix, or the diffusion kernel"),
       command<ConvertRequest>("convert", "Join and filter files of any format into one HDF5 corpus"),
       command<SynthRequest>("synth", "Generate a corpus of any size, with classes"),
-      command<ExportRequest>("export", "Write a result as a CSV or TSV table, with names"),
-      command<ReportRequest>("report", "Write a folder's report.html again, from its summary"),
+      command<ExportRequest>("export", "Write a result for other tools: a table, AnnData, or QIIME 2's formats"),
+      command<ReportRequest>("report", "Write a folder's report.html and pictures again"),
       command<InfoRequest>("info", "Describe a corpus, a model or a result, and the memory that it needs")};
 }
 

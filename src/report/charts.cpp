@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "report/palette.hpp"
+
 namespace aitch::report {
 namespace {
 
@@ -34,12 +36,13 @@ Axis axis_over(const std::vector<double>& values, double from, double to) {
   return {least - margin, most + margin, from, to};
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 }  // namespace
+
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
 
 Html line_chart(Curve curve) {
   if (curve.x.size() < 2 || curve.x.size() != curve.y.size()) return {};
@@ -107,13 +110,6 @@ Html scatter_map(const std::vector<double>& x, const std::vector<double>& y, con
 
 Html bar(double share) {
   return fmt::format(R"(<span class=bar style="width:{:.1f}%"></span>)", share > 0 ? 100 * std::min(share, 1.0) : 0);
-}
-
-std::string cluster_colour(size_t cluster) {
-  // Steps of the golden angle keep any run of hues apart.
-  constexpr int lightness[] = {48, 62, 38};
-  return fmt::format("hsl({:.0f},68%,{}%)", std::fmod(212 + 137.508 * static_cast<double>(cluster), 360),
-                     lightness[cluster % 3]);
 }
 
 }  // namespace aitch::report

@@ -19,6 +19,7 @@ Html scatter_map(const std::vector<double>& x, const std::vector<double>& y, con
 /// For a table cell: `share` of its width.
 Html bar(double share);
 
-std::string cluster_colour(size_t cluster);
+/// Of at least one value.
+double median(std::vector<double> values);
 
 }  // namespace aitch::report

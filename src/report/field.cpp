@@ -1,5 +1,7 @@
 #include "report/field.hpp"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 namespace aitch::report {
@@ -11,6 +13,12 @@ Field Field::operator[](const char* name) const {
   const auto found = value_->find(name);
   return found == value_->end() ? Field() : Field(*found);
 }
+
+Field Field::at(size_t place) const {
+  return present() && value_->is_array() && place < value_->size() ? Field((*value_)[place]) : Field();
+}
+
+size_t Field::count() const { return static_cast<size_t>(std::clamp(number(), 0.0, 1e18)); }
 
 std::vector<Field> Field::items() const {
   if (!present() || !value_->is_array()) return {};

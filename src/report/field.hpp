@@ -17,10 +17,15 @@ class Field {
 
   bool present() const;
   Field operator[](const char* name) const;
+  Field at(size_t place) const;
   std::vector<Field> items() const;
 
+  bool is_true() const { return number() != 0; }
+  bool is_false() const { return present() && !is_true(); }
   /// True is 1.
   double number() const;
+  /// A number that is fit to count with, or to index a list.
+  size_t count() const;
   std::vector<double> numbers() const;
   std::string text() const;
 

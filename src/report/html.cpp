@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "assets/page.css.hpp"
 
@@ -25,8 +26,16 @@ Html escaped(std::string_view text, size_t most_bytes) {
   return ascii ? html : "&#x2068;" + html + "&#x2069;";
 }
 
-std::string counted(Field field) {
-  std::string digits = fmt::format("{:.0f}", field.number());
+Html escaped_for_xml(std::string_view text, size_t most_bytes) {
+  Html html = escaped(text, most_bytes);
+  for (const char* forbidden : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) boost::replace_all(html, forbidden, "?");
+  return html;
+}
+
+std::string whole_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string counted(double number) {
+  std::string digits = fmt::format("{:.0f}", number);
   for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
   return digits;
 }
@@ -67,16 +76,17 @@ Html tile(const Html& value, const Html& meaning) {
   return element("div", element("b", value) + meaning, "class=tile");
 }
 
-Html page(const Html& title, const Html& body) {
+Html page(const Html& title, const Html& body, std::string_view more_style, std::string_view script) {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang=en><head><meta charset=utf-8>
-<meta http-equiv=Content-Security-Policy content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv=Content-Security-Policy content="default-src 'none'; style-src 'unsafe-inline'{}">
 <meta name=viewport content="width=device-width,initial-scale=1">
 <meta name=generator content="aitch {}"><meta name=format_version content=1>
-<title>{}</title><style>{}</style></head>
-<body>{}</body></html>
+<title>{}</title><style>{}{}</style></head>
+<body>{}{}</body></html>
 )",
-                     AITCH_VERSION, title, assets::page_css, body);
+                     script.empty() ? "" : "; script-src 'unsafe-inline'", AITCH_VERSION, title, assets::page_css,
+                     more_style, body, element("script", Html(script)));
 }
 
 }  // namespace aitch::report

@@ -16,8 +16,14 @@ Html escaped(std::string_view text, size_t most_bytes = 2000);
 inline Html escaped(Field field, size_t most_bytes = 2000) { return escaped(field.text(), most_bytes); }
 inline constexpr size_t name_bytes = 90;
 
+/// The same for SVG files, which an XML parser reads.
+Html escaped_for_xml(std::string_view text, size_t most_bytes);
+
 /// Such as "60,000".
-std::string counted(Field field);
+std::string counted(double number);
+inline std::string counted(Field field) { return counted(field.number()); }
+/// Such as "62%".
+std::string whole_percent(double share);
 /// A share and its error, in percent: "62.2 ± 0.9".
 std::string percent(Field mean, Field error, bool with_sign = false);
 
@@ -34,6 +40,7 @@ Html tile(const Html& value, const Html& meaning);
 inline Html side_by_side(const Html& parts) { return element("div", parts, "class=across"); }
 inline Html note(const Html& text) { return element("p", text, "class=note"); }
 
-Html page(const Html& title, const Html& body);
+/// The page may run `script`, and can fetch nothing.
+Html page(const Html& title, const Html& body, std::string_view more_style = {}, std::string_view script = {});
 
 }  // namespace aitch::report

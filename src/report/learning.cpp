@@ -50,7 +50,8 @@ Html headline(Field summary) {
   const Field model = summary["model"];
   if (model["method"].text() == "given" || !model["method"].present()) {
     const Html name = escaped(model["name"].present() ? model["name"] : model["metric"], name_bytes);
-    return fmt::format("Nothing was learned here: the metric, <b>{}</b>, was given.", name);
+    if (name == "learned") return "Nothing was learned here: the metric comes from the model file that was given.";
+    return fmt::format("Nothing was learned here: <b>{}</b> was given as the metric.", name);
   }
   if (model["too_small"].present())
     return fmt::format("Learning kept the Fisher metric: {}.", escaped(model["too_small"]));

@@ -1,14 +1,14 @@
 #include "report/report.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
-#include <set>
 
 #include <fmt/format.h>
 
 #include "report/charts.hpp"
 #include "report/learning.hpp"
+#include "report/palette.hpp"
+#include "report/parts.hpp"
 #include "report/standings.hpp"
 
 namespace aitch::report {
@@ -16,26 +16,6 @@ namespace {
 
 constexpr size_t most_clusters_listed = 100;
 constexpr size_t most_bins_listed = 6;
-
-Html data_line(Field data) {
-  Html text = fmt::format("{} rows of {} bins, {}", counted(data["rows"]), counted(data["bins"]),
-                          data["sparse"].number() != 0 ? "sparse" : "dense");
-  text += data["classes"].number() > 0 ? fmt::format(", in {} classes", counted(data["classes"])) : ", with no labels";
-  if (data["empty_rows"].number() > 0) text += fmt::format("; {} empty, and skipped", counted(data["empty_rows"]));
-  return note(text + ".");
-}
-
-/// A run that was resumed has its earlier stages' warnings in their own summaries.
-Html warnings(Field summary) {
-  std::set<std::string> seen;
-  Html html;
-  for (const Field part : {summary["model"], summary["neighbors"], summary["clusters"], summary}) {
-    for (const Field warning : part["performance"]["warnings"].items()) {
-      if (seen.insert(warning.text()).second) html += element("p", "Warning: " + escaped(warning), "class=warning");
-    }
-  }
-  return html;
-}
 
 Html cluster_table(const std::vector<Field>& clusters) {
   std::vector<size_t> order(clusters.size());
@@ -62,7 +42,8 @@ Html clusters(Field summary) {
   Html tiles = tile(counted(result["count"]) + " clusters",
                     fmt::format("mean distance to the medoid {:.4g}", result["loss"].number())) +
                tile(fmt::format("silhouette {:.2f}", result["silhouette"].number()),
-                    fmt::format("clear clusters pass 0.25; Davies-Bouldin {:.2f}", result["davies_bouldin"].number()));
+                    fmt::format("1 is fully apart; with many bins even real clusters score low. Davies-Bouldin {:.2f}",
+                                result["davies_bouldin"].number()));
   if (result["ari"].present()) {
     tiles += tile(fmt::format("ARI {:.3f}", result["ari"].number()),
                   fmt::format("against the labels; NMI {:.3f}, F-beta {:.3f}", result["nmi"].number(),
@@ -112,31 +93,10 @@ Html neighbors(Field result) {
          side_by_side(tiles);
 }
 
-Html time_by_phase(Field performance) {
-  if (!performance.present()) return {};
-  const auto megabytes = [](Field bytes) { return fmt::format("{:.0f}", bytes.number() / 1e6); };
-  const double total = performance["seconds"].number();
-  std::vector<std::vector<Html>> rows;
-  for (const Field phase : performance["phases"].items()) {
-    const Field seconds = phase["seconds"];
-    if (phase["name"].text().find('/') != std::string::npos) continue;  // within another
-    rows.push_back({escaped(phase["name"], name_bytes), element("mark", bar(seconds["mean"].number() / total)),
-                    fmt::format("{:.2f}", seconds["mean"].number()),
-                    fmt::format("{:.2f} to {:.2f}", seconds["least"].number(), seconds["most"].number()),
-                    megabytes(phase["bytes_exchanged"]), megabytes(phase["peak_memory_bytes"])});
-  }
-  return fmt::format("<p>{:.1f} s on {} rank{} ({}), with at most {} MB on one.</p>", total,
-                     counted(performance["ranks"]), performance["ranks"].number() == 1 ? "" : "s",
-                     escaped(performance["instruction_set"], name_bytes), megabytes(performance["peak_memory_bytes"])) +
-         table("llrrrr", {"phase", "share of the time", "mean s", "over the ranks", "MB exchanged", "peak MB"}, rows);
-}
-
 }  // namespace
 
 std::string render(Field summary) {
-  const std::string file = std::filesystem::path(summary["data"]["name"].text()).filename();
-  const Html title = fmt::format("aitch {}: {}", escaped(summary["kind"], name_bytes),
-                                 escaped(file.empty() ? summary["data"]["name"].text() : file, name_bytes));
+  const Html title = page_title(summary);
   const bool is_comparison = summary["kind"].text() == "compare";
   return page(title, element("h1", title) + data_line(summary["data"]) +
                          section("outcome", "What learning changed", learning_outcome(summary) + warnings(summary)) +
@@ -146,10 +106,7 @@ std::string render(Field summary) {
                          section("parameters", "α and λ", parameters(summary)) +
                          section("clusters", "Clusters", clusters(summary)) +
                          section("neighbors", "Neighbours", neighbors(summary["neighbors"])) +
-                         section("time", "Time by phase", time_by_phase(summary["performance"])) +
-                         fmt::format("<footer>aitch {}, seed {:.0f}: <code>{}</code></footer>",
-                                     escaped(summary["aitch_version"], name_bytes), summary["seed"].number(),
-                                     escaped(summary["command_line"])));
+                         section("time", "Time by phase", time_by_phase(summary["performance"])) + footer(summary));
 }
 
 }  // namespace aitch::report

@@ -1,0 +1,95 @@
+// The ways to colour the map. Each has a title, and make(), which gives:
+//   styleOf(point): an index into styles, or -1 for grey;   describe(point): a line for the tip;
+//   and either groups, for a legend of categories, or ends, for a scale.
+const view = JSON.parse(document.getElementById('view').textContent);
+const look = JSON.parse(document.getElementById('look').textContent);
+const pointCount = view.x.length;
+const rampSteps = 32;
+
+function bytesOf(base64) {
+  const text = atob(base64), bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; ++i) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
+const floatsOf = base64 => new Float32Array(bytesOf(base64).buffer);
+
+// Codes are stored plus 1, in one byte or in two.
+function codesOf(base64) {
+  const bytes = bytesOf(base64);
+  return Int32Array.from(bytes.length === pointCount ? bytes : new Uint16Array(bytes.buffer), code => code - 1);
+}
+
+const written = number => number.toLocaleString('en', Math.abs(number) >= 1000 ? {maximumFractionDigits: 0}
+                                                                              : {maximumSignificantDigits: 3});
+const withoutChecksum = name => name.replace(/^([0-9a-f]{6})[0-9a-f]{26,}/, '$1…');
+
+const groupStyle = group => ({
+  colour: look.palette[group % look.palette.length],
+  shape: look.shapes[Math.floor(group / look.palette.length) % look.shapes.length],
+});
+
+const rampStyles = Array.from({length: rampSteps}, (_, step) => {
+  const place = step / (rampSteps - 1) * (look.ramp.length - 1), below = Math.min(Math.floor(place), look.ramp.length - 2);
+  const channel = (stop, at) => parseInt(look.ramp[stop].slice(at, at + 2), 16);
+  const mixed = [1, 3, 5].map(at => channel(below, at) + (place - below) * (channel(below + 1, at) - channel(below, at)));
+  return {colour: `rgb(${mixed.map(Math.round)})`, shape: look.shapes[0]};
+});
+
+const rampStep = level => Math.round(Math.min(Math.max(level, 0), 1) * (rampSteps - 1));
+
+function byGroup(title, codes, groups, numbered) {
+  return {
+    groups, numbered, styles: groups.map((_, group) => groupStyle(group)),
+    styleOf: point => codes[point],
+    describe: point => `${title}: ${codes[point] < 0 ? 'missing' : groups[codes[point]].name}`,
+  };
+}
+
+// The scale leaves out a percent at each end, so that a few far values do not flatten it.
+function byNumber(title, values, transform = value => value) {
+  const sorted = values.filter(Number.isFinite).sort(), spare = Math.floor(sorted.length / 100);
+  let [low, high] = [sorted[spare] ?? 0, sorted.at(-1 - spare) ?? 0];
+  if (low === high && sorted.length) [low, high] = [sorted[0], sorted.at(-1)];
+  const span = transform(high) - transform(low);
+  return {
+    styles: rampStyles, ends: [written(low), written(high)], grey: sorted.length < pointCount && 'Grey rows have no value.',
+    styleOf: point => Number.isFinite(values[point]) ? rampStep((transform(values[point]) - transform(low)) / span || 0) : -1,
+    describe: point => `${title}: ${Number.isFinite(values[point]) ? written(values[point]) : 'missing'}`,
+  };
+}
+
+function byMarker(marker) {
+  const levels = bytesOf(marker.levels), share = level => `${written(+(100 * marker.top_share * (level / 255) ** 2).toPrecision(2))}%`;
+  const amount = level => level ? `${level === 255 ? 'at least' : 'about'} ${share(level)} of the row` : 'absent';
+  return {
+    styles: rampStyles, ends: ['a trace', `${share(255)} of the row`], grey: 'Grey rows do not hold it.',
+    styleOf: point => levels[point] ? rampStep(levels[point] / 255) : -1,
+    describe: point => `${withoutChecksum(marker.name)}: ${amount(levels[point])}`,
+  };
+}
+
+function byCluster() {
+  const markersOf = cluster => view.markers.filter(marker => marker.cluster === cluster).slice(0, 2);
+  return byGroup('cluster', view.clusters, look.sizes.map((size, cluster) => ({
+    name: `${cluster}`, size, detail: markersOf(cluster).map(marker => withoutChecksum(marker.name)).join(', '),
+  })), true);
+}
+
+const byColumn = column => column.numbers !== undefined
+  ? byNumber(column.name, floatsOf(column.numbers))
+  : byGroup(column.name, codesOf(column.codes), column.categories.map((name, code) => ({name, size: column.sizes[code]})));
+
+const byAlternative = ({count, codes}) =>
+  byGroup(`with ${count} clusters`, codesOf(codes), Array.from({length: count}, (_, cluster) => ({name: `${cluster}`})), true);
+
+const colourings = [
+  {key: 'cluster', title: 'Cluster', make: byCluster},
+  {key: 'total', title: 'Row total', make: () => byNumber('row total', floatsOf(view.totals), Math.log)},
+  ...view.columns.map((column, place) => (
+    {key: `column-${place}`, heading: 'Labels and metadata', title: column.name, make: () => byColumn(column)})),
+  ...view.alternatives.map(split => (
+    {key: `count-${split.count}`, heading: 'Numbers of clusters', title: `${split.count} clusters`, make: () => byAlternative(split)})),
+  ...[...view.markers].sort((one, other) => one.cluster - other.cluster).map(marker => (
+    {key: `bin-${marker.bin}`, heading: `Markers of cluster ${marker.cluster}`, title: withoutChecksum(marker.name), make: () => byMarker(marker)})),
+];
