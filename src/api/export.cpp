@@ -4,7 +4,14 @@
 #include <filesystem>
 #include <fstream>
 
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
 #include "api/jobs.hpp"
+#include "api/result_folder.hpp"
+#include "export/anndata.hpp"
+#include "export/qiime.hpp"
+#include "export/tables.hpp"
 #include "formats/text.hpp"
 #include "io/pending_file.hpp"
 
@@ -17,49 +24,129 @@ bool same_contents(const std::string& first, const std::string& second) {
   return std::equal(Bytes(one), Bytes(), Bytes(other), Bytes());
 }
 
+/// The root's work. Each writer fills a temporary file, and returns what to say of it.
 class ExportJob {
  public:
-  explicit ExportJob(ExportRequest request) : request_(std::move(request)) {}
+  ExportJob(Job& job, ExportRequest request)
+      : job_(job), request_(std::move(request)), ending_(std::filesystem::path(request_.output).extension()) {}
 
-  void run(Job& job) {
-    job.check_output(request_.output);
-    int64_t rows = 0;
-    job.comm().agree([&] {
-      if (job.comm().is_root()) rows = write(job);
-    });
-    job.say(fmt::format("Wrote {}: a header and {} rows", request_.output, rows - 1));
-  }
-
- private:
-  int64_t write(const Job& job) const {
+  void run() {
     namespace fs = std::filesystem;
     std::error_code ignored;
-    const std::string ending = fs::path(request_.output).extension();
-    const bool present = fs::exists(request_.output, ignored);
-    if (is_one_of(ending, {"gz", "h5", "xls", "xlsx"}) || (present && !fs::is_regular_file(request_.output, ignored))) {
-      throw InputError(
-          fmt::format("export writes a plain text file, and {} is none; name a .csv or .tsv", request_.output));
-    }
+    open_atlas();
+    check_request();
     PendingFile pending(request_.output);
-    std::ofstream out(pending.temporary_path(), std::ios::binary);
-    TableWriter table(out, is_one_of(ending, {"tsv", "tab", "txt"}) ? '\t' : ',');
-    export_result(request_.result, table, job.context().batch_bytes());
-    out.close();
-    if (out.fail()) throw_write_error(request_.output, std::strerror(errno));
-    if (present && !job.settings().force && fs::file_size(request_.output, ignored) > 0 &&
-        !same_contents(request_.output, pending.temporary_path())) {
+    const std::string& path = pending.temporary_path();
+    const std::string written = is_one_of(ending_, {"h5ad"}) ? write_as_anndata(path) : write_as_text(path);
+    if (fs::exists(request_.output, ignored) && !job_.settings().force && fs::file_size(request_.output, ignored) > 0 &&
+        !same_contents(request_.output, path)) {
       throw InputError(fmt::format("{} exists, with other contents; choose another name, or replace it with `force`",
                                    request_.output));
     }
     pending.publish();
-    return table.rows();
+    job_.say(fmt::format("Wrote {}: {}", request_.output, written));
   }
 
+ private:
+  /// A file that has no meaning without the rest of its atlas stands for the folder.
+  void open_atlas() {
+    std::error_code ignored;
+    std::string folder = request_.result;
+    if (!std::filesystem::is_directory(folder, ignored)) {
+      const std::string kind = ResultReader(request_.result).text_attribute("kind");
+      if (!kind.starts_with("atlas ")) return;
+      request_.markers = request_.markers || kind == "atlas markers";
+      folder = folder_of(request_.result);
+    }
+    if (finished_summary(folder)["kind"] != "atlas") {
+      throw InputError(fmt::format("{0} is not an atlas; export one of its files, such as {0}/model.h5", folder));
+    }
+    atlas_.emplace(folder);
+  }
+
+  void check_request() const {
+    const bool as_anndata = is_one_of(ending_, {"h5ad"});
+    const auto refuse_if = [](bool faulty, const std::string& message) {
+      if (faulty) throw InputError(message);
+    };
+    refuse_if(is_one_of(ending_, {"gz", "h5", "xls", "xlsx", "qza"}),
+              fmt::format("export writes a plain text file or AnnData, and {} is neither; name a .csv, .tsv or .h5ad",
+                          request_.output));
+    refuse_if(!atlas_ && (as_anndata || request_.markers),
+              fmt::format("{} needs the folder of an atlas, and {} is none", as_anndata ? "AnnData" : "`markers`",
+                          request_.result));
+    refuse_if(!request_.into.empty() && !as_anndata, "`into` makes an AnnData file; end `output` in .h5ad");
+    refuse_if(as_anndata && (request_.markers || request_.qiime),
+              "`markers` and `qiime` make tables; end `output` in .csv or .tsv");
+    refuse_if(request_.markers && request_.qiime, "`markers` and `qiime` make different tables; give one of them");
+    refuse_if(request_.qiime && is_one_of(ending_, {"csv"}), "QIIME 2 reads tabs, not commas; end `output` in .tsv");
+    for (const std::string& input : {request_.into, request_.result}) {
+      std::error_code ignored;
+      refuse_if(std::filesystem::equivalent(input, request_.output, ignored),
+                fmt::format("export never changes {}, which it reads; give `output` another name", input));
+    }
+  }
+
+  size_t memory_bytes() const { return job_.context().memory_bytes * job_.comm().ranks_in_process(); }
+
+  std::string write_as_anndata(const std::string& path) const {
+    const AnnDataOutcome outcome = write_anndata(*atlas_, {path, request_.output, request_.into, memory_bytes()});
+    std::string text = request_.into.empty() ? fmt::format("{} rows without their counts", outcome.rows)
+                                             : "a copy of " + request_.into;
+    text += R"(, with the clusters in obs["aitch"], the map in obsm["X_aitch"], and the graph)";
+    if (outcome.rows > atlas_->rows()) {
+      text += fmt::format("\n{} of its rows are not in the atlas, and have no cluster", outcome.rows - atlas_->rows());
+    }
+    if (outcome.set_aside.empty()) return text;
+    return fmt::format("{}\nIts own {} are kept, with {} added to their names", text,
+                       fmt::join(outcome.set_aside, ", "), outcome.ending);
+  }
+
+  std::string write_as_text(const std::string& path) const {
+    std::ofstream out(path, std::ios::binary);
+    std::string written = request_.qiime ? write_for_qiime(out) : write_table(out);
+    out.close();
+    if (out.fail()) throw_write_error(request_.output, std::strerror(errno));
+    return written;
+  }
+
+  std::string write_table(std::ostream& out) const {
+    TableWriter table(out, is_one_of(ending_, {"tsv", "tab", "txt"}) ? '\t' : ',');
+    if (!atlas_) {
+      export_result(request_.result, table, job_.context().batch_bytes());
+    } else if (request_.markers) {
+      write_marker_table(*atlas_, table);
+    } else {
+      write_row_table(*atlas_, table, job_.context().batch_bytes());
+    }
+    return fmt::format("a header and {} {}", table.rows() - 1, request_.markers ? "markers" : "rows");
+  }
+
+  std::string write_for_qiime(std::ostream& out) const {
+    const QiimeOutcome outcome =
+        atlas_ ? write_qiime_metadata(*atlas_, out) : write_qiime_distances(request_.result, out, memory_bytes());
+    if (outcome.renamed > 0) {
+      job_.monitor().warn(fmt::format(
+          "{} names were changed, since QIIME 2 or a spreadsheet would misread them; they will not match your own files",
+          outcome.renamed));
+    }
+    if (outcome.empty > 0) job_.monitor().warn(fmt::format("empty rows have no distances, so {} left out", outcome.empty == 1 ? "one was" : fmt::format("{} were", outcome.empty)));
+    return fmt::format("{} of {} samples, for QIIME 2", atlas_ ? "the metadata" : "the distances", outcome.samples);
+  }
+
+  Job& job_;
   ExportRequest request_;
+  std::string ending_;
+  std::optional<AtlasFolder> atlas_;
 };
 
 }  // namespace
 
-void perform(Job& job, const ExportRequest& request) { ExportJob(request).run(job); }
+void perform(Job& job, const ExportRequest& request) {
+  job.check_output(request.output);
+  job.comm().agree([&] {
+    if (job.comm().is_root()) ExportJob(job, request).run();
+  });
+}
 
 }  // namespace aitch

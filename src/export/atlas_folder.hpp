@@ -1,0 +1,49 @@
+#pragma once
+
+#include "io/result_reader.hpp"
+
+/// An atlas in other tools' formats. Nothing in this folder is collective; bad files give an InputError.
+namespace aitch {
+
+/// The result files of a finished atlas.
+class AtlasFolder {
+ public:
+  struct Column {
+    std::string name;
+    std::string dataset;                  // in annotations.h5: codes, or numbers
+    std::vector<std::string> categories;  // empty for numbers
+  };
+
+  explicit AtlasFolder(std::string path);
+
+  const std::string& path() const { return path_; }
+  int64_t rows() const { return rows_; }
+  size_t cluster_count() const { return cluster_count_; }
+  bool has_names() const { return clusters.has("sample_names"); }
+  /// The rows' names or, failing that, their numbers.
+  std::vector<std::string> names(Range range) const;
+  /// The user's labels and metadata.
+  std::vector<Column> metadata() const;
+
+  /// Refuses a dataset that does not have a line for each row, with `width` values if that is not 0.
+  template <class T>
+  std::vector<T> read(const ResultReader& file, const std::string& name, Range range, size_t width = 1) const {
+    const std::vector<int64_t> shape = file.shape(name);
+    require(!shape.empty() && shape[0] == rows_, name);
+    std::vector<T> values = file.read<T>(name, range);
+    require(width == 0 || values.size() == range.size() * width, name);
+    return values;
+  }
+  /// Each is -1, or less than `count`.
+  std::vector<int32_t> read_codes(const ResultReader& file, const std::string& name, Range range, size_t count) const;
+  void require(bool fits, const std::string& dataset) const;
+
+  const ResultReader graph, map, clusters, markers, annotations;
+
+ private:
+  std::string path_;
+  int64_t rows_ = 0;
+  size_t cluster_count_ = 0;
+};
+
+}  // namespace aitch

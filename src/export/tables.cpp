@@ -1,0 +1,71 @@
+#include "export/tables.hpp"
+
+namespace aitch {
+
+void write_row_table(const AtlasFolder& atlas, TableWriter& table, size_t batch_bytes) {
+  std::vector<std::string> headings{"row", "sample", "cluster", "map_x", "map_y", "total"};
+  const bool named = atlas.has_names();
+  if (!named) std::erase(headings, "sample");
+  const std::vector<AtlasFolder::Column> columns = atlas.metadata();
+  for (const AtlasFolder::Column& column : columns) {
+    headings.push_back(std::ranges::count(headings, column.name) > 0 ? "metadata_" + column.name : column.name);
+  }
+  for (const std::string& heading : headings) table.text(heading);
+  table.end_row();
+
+  const size_t step = divide_up(batch_bytes, 32 * headings.size());
+  for (size_t first = 0; first < atlas.rows(); first += step) {
+    const Range batch = batch_at(first, step, atlas.rows());
+    const std::vector<std::string> names = atlas.names(batch);
+    const std::vector<int32_t> clusters = atlas.read_codes(atlas.clusters, "assignments", batch, atlas.cluster_count());
+    const std::vector<float> places = atlas.read<float>(atlas.map, "X", batch, 2);
+    const std::vector<double> totals = atlas.read<double>(atlas.annotations, "totals", batch);
+    std::vector<std::vector<int32_t>> codes(columns.size());
+    std::vector<std::vector<double>> numbers(columns.size());
+    for (size_t at = 0; at < columns.size(); ++at) {
+      const auto& [name, dataset, categories] = columns[at];
+      if (categories.empty()) numbers[at] = atlas.read<double>(atlas.annotations, dataset, batch);
+      if (!categories.empty()) codes[at] = atlas.read_codes(atlas.annotations, dataset, batch, categories.size());
+    }
+    for (size_t i = 0; i < batch.size(); ++i) {
+      table.integer(static_cast<int64_t>(first + i));
+      if (named) table.text(names[i]);
+      clusters[i] < 0 ? table.text("") : table.integer(clusters[i]);
+      table.real(places[2 * i]);
+      table.real(places[2 * i + 1]);
+      table.real(totals[i]);
+      for (size_t at = 0; at < columns.size(); ++at) {
+        const std::vector<std::string>& categories = columns[at].categories;
+        categories.empty() ? table.real(numbers[at][i]) : table.text(codes[at][i] < 0 ? "" : categories[codes[at][i]]);
+      }
+      table.end_row();
+    }
+  }
+}
+
+void write_marker_table(const AtlasFolder& atlas, TableWriter& table) {
+  const std::vector<int64_t> shape = atlas.markers.shape("bins"), bins = atlas.markers.read<int64_t>("bins");
+  atlas.require(shape.size() == 2, "bins");
+  for (const char* heading : {"cluster", "rank", "bin"}) table.text(heading);
+  std::vector<std::vector<std::string>> texts;
+  for (const auto& [heading, dataset] : {std::pair{"feature", "feature_names"}, {"description", "feature_descriptions"}}) {
+    if (!atlas.markers.has(dataset)) continue;
+    table.text(heading);
+    atlas.require(std::ssize(texts.emplace_back(atlas.markers.read_names(dataset))) > (bins.empty() ? 0 : std::ranges::max(bins)), dataset);
+  }
+  std::vector<std::vector<float>> figures;
+  for (const std::string dataset : {"effects", "rows_inside", "rows_outside", "mean_inside", "mean_outside"}) {
+    table.text(dataset == "effects" ? "effect" : dataset);
+    atlas.require(figures.emplace_back(atlas.markers.read<float>(dataset)).size() == bins.size(), dataset);
+  }
+  table.end_row();
+  for (int64_t place = 0; place < std::ssize(bins); ++place) {
+    if (bins[place] < 0) continue;
+    for (const int64_t number : {place / shape[1], place % shape[1] + 1, bins[place]}) table.integer(number);
+    for (const std::vector<std::string>& names : texts) table.text(names[bins[place]]);
+    for (const std::vector<float>& values : figures) table.real(values[place]);
+    table.end_row();
+  }
+}
+
+}  // namespace aitch
