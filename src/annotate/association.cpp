@@ -62,6 +62,14 @@ double CrossTable::purity() const {
   return static_cast<double>(commonest) / std::max(total_of(cluster_sizes_), 1.0);
 }
 
+double CrossTable::cohesion() const {
+  std::vector<int64_t> commonest(width_);
+  for (size_t cell = 0; cell < rows_.size(); ++cell) {
+    commonest[cell % width_] = std::max(commonest[cell % width_], rows_[cell]);
+  }
+  return total_of(commonest) / std::max(total_of(cluster_sizes_), 1.0);
+}
+
 Trend trend_over_clusters(Communicator& comm, std::span<const int32_t> clusters, size_t count,
                           std::span<const double> values) {
   constexpr double unit = 1 << 30;

@@ -22,6 +22,8 @@ class CrossTable {
   double strength() const;
   /// The share of rows that have their cluster's commonest category.
   double purity() const;
+  /// The share of rows that are in their category's commonest cluster.
+  double cohesion() const;
 
  private:
   size_t width_;

@@ -204,8 +204,10 @@ void add_metadata(Communicator& comm, const Metadata& metadata, std::span<const 
       shown["numbers"] = as_base64(sample.gather<float>([&](size_t row) { return column.numbers[row]; }));
     } else {
       const CrossTable table(comm, clusters, count, column);
-      finding.update(
-          {{"categories", column.categories.size()}, {"strength", table.strength()}, {"purity", table.purity()}});
+      finding.update({{"categories", column.categories.size()},
+                      {"strength", table.strength()},
+                      {"purity", table.purity()},
+                      {"cohesion", table.cohesion()}});
       for (const std::string& name : column.categories) shown["categories"].push_back(cut_to(name, longest_name));
       shown["codes"] = packed_codes(sample.gather<int32_t>([&](size_t row) { return column.codes[row]; }));
       add_cross_table(table, count, shown);

@@ -126,11 +126,14 @@ class ExportJob {
     const QiimeOutcome outcome =
         atlas_ ? write_qiime_metadata(*atlas_, out) : write_qiime_distances(request_.result, out, memory_bytes());
     if (outcome.renamed > 0) {
-      job_.monitor().warn(fmt::format(
-          "{} names were changed, since QIIME 2 or a spreadsheet would misread them; they will not match your own files",
-          outcome.renamed));
+      job_.monitor().warn(
+          fmt::format("{} names were changed, since QIIME 2 or a spreadsheet would misread them; they will not match "
+                      "your own files",
+                      outcome.renamed));
     }
-    if (outcome.empty > 0) job_.monitor().warn(fmt::format("empty rows have no distances, so {} left out", outcome.empty == 1 ? "one was" : fmt::format("{} were", outcome.empty)));
+    if (outcome.empty > 0)
+      job_.monitor().warn(fmt::format("empty rows have no distances, so {} left out",
+                                      outcome.empty == 1 ? "one was" : fmt::format("{} were", outcome.empty)));
     return fmt::format("{} of {} samples, for QIIME 2", atlas_ ? "the metadata" : "the distances", outcome.samples);
   }
 

@@ -6,10 +6,12 @@
 
 #include "api/input.hpp"
 #include "api/jobs.hpp"
+#include "api/result_folder.hpp"
 #include "core/settings.hpp"
 #include "io/hdf5.hpp"
 #include "io/result_reader.hpp"
 #include "parallel/memory.hpp"
+#include "report/findings.hpp"
 #include "stages/cluster/cluster.hpp"
 #include "stages/knn/index.hpp"
 #include "stages/memory_needs.hpp"
@@ -44,11 +46,48 @@ void say_datasets(Job& job, const hdf5::File& file, const std::string& group, in
   }
 }
 
+/// What each kind of file is for.
+const char* purpose_of(const std::string& kind) {
+  constexpr std::pair<const char*, const char*> purposes[] = {
+      {"model", "a metric, for `model` in other commands"},
+      {"neighbors", "each row's nearest rows, and the distances to them"},
+      {"clusters", "each row's cluster, and the clusters' medoids"},
+      {"atlas map", "each row's place on the map in /X, and its heat coordinates"},
+      {"atlas clusters", "each row's cluster, the medoids, and the other numbers of clusters that were tried"},
+      {"atlas markers", "each cluster's best bins, with their effect sizes"},
+      {"atlas annotations", "each row's total, labels and metadata, for aitch export"}};
+  const auto* found = std::ranges::find_if(purposes, [&](const auto& purpose) { return kind == purpose.first; });
+  return found == std::end(purposes) ? nullptr : found->second;
+}
+
+void describe_folder(Job& job, const std::string& folder) {
+  const Json whole = finished_summary(folder);
+  const report::Field summary(whole);
+  say_field(job, "Folder", folder);
+  say_field(job, "Kind", summary["kind"].text());
+  say_field(job, "Command", summary["command_line"].text());
+  if (summary["kind"].text() == "atlas") {
+    for (const std::string& finding : report::main_findings(summary)) job.say(finding);
+  }
+  job.say("Files:");
+  job.say(fmt::format("  {:<16} {}", "report.html", "the page to read first"));
+  for (const char* name :
+       {"model.h5", "neighbors.h5", "graph.h5", "clusters.h5", "map.h5", "markers.h5", "annotations.h5"}) {
+    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    std::error_code ignored;
+    if (!std::filesystem::exists(path, ignored)) continue;
+    if (const char* purpose = purpose_of(ResultReader(path).text_attribute("kind"))) {
+      job.say(fmt::format("  {:<16} {}", name, purpose));
+    }
+  }
+}
+
 void describe_result(Job& job, const std::string& path) {
   const ResultReader reader(path);
   const std::vector<double> seed = reader.number_attribute("seed");
   say_field(job, "File", path);
   say_field(job, "Kind", reader.text_attribute("kind").empty() ? "model" : reader.text_attribute("kind"));
+  if (const char* purpose = purpose_of(reader.text_attribute("kind"))) say_field(job, "Holds", purpose);
   if (!reader.text_attribute("metric").empty()) say_field(job, "Metric", reader.text_attribute("metric"));
   if (!seed.empty()) {
     say_field(job, "Made by", "aitch " + reader.text_attribute("aitch_version"));
@@ -70,11 +109,12 @@ void describe_result(Job& job, const std::string& path) {
 
 void say_memory(Job& job, const RowSource& source, size_t k, size_t clusters) {
   const size_t budget = job.context().memory_bytes * job.comm().ranks_in_process();
-  say_field(
-      job, "Memory",
-      fmt::format("at {} a rank (`memory`); learn and transform stream", format_size(static_cast<double>(budget))));
+  say_field(job, "Memory",
+            fmt::format("the budget is {} a process (`memory`); learn and transform need little",
+                        format_size(static_cast<double>(budget))));
   for (const auto& [stage, need] :
-       {std::pair{fmt::format("knn `k` {}", k), knn_memory(source, nullptr, k)},
+       {std::pair{std::string("atlas"), likeness_memory(source, usual_atlas_neighbors, 0)},
+        {fmt::format("knn `k` {}", k), knn_memory(source, nullptr, k)},
         {fmt::format("cluster `clusters` {}", clusters), cluster_memory(source, clusters)}}) {
     const int64_t ranks = need.ranks_within(budget);
     job.say(fmt::format("  {:<24} about {} on one rank; {}", stage, format_size(need.budget_on(1)),
@@ -103,7 +143,13 @@ class InfoJob {
     require_between("k", request_.k, 1, max_neighbors);
     require_between("clusters", request_.clusters, 1, max_clusters);
     const std::string& path = request_.input.dataset.path;
-    if (job.comm().any(job.comm().is_root() && request_.input.dataset.matrix.empty() && is_result(path))) {
+    std::error_code ignored;
+    if (job.comm().any(std::filesystem::exists(std::filesystem::path(path) / "summary.json", ignored) &&
+                       std::filesystem::exists(std::filesystem::path(path) / "report.html", ignored))) {
+      job.comm().agree([&] {
+        if (job.comm().is_root()) describe_folder(job, path);
+      });
+    } else if (job.comm().any(job.comm().is_root() && request_.input.dataset.matrix.empty() && is_result(path))) {
       job.comm().agree([&] {
         if (job.comm().is_root()) describe_result(job, path);
       });

@@ -81,7 +81,7 @@ Job::Job(Communicator& comm, JobSettings settings, FrontEnd* front_end)
       context_{comm, monitor_, checkpoints_, static_cast<uint64_t>(settings_.seed), rank_budget(comm, settings_)} {
   if (!settings_.round_size.empty()) comm.set_round_bytes(parse_size(settings_.round_size, "round_size"));
   if (settings_.threads > comm.ranks_in_process()) {
-    monitor_.warn("`threads` is passed over, since under an MPI launcher each rank uses one core; start more ranks");
+    monitor_.warn("`threads` is ignored, since under an MPI launcher each rank uses one core; start more ranks");
   }
 }
 

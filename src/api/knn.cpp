@@ -33,8 +33,9 @@ Json report_diagnosis(Job& job, const GraphDiagnosis& diagnosis, const Metric& m
   const bool suggest = is_angular(metric.distance) && !metric.projection;
   const char* remedy = suggest ? "; denoising with `components` 64 may help" : "";
   if (diagnosis.has_hubs()) {
-    job.monitor().warn(fmt::format("{} hubs hold {:.0f}% of all places in the neighbour lists{}", diagnosis.hubs,
-                                   100 * diagnosis.hub_share, remedy));
+    job.monitor().warn(fmt::format(
+        "{} hubs hold {:.0f}% of all places in the neighbour lists (a hub is a row that is near very many others){}",
+        diagnosis.hubs, 100 * diagnosis.hub_share, remedy));
   }
   if (diagnosis.follows_totals()) {
     job.monitor().warn(

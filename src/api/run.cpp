@@ -28,7 +28,7 @@ Json compare_with_fisher(Job& job, Input& input, const Metric& metric) {
                          std::ranges::min(metric.lambda) == std::ranges::max(metric.lambda);
   if (!input.dataset().has_labels()) return nullptr;
   if (is_fisher) {
-    job.say("Against Fisher: no difference, as this metric has Fisher's neighbours");
+    job.say("Against Fisher: no difference, as this metric finds the same neighbours as the Fisher metric");
     return {{"difference", 0}, {"error", 0}};
   }
   const PairedAccuracy paired = paired_accuracy(job.context(), input.corpus(), input.dataset().labels, metric, fisher);

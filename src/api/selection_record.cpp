@@ -115,6 +115,9 @@ void say_selection(Job& job, const Selection& selection, Criterion criterion) {
   if (!guard.passed) {
     job.say("Kept the Fisher metric, because that is not a clear gain.");
   } else if (criterion != Criterion::labels) {
+    if (criterion == Criterion::agreement) {
+      job.say("That score is the share of neighbours on which two random halves of the bins agree.");
+    }
     job.say("That is all that was measured: no labels were used, so accuracy may or may not have risen.");
   }
 }

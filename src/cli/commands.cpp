@@ -196,7 +196,7 @@ std::vector<Command> all_commands() {
       command<SynthRequest>("synth", "Generate a corpus of any size, with classes"),
       command<ExportRequest>("export", "Write a result for other tools: a table, AnnData, or QIIME 2's formats"),
       command<ReportRequest>("report", "Write a folder's report.html and pictures again"),
-      command<InfoRequest>("info", "Describe a corpus, a model or a result, and the memory that it needs")};
+      command<InfoRequest>("info", "Show how a data file is read, or what a result or its folder holds")};
 }
 
 }  // namespace aitch

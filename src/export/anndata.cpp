@@ -28,7 +28,8 @@ struct Placement {
   std::vector<T> spread(const std::vector<T>& values, T missing) const {
     const size_t width = values.size() / of_row.size();
     std::vector<T> all(rows * width, missing);
-    for (size_t row = 0; row < of_row.size(); ++row) std::copy_n(&values[row * width], width, &all[of_row[row] * width]);
+    for (size_t row = 0; row < of_row.size(); ++row)
+      std::copy_n(&values[row * width], width, &all[of_row[row] * width]);
     return all;
   }
 };
@@ -45,8 +46,9 @@ Placement place_by_name(const AtlasFolder& atlas, const hdf5::File& source) {
   const hdf5::Array listed = source.array(index);
   if (!atlas.has_names()) {
     if (listed.rows() == atlas.rows()) return in_own_order(atlas.rows());
-    throw InputError(fmt::format("{} has {} rows, and the atlas {} with no names; give `into` the file that it came from",
-                                 source.path(), listed.rows(), atlas.rows()));
+    throw InputError(
+        fmt::format("{} has {} rows, and the atlas {} with no names; give `into` the file that it came from",
+                    source.path(), listed.rows(), atlas.rows()));
   }
   const std::vector<std::string> theirs = listed.read_texts({0, listed.rows()}), ours = atlas.names({0, atlas.rows()});
   if (ours == theirs) return in_own_order(atlas.rows());
@@ -58,8 +60,9 @@ Placement place_by_name(const AtlasFolder& atlas, const hdf5::File& source) {
   for (const std::string& name : ours) {
     const auto found = places.find(name);
     if (found == places.end() || found->second < 0) {
-      throw InputError(fmt::format("the atlas's row {} {} {}; give `into` the file that the atlas came from", shown(name),
-                                   found == places.end() ? "is not in" : "matches no single row of", source.path()));
+      throw InputError(fmt::format("the atlas's row {} {} {}; give `into` the file that the atlas came from",
+                                   shown(name), found == places.end() ? "is not in" : "matches no single row of",
+                                   source.path()));
     }
     placement.of_row.push_back(std::exchange(found->second, -1));
   }
@@ -73,14 +76,15 @@ void refuse_links(const hdf5::File& source) {
     H5L_info_t link;
     if (H5Lget_info(source.id(), name, &link, H5P_DEFAULT) < 0) continue;
     if (link.type == H5L_TYPE_HARD && source.is_group(name)) continue;
-    throw InputError(fmt::format("{}: /{} is not a plain group; read and write the file with anndata first", source.path(), name));
+    throw InputError(
+        fmt::format("{}: /{} is not a plain group; read and write the file with anndata first", source.path(), name));
   }
 }
 
 Layout layout_of(const hdf5::File& source) {
   if (!source.is_group("obs") || source.text_attribute("_index", "obs").empty()) {
-    throw InputError(fmt::format("{} is not an AnnData file of version 0.7 or later; read and write it with anndata first",
-                                 source.path()));
+    throw InputError(fmt::format(
+        "{} is not an AnnData file of version 0.7 or later; read and write it with anndata first", source.path()));
   }
   refuse_links(source);
   return source.text_attribute("encoding-version", "obs") == "0.2.0" ? Layout::current : Layout::old;
@@ -95,8 +99,9 @@ void copy_source(const AnnDataTarget& target) {
 
 /// Renames whatever has a name that the atlas needs, so that nothing of the user's is lost.
 void set_aside(AnnDataFile& file, AnnDataOutcome& outcome) {
-  const std::array<std::string, 8> needed{"obs/aitch",      "obs/__categories/aitch", "obsm/X_aitch",  "obsm/X_aitch_heat",
-                                          "obsp/distances", "obsp/connectivities",    "uns/neighbors", "uns/aitch_colors"};
+  const std::array<std::string, 8> needed{"obs/aitch",         "obs/__categories/aitch", "obsm/X_aitch",
+                                          "obsm/X_aitch_heat", "obsp/distances",         "obsp/connectivities",
+                                          "uns/neighbors",     "uns/aitch_colors"};
   std::string& ending = outcome.ending = "_before_aitch";
   for (int tries = 2; std::ranges::any_of(needed, [&](const auto& name) { return file.has(name + ending); }); ++tries) {
     ending = fmt::format("_before_aitch_{}", tries);

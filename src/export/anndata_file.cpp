@@ -47,8 +47,9 @@ AnnDataFile::AnnDataFile(const std::string& path, std::string shown_path, Layout
 #if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
   H5Pset_file_locking(access, false, true);  // the file is a temporary one of our own
 #endif
-  file_ = Handle(check(layout == Layout::fresh ? H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access)
-                                               : H5Fopen(path.c_str(), H5F_ACC_RDWR, access)));
+  file_ =
+      Handle(check(layout == Layout::fresh ? H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access)
+                                           : H5Fopen(path.c_str(), H5F_ACC_RDWR, access)));
   if (layout == Layout::fresh) tag("/", "anndata", "0.1.0");
 }
 

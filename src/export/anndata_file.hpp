@@ -49,7 +49,8 @@ class AnnDataFile {
   Status check(Status status) const;
   void group(const std::string& name, const char* encoding, const char* version);
   void dataset(const std::string& name, hid_t type, std::vector<hsize_t> shape, const void* values);
-  void attribute(const std::string& object, const char* name, hid_t type, std::vector<hsize_t> shape, const void* values);
+  void attribute(const std::string& object, const char* name, hid_t type, std::vector<hsize_t> shape,
+                 const void* values);
   void text_attribute(const std::string& object, const char* name, const char* value);
   void tag(const std::string& object, const char* encoding, const char* version = "0.2.0");
 

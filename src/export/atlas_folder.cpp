@@ -21,7 +21,8 @@ AtlasFolder::AtlasFolder(std::string path)
 
 void AtlasFolder::require(bool fits, const std::string& dataset) const {
   if (fits) return;
-  throw InputError(fmt::format("{}: /{} does not fit the rest of the atlas; make it again in a new folder", path_, dataset));
+  throw InputError(
+      fmt::format("{}: /{} does not fit the rest of the atlas; make it again in a new folder", path_, dataset));
 }
 
 std::vector<std::string> AtlasFolder::names(Range range) const {

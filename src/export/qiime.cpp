@@ -51,7 +51,8 @@ QiimeOutcome write_qiime_metadata(const AtlasFolder& atlas, std::ostream& out) {
     const std::vector<float> places = atlas.read<float>(atlas.map, "X", batch, 2);
     for (size_t i = 0; i < batch.size(); ++i) {
       out << ids.add(names[i])
-          << (clusters[i] < 0 ? "\t\t\t\n" : fmt::format("\t{}\t{}\t{}\n", clusters[i], places[2 * i], places[2 * i + 1]));
+          << (clusters[i] < 0 ? "\t\t\t\n"
+                              : fmt::format("\t{}\t{}\t{}\n", clusters[i], places[2 * i], places[2 * i + 1]));
     }
   }
   return outcome;

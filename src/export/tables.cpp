@@ -48,10 +48,13 @@ void write_marker_table(const AtlasFolder& atlas, TableWriter& table) {
   atlas.require(shape.size() == 2, "bins");
   for (const char* heading : {"cluster", "rank", "bin"}) table.text(heading);
   std::vector<std::vector<std::string>> texts;
-  for (const auto& [heading, dataset] : {std::pair{"feature", "feature_names"}, {"description", "feature_descriptions"}}) {
+  for (const auto& [heading, dataset] :
+       {std::pair{"feature", "feature_names"}, {"description", "feature_descriptions"}}) {
     if (!atlas.markers.has(dataset)) continue;
     table.text(heading);
-    atlas.require(std::ssize(texts.emplace_back(atlas.markers.read_names(dataset))) > (bins.empty() ? 0 : std::ranges::max(bins)), dataset);
+    atlas.require(
+        std::ssize(texts.emplace_back(atlas.markers.read_names(dataset))) > (bins.empty() ? 0 : std::ranges::max(bins)),
+        dataset);
   }
   std::vector<std::vector<float>> figures;
   for (const std::string dataset : {"effects", "rows_inside", "rows_outside", "mean_inside", "mean_outside"}) {

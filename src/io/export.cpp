@@ -28,7 +28,8 @@ class Exporter {
     if (kind == "predictions") return predictions();
     if (kind == "matrix") return matrix();
     throw InputError(
-        fmt::format("{} is {}; export takes neighbours, answers, pairs, clusters, a model, predictions or a matrix",
+        fmt::format("{} is {}; export takes an atlas's folder, neighbours, answers, pairs, clusters, a model, "
+                    "predictions or a matrix",
                     path_, kind.empty() ? "not a result of aitch" : "of kind '" + kind + "'"));
   }
 

@@ -61,7 +61,7 @@ std::string metadata_finding(Field summary) {
   if (columns.empty()) {
     return fmt::format("There are no labels or metadata to check them against; {}.",
                        summary["totals"]["followed"].is_true() ? "they follow the rows' totals"
-                                                               : "they are not explained by the rows' totals");
+                                                               : "they do not closely follow the rows' totals");
   }
   const Field column = columns[0]["is_labels"].is_true()
                            ? columns[0]
@@ -73,6 +73,12 @@ std::string metadata_finding(Field summary) {
   const std::string start = fmt::format("The clusters {} {}", verb, column_name(column));
   if (!column["purity"].present()) {
     return fmt::format("{}: they explain {} of its variation.", start, whole_percent(column["strength"].number()));
+  }
+  constexpr double clearly_more = 0.2;
+  if (column["followed"].is_true() && column["cohesion"].number() > column["purity"].number() + clearly_more) {
+    return fmt::format(
+        "{} ({} values), with several values to a cluster: {} of rows are in their value's main cluster.", start,
+        counted(column["categories"]), whole_percent(column["cohesion"].number()));
   }
   return fmt::format("{} ({} values): {} of rows have the value that is commonest in their cluster.", start,
                      counted(column["categories"]), whole_percent(column["purity"].number()));
@@ -133,14 +139,14 @@ std::vector<std::string> cautions(Field summary) {
   if (columns.size() > names.size()) names.push_back(fmt::format("{} more", columns.size() - names.size()));
   if (names.empty()) return sentences;
   sentences.push_back(
-      fmt::format("The clusters follow {}. If {} a batch or another technical factor, they may show that and not what "
-                  "you are studying.",
-                  listed(names), names.size() == 1 ? "that is" : "one of these is"));
+      fmt::format("Check that {} {} not a batch or another technical factor, since the clusters follow {}.",
+                  listed(names), names.size() == 1 ? "is" : "are", names.size() == 1 ? "it" : "them"));
   return sentences;
 }
 
 std::string methods_paragraph(Field summary) {
   const Field graph = summary["graph"], clusters = summary["clusters"];
+  const bool denoised = summary["identity"].text().find("--components\t") != std::string::npos;
   const std::string choice =
       clusters["chosen"].is_false()
           ? "The number of clusters was set by hand"
@@ -159,7 +165,8 @@ std::string methods_paragraph(Field summary) {
       "square root of a feature's share of each row, inside a cluster against outside it, weighted by the part of that "
       "level which the other rows lack.",
       filled_rows(summary), counted(summary["data"]["bins"]), summary["aitch_version"].text(), summary["seed"].number(),
-      metric_phrase(summary), counted(graph["view"]["axes"]), counted(graph["k"]), graph["recall"]["measured"].number(),
+      metric_phrase(summary) + (denoised ? ", and denoised by projection on the leading singular directions" : ""),
+      counted(graph["view"]["axes"]), counted(graph["k"]), graph["recall"]["measured"].number(),
       counted(clusters["count"]), choice);
 }
 

@@ -67,7 +67,7 @@ std::map<size_t, PlacedCluster> place_clusters(Field view, double side, double m
 Html dot_plot_legend(double left, double top, double largest_radius) {
   Html svg = text_at(left, top, "Rows that hold the bin");
   for (int i = 0; i < 3; ++i) {
-    const double share = std::array{0.1, 0.5, 1.0}[i], x = left + 140 + 56 * i;
+    const double share = std::array{0.1, 0.5, 1.0}[i], x = left + 156 + 56 * i;
     svg += fmt::format(R"(<circle cx="{}" cy="{}" r="{:.1f}" fill="#777"/>)", x, top - 4,
                        largest_radius * std::sqrt(share)) +
            text_at(x + 12, top, whole_percent(share));
@@ -104,11 +104,11 @@ Html map_picture(Field summary, Field view) {
                      x / 10, x % 10, y / 10, y % 10);
     }
     svg += "</g>\n";
-    for (const char* look : {R"(stroke="#fff" stroke-width="3.5" stroke-linejoin="round")", ""}) {
-      numbers += text_at(median(places.x), median(places.y) + 5, std::to_string(cluster), look);
-    }
+    const double x = median(places.x), y = median(places.y);
+    numbers += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="10" fill="#fff" fill-opacity=".85"/>)", x, y) +
+               text_at(x, y + 4.5, std::to_string(cluster));
   }
-  svg += R"(<g font-size="14" font-weight="bold" text-anchor="middle">)" + numbers + "</g>";
+  svg += R"(<g font-size="13" font-weight="bold" text-anchor="middle">)" + numbers + "</g>";
 
   const size_t count = summary["clusters"]["clusters"].items().size();
   size_t longest = 12;
@@ -166,7 +166,7 @@ Html dot_plot(Field summary, Field view) {
     }
   }
   const double legend = bottom + 40 + letter_width * longest;
-  return svg_file(left + std::max(cell * markers, 320.0) + 12, legend + 36, "The markers of each cluster",
+  return svg_file(left + std::max(cell * markers, 335.0) + 12, legend + 36, "The markers of each cluster",
                   svg + dot_plot_legend(left, legend, largest_radius));
 }
 

@@ -14,7 +14,7 @@ struct Column {
   bool is_gain = false;
 };
 
-constexpr Column all_columns[] = {{"agreement", "agreement"},
+constexpr Column all_columns[] = {{"agreement", "stability"},
                                   {"agreement_gain", "vs fisher", true},
                                   {"accuracy", "7-NN accuracy"},
                                   {"accuracy_gain", "vs fisher", true},
@@ -42,12 +42,13 @@ std::vector<std::string> notes_on(Field comparison) {
   std::vector<std::string> notes{
       "Scores are in percent, ± one standard error; higher is better. \"vs fisher\" is paired, row by row."};
   if (comparison["rows_per_split"].number() == 0) {
-    notes.emplace_back("Agreement needs more than 20 rows that use several bins, so it is left out.");
+    notes.emplace_back("Stability needs more than 20 rows that use several bins, so it is left out.");
   } else {
     notes.push_back(fmt::format(
-        "Agreement: neighbours that two random halves of the bins both find, less chance; {} splits of {} rows.",
+        "Stability: the neighbours on which two random halves of the bins agree, less chance; {} splits of {} rows.",
         counted(comparison["splits"]), counted(comparison["rows_per_split"])));
-    notes.emplace_back("It needs no labels, but favours denoised rows, and a metric that was learned by raising it.");
+    notes.emplace_back(
+        "It is not accuracy: it uses no labels, and favours denoised rows and a metric learned by raising it.");
   }
   if (comparison["labelled_rows"].number() == 0) {
     notes.emplace_back(
@@ -74,8 +75,22 @@ std::string sample_of(Field summary) {
                      counted(rows), counted(data["rows"]));
 }
 
+constexpr const char* bray_curtis_note =
+    " is Bray-Curtis on shares: each row is first divided by its total, so it differs from Bray-Curtis on counts.";
 constexpr const char* single_cell_note =
     "log1p-pca is the usual single-cell recipe: log1p of counts per 10,000, principal components, cosine.";
+
+/// What the columns mean, and then the metrics whose names do not say.
+std::vector<std::string> all_notes(Field comparison) {
+  std::vector<std::string> notes = notes_on(comparison);
+  for (const Field metric : comparison["metrics"].items()) {
+    if (const std::string name = metric["name"].text(); name == "tv" || name == "braycurtis") {
+      notes.push_back(name + bray_curtis_note);
+    }
+  }
+  notes.emplace_back(single_cell_note);
+  return notes;
+}
 
 }  // namespace
 
@@ -92,8 +107,8 @@ std::string standings_as_text(Field summary) {
     for (const Column& column : columns) text += fmt::format("{:>14}", cell(metric, column));
   }
   text += "\n";
-  for (const std::string& line : notes_on(summary["comparison"])) text += "\n" + line;
-  return text + "\n" + single_cell_note;
+  for (const std::string& line : all_notes(summary["comparison"])) text += "\n" + line;
+  return text;
 }
 
 Html standings_as_html(Field summary) {
@@ -120,8 +135,8 @@ Html standings_as_html(Field summary) {
     }
   }
   std::string notes = "The best of a column is bold, and differences past two standard errors are coloured. ";
-  for (const std::string& line : notes_on(summary["comparison"])) notes += line + " ";
-  return element("p", sample_of(summary)) + table("lrrrrrrr", headings, rows) + note(escaped(notes + single_cell_note));
+  for (const std::string& line : all_notes(summary["comparison"])) notes += line + " ";
+  return element("p", sample_of(summary)) + table("lrrrrrrr", headings, rows) + note(escaped(notes));
 }
 
 }  // namespace aitch::report

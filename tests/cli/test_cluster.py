@@ -80,7 +80,7 @@ def test_a_range_finds_clear_clusters_and_doubts_noise(aitch):
     assert summary["performance"]["warnings"] == []
     summary = cluster(aitch, aitch.corpus(np.random.default_rng(0).poisson(20, (60, 200))), "2:30")
     assert max(trial["silhouette"] for trial in summary["curve"]) < 0.1  # medoids would add a half at K = 30
-    assert "no clear clusters" in summary["performance"]["warnings"][0]
+    assert "is a rough choice" in summary["performance"]["warnings"][0]
     assert "end of the range" in cluster(aitch, aitch.corpus(counts), "2:5")["performance"]["warnings"][-1]
 
 

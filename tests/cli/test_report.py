@@ -100,7 +100,7 @@ def test_the_page_stays_small(aitch):
     aitch("synth", "-o", "corpus.h5", "--rows", 4000, "--bins", 5000, "--depth", 20)
     aitch("run", "corpus.h5", "--metric", "tfidf", "--clusters", 300, "--algorithm", "alternate", "-o", "out")
     page = (aitch.folder / "out" / "report.html").read_text()
-    assert len(page) < 100_000 and "largest 100 of 300" in page and "<b>tfidf</b>, was given" in page
+    assert len(page) < 100_000 and "largest 100 of 300" in page and "<b>tfidf</b> was given" in page
 
 
 def test_summaries_that_are_foreign_newer_or_incomplete(aitch, finished):

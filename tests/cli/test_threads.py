@@ -107,6 +107,6 @@ def test_a_signal_stops_threads_and_ranks_continue(aitch, stop):
 @needs_mpi
 def test_ranks_pass_threads_over_with_a_warning(aitch):
     aitch.corpus(histograms(50, 10)[0])
-    assert aitch(*KNN, ranks=2, threads=3).stderr.count("warning: --threads is passed over") == 1
+    assert aitch(*KNN, ranks=2, threads=3).stderr.count("warning: --threads is ignored") == 1
     found = aitch.summary("a.h5")["performance"]
     assert (found["ranks"], found["threads"]) == (2, 1)

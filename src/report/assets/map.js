@@ -88,15 +88,18 @@ class PointMap {
 
   // A number that would cover that of a larger cluster waits for a closer zoom.
   drawNumbers(pen) {
-    Object.assign(pen, {font: 'bold 14px system-ui,sans-serif', textAlign: 'center', textBaseline: 'middle',
-                        fillStyle: '#111', strokeStyle: '#fff', lineWidth: 3.5, lineJoin: 'round'});
+    Object.assign(pen, {font: 'bold 13px system-ui,sans-serif', textAlign: 'center', textBaseline: 'middle'});
     const taken = [];
     this.numbers.forEach((middle, group) => {
       const x = this.across(middle[0]), y = this.down(middle[1]);
-      if (Number.isNaN(x) || taken.some(other => Math.abs(other[0] - x) < 18 && Math.abs(other[1] - y) < 13)) return;
+      if (Number.isNaN(x) || taken.some(other => Math.abs(other[0] - x) < 18 && Math.abs(other[1] - y) < 18)) return;
       taken.push([x, y]);
-      pen.strokeText(group, x, y);
-      pen.fillText(group, x, y);
+      pen.fillStyle = '#fffd';
+      pen.beginPath();
+      pen.arc(x, y, 10.5, 0, 2 * Math.PI);
+      pen.fill();
+      pen.fillStyle = '#111';
+      pen.fillText(group, x, y + 1);
     });
   }
 }

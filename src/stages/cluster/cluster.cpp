@@ -119,10 +119,10 @@ class ClusterRun {
 
 void warn_of_weak_choice(Monitor& monitor, std::span<const ClusterTrial> curve, const ClusterTrial& chosen) {
   if (chosen.silhouette < low_silhouette) {
-    monitor.warn(
-        fmt::format("the best medoid silhouette is low ({:.2f}): the data has no clear clusters, so the choice "
-                    "of K = {} means little",
-                    chosen.silhouette, chosen.clusters));
+    monitor.warn(fmt::format(
+        "the best medoid silhouette is low ({:.2f}), as it often is with many bins even where groups are real, so "
+        "K = {} is a rough choice; give `clusters`, or let aitch atlas choose",
+        chosen.silhouette, chosen.clusters));
   }
   if (&chosen == &curve.front() || &chosen == &curve.back()) {
     monitor.warn(fmt::format("the silhouette is best at an end of the range {}:{}, so a better K may lie outside it",
