@@ -1,6 +1,31 @@
 #include "export/tables.hpp"
 
 namespace aitch {
+namespace {
+
+/// A batch of one metadata column.
+class MetadataCells {
+ public:
+  MetadataCells(const AtlasFolder& atlas, const AtlasFolder::Column& column, Range batch)
+      : categories_(column.categories) {
+    if (categories_.empty()) {
+      numbers_ = atlas.read<double>(atlas.annotations, column.dataset, batch);
+    } else {
+      codes_ = atlas.read_codes(atlas.annotations, column.dataset, batch, categories_.size());
+    }
+  }
+
+  void write(size_t row, TableWriter& table) const {
+    categories_.empty() ? table.real(numbers_[row]) : table.text(codes_[row] < 0 ? "" : categories_[codes_[row]]);
+  }
+
+ private:
+  std::span<const std::string> categories_;
+  std::vector<int32_t> codes_;
+  std::vector<double> numbers_;
+};
+
+}  // namespace
 
 void write_row_table(const AtlasFolder& atlas, TableWriter& table, size_t batch_bytes) {
   std::vector<std::string> headings{"row", "sample", "cluster", "map_x", "map_y", "total"};
@@ -20,13 +45,9 @@ void write_row_table(const AtlasFolder& atlas, TableWriter& table, size_t batch_
     const std::vector<int32_t> clusters = atlas.read_codes(atlas.clusters, "assignments", batch, atlas.cluster_count());
     const std::vector<float> places = atlas.read<float>(atlas.map, "X", batch, 2);
     const std::vector<double> totals = atlas.read<double>(atlas.annotations, "totals", batch);
-    std::vector<std::vector<int32_t>> codes(columns.size());
-    std::vector<std::vector<double>> numbers(columns.size());
-    for (size_t at = 0; at < columns.size(); ++at) {
-      const auto& [name, dataset, categories] = columns[at];
-      if (categories.empty()) numbers[at] = atlas.read<double>(atlas.annotations, dataset, batch);
-      if (!categories.empty()) codes[at] = atlas.read_codes(atlas.annotations, dataset, batch, categories.size());
-    }
+    std::vector<MetadataCells> cells;
+    cells.reserve(columns.size());
+    for (const AtlasFolder::Column& column : columns) cells.emplace_back(atlas, column, batch);
     for (size_t i = 0; i < batch.size(); ++i) {
       table.integer(static_cast<int64_t>(first + i));
       if (named) table.text(names[i]);
@@ -34,10 +55,7 @@ void write_row_table(const AtlasFolder& atlas, TableWriter& table, size_t batch_
       table.real(places[2 * i]);
       table.real(places[2 * i + 1]);
       table.real(totals[i]);
-      for (size_t at = 0; at < columns.size(); ++at) {
-        const std::vector<std::string>& categories = columns[at].categories;
-        categories.empty() ? table.real(numbers[at][i]) : table.text(codes[at][i] < 0 ? "" : categories[codes[at][i]]);
-      }
+      for (const MetadataCells& column : cells) column.write(i, table);
       table.end_row();
     }
   }
