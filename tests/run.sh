@@ -4,7 +4,12 @@
 # With --sanitize-threads it builds without MPI in build-threads/, under ThreadSanitizer; threads stand in for ranks.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-jobs/install-packages.sh build test
+jobs/install-packages.sh build test tutorials
+if ! cmp -s tests/requirements.txt .venv-tests/requirements.txt; then
+  /usr/bin/python3 -m venv .venv-tests
+  .venv-tests/bin/pip install --quiet -r tests/requirements.txt
+  cp tests/requirements.txt .venv-tests/
+fi
 
 export AITCH_BUILD=build
 case "${1:-}" in

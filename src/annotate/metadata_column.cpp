@@ -26,7 +26,7 @@ void ColumnBuilder::declare(Kind kind, std::vector<std::string> order) {
 }
 
 void ColumnBuilder::set(size_t row, const std::string& text) {
-  if (text.empty()) return;
+  if (text.empty() || (kind_ != Kind::categories && is_missing(text))) return;
   ++filled_;
   if (met_.size() <= max_categories) codes_[row] = met_.try_emplace(text, met_.size()).first->second;
   if (!all_numbers_) return;

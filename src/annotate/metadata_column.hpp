@@ -31,7 +31,7 @@ class ColumnBuilder {
 
   /// What the file says of the column, with the order of its categories if it lists them.
   void declare(Kind kind, std::vector<std::string> order = {});
-  /// An empty text is a missing value.
+  /// An empty text is a missing value, and so are "NA" and the like unless the file lists its categories.
   void set(size_t row, const std::string& text);
 
   const std::string& name() const { return name_; }

@@ -86,7 +86,6 @@ Layout layout_of(const hdf5::File& source) {
     throw InputError(fmt::format(
         "{} is not an AnnData file of version 0.7 or later; read and write it with anndata first", source.path()));
   }
-  refuse_links(source);
   return source.text_attribute("encoding-version", "obs") == "0.2.0" ? Layout::current : Layout::old;
 }
 
@@ -214,6 +213,7 @@ AnnDataOutcome write_anndata(const AtlasFolder& atlas, const AnnDataTarget& targ
   Placement placement = in_own_order(atlas.rows());
   if (!target.source.empty()) {
     const hdf5::File source(target.source);
+    refuse_links(source);
     layout = layout_of(source);
     placement = place_by_name(atlas, source);
     copy_source(target);

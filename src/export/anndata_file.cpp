@@ -175,8 +175,14 @@ void AnnDataFile::graph(const std::string& name, const SparseGraph& graph) {
   const int64_t rows = std::ssize(graph.offsets) - 1, shape[] = {rows, rows};
   attribute(name, "shape", H5T_NATIVE_INT64, {2}, shape);
   dataset(name + "/data", H5T_NATIVE_FLOAT, {graph.values.size()}, graph.values.data());
-  dataset(name + "/indices", H5T_NATIVE_INT32, {graph.columns.size()}, graph.columns.data());
-  dataset(name + "/indptr", H5T_NATIVE_INT64, {graph.offsets.size()}, graph.offsets.data());
+  // AnnData hands these to SciPy as they are, and SciPy needs them of one type.
+  const auto add_structure = [&]<class Index>(Index) {
+    const std::vector<Index> indices(graph.columns.begin(), graph.columns.end());
+    const std::vector<Index> offsets(graph.offsets.begin(), graph.offsets.end());
+    dataset(name + "/indices", hdf5::native_type<Index>(), {indices.size()}, indices.data());
+    dataset(name + "/indptr", hdf5::native_type<Index>(), {offsets.size()}, offsets.data());
+  };
+  graph.values.size() > INT32_MAX ? add_structure(int64_t{}) : add_structure(int32_t{});
 }
 
 }  // namespace aitch

@@ -32,7 +32,7 @@ class AnnDataFile {
   void column_order(const std::string& frame, std::span<const std::string> columns);
   void categorical(const std::string& frame, const std::string& name, std::span<const int32_t> codes,
                    std::span<const std::string> categories);
-  /// T is int32_t, int64_t, float or double. `columns` of 0 makes a vector.
+  /// T is float or double. `columns` of 0 makes a vector.
   template <class T>
   void array(const std::string& name, std::span<const T> values, size_t columns = 0);
   void texts(const std::string& name, std::span<const std::string> values);

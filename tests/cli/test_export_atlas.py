@@ -11,6 +11,8 @@ import scipy.sparse as sp
 from peers import needs_peers, run_python
 from support import Aitch, histograms, real_data
 
+pytestmark = pytest.mark.filterwarnings("ignore:Element .* without encoding metadata")
+
 ROWS, EMPTY = 200, 9
 COUNTS, GROUPS = histograms(ROWS, 30, classes=3)
 COUNTS[EMPTY], COUNTS[1] = 0, COUNTS[0]
@@ -202,7 +204,7 @@ def test_scanpy_on_a_published_file_of_the_old_layout(aitch):
 def test_scikit_bio_reads_the_distance_matrix(atlas):
     atlas("kernel", "cells.h5ad", "-m", "out/model.h5", "-o", "matrix.h5")
     assert "one was left out" in atlas("export", "matrix.h5", "--qiime", "-o", "distances.tsv").stderr
-    code = "import numpy, skbio; m = skbio.DistanceMatrix.read('distances.tsv'); numpy.save('read', m.data); print(m.ids)"
+    code = "import numpy, skbio; m = skbio.DistanceMatrix.read('distances.tsv', 'lsmat'); numpy.save('read', m.data); print(m.ids)"
     assert run_python(atlas.folder, code).strip() == str(tuple(n.replace("=", "'=") for n in NAMES if n != NAMES[EMPTY]))
     expected = np.delete(np.delete(atlas.read("matrix.h5", "X"), EMPTY, 0), EMPTY, 1)
     assert np.allclose(np.load(atlas.folder / "read.npy"), expected, atol=1e-5)

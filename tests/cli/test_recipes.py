@@ -1,4 +1,4 @@
-"""Runs the blocks of docs/recipes.md. A recipe skips without its library; tests/package/run.sh has them all."""
+"""Runs the blocks of docs/recipes.md."""
 
 import re
 import shlex
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from peers import needs_peers, run_python
 from sklearn.metrics import adjusted_rand_score
 from support import ROOT, Aitch, histograms
 
@@ -43,9 +44,11 @@ def recipe(prepared, monkeypatch):
     return lambda name: follow(prepared, next(text for text in RECIPES if text.startswith(name)))
 
 
-def test_scanpy(prepared, recipe):
-    pytest.importorskip("scanpy", "1.10")
-    cells = recipe("scanpy")["cells"]
+@needs_peers
+def test_scanpy(prepared):
+    code = re.search(r"```python\n(.*?)```", next(text for text in RECIPES if text.startswith("scanpy")), re.S)[1]
+    run_python(prepared.folder, code + "cells.write_h5ad('left.h5ad')")
+    cells = anndata.read_h5ad(prepared.folder / "left.h5ad")
     indices, distances = prepared.read("out/neighbors.h5", "indices", "distances")
     graph = cells.obsp["distances"].toarray()
     assert np.array_equal(np.take_along_axis(graph, indices, 1), distances) and np.count_nonzero(graph) == indices.size

@@ -8,7 +8,7 @@ from support import ROOT
 
 SOURCES = [path for top in ("include", "src", "mpi") for path in (ROOT / top).rglob("*.[ch]pp")]
 # A folder includes only those of its own layer and of lower ones. Folders not named here are the lowest.
-LAYERS = {"cli": 5, "mpi": 4, "api": 3, "stages": 2, "io": 2, "parallel": 1}
+LAYERS = {"cli": 5, "mpi": 4, "api": 3, "annotate": 2.5, "export": 2.5, "stages": 2, "io": 2, "parallel": 1}
 
 
 def name_of(path):

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh [deb] [clone] [home] [recipes]: try the routes of docs/install.md, and docs/recipes.md; all by default.
+# run.sh [deb] [clone] [home]: try the routes of docs/install.md; all by default.
 # AITCH_SCRATCH names the temporary folder; a fixed one lets a compiler cache help.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -75,14 +75,7 @@ try_home() {
   (cd "$scratch/home" && build_examples "$scratch/home/.local")
 }
 
-try_recipes() {
-  "$root/jobs/build.sh" aitch
-  /usr/bin/python3 -m venv "$scratch/venv"
-  "$scratch/venv/bin/pip" install --quiet faiss-cpu igraph pytest 'scanpy>=1.10'
-  "$scratch/venv/bin/pytest" --quiet "$root/tests/cli/test_recipes.py"
-}
-
-[ $# -gt 0 ] || set -- deb clone home recipes
+[ $# -gt 0 ] || set -- deb clone home
 for route in "$@"; do
   echo "== $route"
   "try_$route"
