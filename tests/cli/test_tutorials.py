@@ -1,0 +1,148 @@
+"""Runs every block of the tutorials, the page on exporting and the recipes for R. Small stand-ins take the place of
+what a tutorial downloads."""
+
+import io
+import json
+import os
+import re
+import shutil
+import tarfile
+import zipfile
+
+import anndata
+import biom
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.sparse as sp
+from peers import needs_peers, run_python, succeed
+from sklearn.metrics import adjusted_rand_score
+from support import BINARY, ROOT, histograms
+
+needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+DOCS = ROOT / "docs"
+
+
+def follow(folder, text, python_first="", r_last=""):
+    """Runs the blocks in order, and returns what they print. R keeps its variables from block to block."""
+    programs = folder / "programs"
+    programs.mkdir()
+    (programs / "aitch").symlink_to(BINARY)
+    (programs / "curl").write_text('#!/bin/sh\ntest -f "${2##*/}"\n')  # the stand-in is already there
+    (programs / "curl").chmod(0o755)
+    environment = {"PATH": f"{programs}:{os.environ['PATH']}", "OMP_NUM_THREADS": "2"}
+    printed, libraries = "", ""
+    for language, code in [*re.findall(r"^```(\w+)\n(.*?)^```", text, re.S | re.M), ("r", r_last)]:
+        if language == "sh":
+            printed += succeed(folder, "bash", "-euc", code, env=environment)
+        elif language == "python":
+            printed += run_python(folder, python_first + code)
+        elif code:
+            assert language == "r"
+            (folder / "block.R").write_text(f"{libraries}\n{code}\nsave.image()\n")
+            printed += succeed(folder, "Rscript", "--restore", "block.R")
+            libraries += "".join(re.findall(r"^library.*\n", code, re.M))
+    return printed
+
+
+def summary_of(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+@needs_peers
+def test_cells(tmp_path):
+    counts, types = histograms(300, 60, classes=8, depth=900)
+    counts[0] //= 4
+    source = tmp_path / "source"
+    source.mkdir()
+    scipy.io.mmwrite(source / "matrix.mtx", sp.coo_matrix(counts.T))
+    (source / "genes.tsv").write_text("".join(f"ENSG{gene}\tGENE{gene}\n" for gene in range(60)))
+    (source / "barcodes.tsv").write_text("".join(f"ACGT{cell}-1\n" for cell in range(300)))
+    with tarfile.open(tmp_path / "pbmc3k_filtered_gene_bc_matrices.tar.gz", "w:gz") as archive:
+        archive.add(source, "filtered_gene_bc_matrices/hg19")
+    assert "Keeping blood/map.h5" in follow(tmp_path, (DOCS / "tutorial-cells.md").read_text())
+    assert adjusted_rand_score(types[1:], pd.read_csv(tmp_path / "cells.csv")["cluster"]) > 0.9
+    assert pd.read_csv(tmp_path / "markers.csv")["description"].str.startswith("GENE").all()
+
+
+@needs_peers
+def test_microbiome(tmp_path):
+    counts, sites = histograms(34, 80, classes=3, depth=3000)
+    samples, variants = [f"L{row}S" for row in range(34)], [f"{bin * 7919:032x}" for bin in range(80)]
+    table = io.BytesIO()
+    with h5py.File(table, "w") as file:
+        biom.Table(counts.T, variants, samples).to_hdf5(file, "test")
+    taxa = "".join(f"{name}\tk__Bacteria; g__Genus{bin}; s__\t0.9\n" for bin, name in enumerate(variants))
+    for name, member, content in (
+        ("table.qza", "feature-table.biom", table.getvalue()),
+        ("taxonomy.qza", "taxonomy.tsv", "Feature ID\tTaxon\tConfidence\n" + taxa),
+    ):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.writestr(f"0f3a/data/{member}", content)
+    lines = [f"{name}\t{('gut', 'tongue', 'palm')[sites[row]]}\ts{row % 2}\n" for row, name in enumerate(samples)]
+    header = "sample-id\tbody-site\tsubject\n#q2:types\tcategorical\tcategorical\n"
+    (tmp_path / "sample_metadata.tsv").write_text(header + "".join(lines))
+    printed = follow(tmp_path, (DOCS / "tutorial-microbiome.md").read_text())
+    assert "follow “body-site”" in printed and "… (g__Genus" in printed and re.search(r"p-value +0\.001", printed)
+    assert adjusted_rand_score(sites, pd.read_csv(tmp_path / "clusters.tsv", sep="\t", comment="#")["aitch_cluster"]) == 1
+
+
+NEWSGROUPS = """
+import numpy, sklearn.datasets, sklearn.utils
+def stand_in(categories, remove):
+    random, target = numpy.random.default_rng(0), numpy.arange(600) % len(categories)
+    topics = [[name.split(".")[-1] + ending for ending in "abcdefghijklmnopqrst"] for name in categories]
+    data = [" ".join(random.choice(topics[group] + ["the", "of", "and"] * 9 + sum(topics, []), 80)) for group in target]
+    return sklearn.utils.Bunch(data=["", *data[1:]], target=target, target_names=categories)
+sklearn.datasets.fetch_20newsgroups = stand_in
+"""
+
+
+@needs_peers
+def test_documents(tmp_path):
+    follow(tmp_path, (DOCS / "tutorial-documents.md").read_text(), python_first=NEWSGROUPS)
+    assert summary_of(tmp_path / "topics")["labels"]["ari"] > 0.8
+    keywords = pd.read_csv(tmp_path / "keywords.csv").query("rank == 1")["feature"]
+    assert {word[:-1] for word in keywords} == {"graphics", "hockey", "med", "space"}
+    assert len(pd.read_csv(tmp_path / "similar.csv")) == 599 * 15
+
+
+@needs_peers
+def test_exporting(tmp_path):
+    counts, _ = histograms(100, 30)
+    anndata.AnnData(counts.astype("f4")).write_h5ad(tmp_path / "cells.h5ad")
+    assert follow(tmp_path, (DOCS / "export.md").read_text()).count("Wrote ") == 7
+    assert np.array_equal(anndata.read_h5ad(tmp_path / "annotated.h5ad").X, counts)
+
+
+def recipe(name):
+    return next(text for text in (DOCS / "r.md").read_text().split("\n## ") if text.startswith(name))
+
+
+@needs_r
+def test_seurat(tmp_path):
+    last = 'write.csv(cbind(cells[[]], Embeddings(cells, "aitchmap")), "left.csv")'
+    follow(tmp_path, recipe("Seurat"), r_last=last)
+    left, found = pd.read_csv(tmp_path / "left.csv"), pd.read_csv(tmp_path / "atlas.csv")
+    assert left["aitch"].equals(found["cluster"]) and np.allclose(left["aitch_2"], found["map_y"])
+    assert adjusted_rand_score(left["aitch"], left["RNA_snn_res.1"]) > 0.3 and "groups" in found
+
+
+@needs_r
+def test_phyloseq(tmp_path):
+    last = 'write.csv(cbind(as(sample_data(study), "data.frame"), ordination$vectors), "left.csv")'
+    follow(tmp_path, recipe("phyloseq"), r_last=last)
+    left = pd.read_csv(tmp_path / "left.csv")
+    assert len(left) == 26 and left["Axis.1"].std() > 0 and left.groupby("SampleType")["aitch"].nunique().median() == 1
+    assert "(" in summary_of(tmp_path / "atlas")["markers"]["clusters"][0][0]["name"]
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in (ROOT / "README.md", *DOCS.glob("*.md")):
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+            assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], anchor
