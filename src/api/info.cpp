@@ -52,6 +52,7 @@ const char* purpose_of(const std::string& kind) {
       {"model", "a metric, for `model` in other commands"},
       {"neighbors", "each row's nearest rows, and the distances to them"},
       {"clusters", "each row's cluster, and the clusters' medoids"},
+      {"index", "all that aitch query needs to place new rows"},
       {"atlas map", "each row's place on the map in /X, and its heat coordinates"},
       {"atlas clusters", "each row's cluster, the medoids, and the other numbers of clusters that were tried"},
       {"atlas markers", "each cluster's best bins, with their effect sizes"},
@@ -72,7 +73,7 @@ void describe_folder(Job& job, const std::string& folder) {
   job.say("Files:");
   job.say(fmt::format("  {:<16} {}", "report.html", "the page to read first"));
   for (const char* name :
-       {"model.h5", "neighbors.h5", "graph.h5", "clusters.h5", "map.h5", "markers.h5", "annotations.h5"}) {
+       {"model.h5", "neighbors.h5", "graph.h5", "clusters.h5", "map.h5", "markers.h5", "annotations.h5", "index.h5"}) {
     const std::filesystem::path path = std::filesystem::path(folder) / name;
     std::error_code ignored;
     if (!std::filesystem::exists(path, ignored)) continue;
