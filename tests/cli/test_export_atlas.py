@@ -205,6 +205,8 @@ def test_scikit_bio_reads_the_distance_matrix(atlas):
     atlas("kernel", "cells.h5ad", "-m", "out/model.h5", "-o", "matrix.h5")
     assert "one was left out" in atlas("export", "matrix.h5", "--qiime", "-o", "distances.tsv").stderr
     code = "import numpy, skbio; m = skbio.DistanceMatrix.read('distances.tsv', 'lsmat'); numpy.save('read', m.data); print(m.ids)"
-    assert run_python(atlas.folder, code).strip() == str(tuple(n.replace("=", "'=") for n in NAMES if n != NAMES[EMPTY]))
+    assert run_python(atlas.folder, code).strip() == str(
+        tuple(n.replace("=", "'=") for n in NAMES if n != NAMES[EMPTY])
+    )
     expected = np.delete(np.delete(atlas.read("matrix.h5", "X"), EMPTY, 0), EMPTY, 1)
     assert np.allclose(np.load(atlas.folder / "read.npy"), expected, atol=1e-5)

@@ -10,7 +10,7 @@ import pytest
 from browser import Browser
 from support import Aitch, histograms
 
-NASTY = "=1+1</script><script>alert(1)</script><!-- \"it's\" &amp; é"
+NASTY = '=1+1</script><script>alert(1)</script><!-- "it\'s" &amp; é'
 SVG = "{http://www.w3.org/2000/svg}"
 ROWS = 400
 
@@ -82,7 +82,9 @@ def test_it_opens_with_findings_and_the_map_and_ends_with_the_method(atlas, page
     assert not re.search(r"\b(nan|inf|undefined|NaN)\b", text) and "shows a sample" not in text
     summary = json.loads((atlas.folder / "out/summary.json").read_text())
     cards = page("[...document.querySelectorAll('article')].map(node => node.textContent)")
-    for card, cluster, markers in zip(cards, summary["clusters"]["clusters"], summary["markers"]["clusters"], strict=True):
+    for card, cluster, markers in zip(
+        cards, summary["clusters"]["clusters"], summary["markers"]["clusters"], strict=True
+    ):
         assert f"{cluster['size']} rows" in card and f"{markers[0]['effect']:.1f}" in card
         assert all(name in card for name in cluster["typical_names"]) and re.search("labels: \u2068\\d =1", card)
     page.call("Emulation.setDeviceMetricsOverride", width=360, height=700, deviceScaleFactor=2, mobile=False)

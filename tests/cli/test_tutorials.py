@@ -86,7 +86,9 @@ def test_microbiome(tmp_path):
     (tmp_path / "sample_metadata.tsv").write_text(header + "".join(lines))
     printed = follow(tmp_path, (DOCS / "tutorial-microbiome.md").read_text())
     assert "follow “body-site”" in printed and "… (g__Genus" in printed and re.search(r"p-value +0\.001", printed)
-    assert adjusted_rand_score(sites, pd.read_csv(tmp_path / "clusters.tsv", sep="\t", comment="#")["aitch_cluster"]) == 1
+    assert (
+        adjusted_rand_score(sites, pd.read_csv(tmp_path / "clusters.tsv", sep="\t", comment="#")["aitch_cluster"]) == 1
+    )
 
 
 NEWSGROUPS = """
@@ -94,7 +96,8 @@ import numpy, sklearn.datasets, sklearn.utils
 def stand_in(categories, remove):
     random, target = numpy.random.default_rng(0), numpy.arange(600) % len(categories)
     topics = [[name.split(".")[-1] + ending for ending in "abcdefghijklmnopqrst"] for name in categories]
-    data = [" ".join(random.choice(topics[group] + ["the", "of", "and"] * 9 + sum(topics, []), 80)) for group in target]
+    common = ["the", "of", "and"] * 9 + sum(topics, [])
+    data = [" ".join(random.choice(3 * topics[group] + common, 80)) for group in target]
     return sklearn.utils.Bunch(data=["", *data[1:]], target=target, target_names=categories)
 sklearn.datasets.fetch_20newsgroups = stand_in
 """
@@ -145,4 +148,6 @@ def test_the_manuals_links_lead_somewhere():
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
-            assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], anchor
+            assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], (
+                anchor
+            )
