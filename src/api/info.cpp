@@ -53,6 +53,8 @@ const char* purpose_of(const std::string& kind) {
       {"neighbors", "each row's nearest rows, and the distances to them"},
       {"clusters", "each row's cluster, and the clusters' medoids"},
       {"index", "all that aitch query needs to place new rows"},
+      {"answers", "each query's nearest saved rows, its novelty, and its label"},
+      {"pairs", "all pairs of rows within a distance"},
       {"atlas map", "each row's place on the map in /X, and its heat coordinates"},
       {"atlas clusters", "each row's cluster, the medoids, and the other numbers of clusters that were tried"},
       {"atlas markers", "each cluster's best bins, with their effect sizes"},

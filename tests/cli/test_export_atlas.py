@@ -204,7 +204,8 @@ def test_scanpy_on_a_published_file_of_the_old_layout(aitch):
 def test_scikit_bio_reads_the_distance_matrix(atlas):
     atlas("kernel", "cells.h5ad", "-m", "out/model.h5", "-o", "matrix.h5")
     assert "one was left out" in atlas("export", "matrix.h5", "--qiime", "-o", "distances.tsv").stderr
-    code = "import numpy, skbio; m = skbio.DistanceMatrix.read('distances.tsv', 'lsmat'); numpy.save('read', m.data); print(m.ids)"
+    code = "import numpy, skbio; m = skbio.DistanceMatrix.read('distances.tsv', 'lsmat')"
+    code += "; numpy.save('read', m.data); print(m.ids)"
     assert run_python(atlas.folder, code).strip() == str(
         tuple(n.replace("=", "'=") for n in NAMES if n != NAMES[EMPTY])
     )

@@ -57,7 +57,8 @@ def colour_at(page, row):
     """Read from a copy, since reading the page's own canvas draws a warning from Chromium."""
     return page(f"""((pen, point) => (
         pen.drawImage(canvas, -Math.floor(map.across(view.x[point])), -Math.floor(map.down(view.y[point]))),
-        [...pen.getImageData(0, 0, 1, 1).data]))(new OffscreenCanvas(1, 1).getContext('2d'), view.rows.indexOf({row}))""")
+        [...pen.getImageData(0, 0, 1, 1).data]))
+        (new OffscreenCanvas(1, 1).getContext('2d'), view.rows.indexOf({row}))""")
 
 
 def choose(page, title):
