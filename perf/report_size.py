@@ -29,7 +29,7 @@ def add_names_and_metadata(path: Path, rows: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--bins", type=int, default=100)
+    parser.add_argument("--bins", type=int, default=60)
     parser.add_argument("--binary", type=Path, default=ROOT / "build" / "aitch")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
