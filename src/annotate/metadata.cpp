@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "annotate/metadata_files.hpp"
+#include "formats/companions.hpp"
 #include "formats/readers.hpp"
 #include "formats/record_reader.hpp"
 

@@ -80,11 +80,6 @@ class ExportJob {
               "`markers` and `qiime` make tables; end `output` in .csv or .tsv");
     refuse_if(request_.markers && request_.qiime, "`markers` and `qiime` make different tables; give one of them");
     refuse_if(request_.qiime && is_one_of(ending_, {"csv"}), "QIIME 2 reads tabs, not commas; end `output` in .tsv");
-    for (const std::string& input : {request_.into, request_.result}) {
-      std::error_code ignored;
-      refuse_if(std::filesystem::equivalent(input, request_.output, ignored),
-                fmt::format("export never changes {}, which it reads; give `output` another name", input));
-    }
   }
 
   size_t memory_bytes() const { return job_.context().memory_bytes * job_.comm().ranks_in_process(); }

@@ -34,7 +34,7 @@ size_t rank_budget(Communicator& comm, const JobSettings& settings) {
 std::vector<std::string> files_behind(const std::string& input) {
   std::vector<std::string> files = files_read_for(input);
   for (const char* part : {"summary.json", "view.json", "report.html", "model.h5", "graph.h5", "neighbors.h5",
-                           "clusters.h5", "map.h5", "markers.h5", "index.h5"}) {
+                           "clusters.h5", "map.h5", "markers.h5", "index.h5", "annotations.h5"}) {
     if (std::error_code ignored; std::filesystem::exists(input + "/summary.json", ignored)) {
       files.push_back(std::filesystem::path(input) / part);
     }

@@ -51,14 +51,20 @@ void write_report(const fs::path& folder, const Json& whole) {
   write_text_file(folder / report_name, report::render(summary));
 }
 
-/// Without --force, refuses to replace a page that aitch did not write.
-void check_report(const Job& job, const fs::path& folder) {
+/// Without --force, refuses to replace a file that does not start as aitch's do.
+void check_own(const Job& job, const fs::path& path, std::string_view signature) {
   std::string start(1024, ' ');
-  std::ifstream page(folder / report_name);
-  if (job.settings().force || page.read(start.data(), std::ssize(start)).gcount() == 0) return;
-  if (start.find("<meta name=generator content=\"aitch ") != std::string::npos) return;
-  throw InputError(fmt::format("{} exists, and is not from aitch; move it away, or replace it with `force`",
-                               (folder / report_name).string()));
+  std::ifstream file(path);
+  if (job.settings().force || file.read(start.data(), std::ssize(start)).gcount() == 0) return;
+  if (start.find(signature) != std::string::npos) return;
+  throw InputError(
+      fmt::format("{} exists, and is not from aitch; move it away, or replace it with `force`", path.string()));
+}
+
+void check_report(const Job& job, const fs::path& folder, const std::string& kind) {
+  check_own(job, folder / report_name, "<meta name=generator content=\"aitch ");
+  if (kind != "atlas") return;
+  for (const char* name : {map_name, dot_plot_name}) check_own(job, folder / name, "<desc>Drawn by aitch</desc>");
 }
 
 }  // namespace
@@ -75,7 +81,9 @@ ResultFolder::ResultFolder(Job& job, std::string path, std::string kind)
   job.comm().agree([&] {
     std::error_code ignored;
     if (!job.comm().is_root()) return;
-    check_report(job, path_);
+    check_report(job, path_, kind_);
+    if (kind_ == "atlas" && !fs::exists(path_to(summary_name), ignored))
+      check_own(job, path_to(view_name), R"({"rows":[)");
     if (!fs::exists(path_to(summary_name), ignored)) return;
     const Json whole = load_summary(path_);
     const report::Field summary(whole);
@@ -173,8 +181,10 @@ Json read_summary(Job& job, const std::string& path) {
 
 void perform(Job& job, const ReportRequest& request) {
   job.comm().agree([&] {
-    if (job.comm().is_root()) check_report(job, request.folder);
-    if (job.comm().is_root()) write_report(request.folder, finished_summary(request.folder));
+    if (!job.comm().is_root()) return;
+    const Json summary = finished_summary(request.folder);
+    check_report(job, request.folder, summary["kind"]);
+    write_report(request.folder, summary);
   });
   job.say(fmt::format("Wrote {}", (fs::path(request.folder) / report_name).string()));
 }

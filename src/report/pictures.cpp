@@ -20,7 +20,7 @@ Html svg_file(double width, double height, const char* title, const Html& conten
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{0:.0f}" )"
       R"(height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}" role="img" font-family="Helvetica,Arial,sans-serif" )"
-      R"(font-size="12"><title>{2}</title><rect width="100%" height="100%" fill="#fff"/>{3}</svg>)"
+      R"(font-size="12"><title>{2}</title><desc>Drawn by aitch</desc><rect width="100%" height="100%" fill="#fff"/>{3}</svg>)"
       "\n",
       width, height, title, content);
 }

@@ -136,7 +136,7 @@ def test_what_is_refused(atlas):
     with h5py.File(atlas.folder / "linked.h5ad", "w") as file:
         file["obs"] = h5py.ExternalLink("cells.h5ad", "obs")
     for cause, line in (
-        ("never changes", "out --into cells.h5ad -o ./cells.h5ad --force"),
+        ("is an input", "out --into cells.h5ad -o ./cells.h5ad --force"),
         ("--force", "out -o cells.h5ad"),
         ("not an AnnData", "out --into out/map.h5 -o refused.h5ad"),
         ("not a plain group", "out --into linked.h5ad -o refused.h5ad"),

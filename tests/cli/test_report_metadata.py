@@ -90,8 +90,13 @@ def test_a_metadata_file_that_does_not_fit_is_refused_before_the_work(aitch):
     assert "no column that tells" in aitch.refusal("atlas", "corpus.h5", "--metadata", "m.csv", "-o", "out", ranks=2)
     assert "none.csv" in aitch.refusal("atlas", "corpus.h5", "--metadata", "none.csv", "-o", "out")
     assert not list((aitch.folder / "out").glob("*.h5"))
-    aitch.corpus(COUNTS, "out/annotations.h5")
-    assert "annotations.h5 exists" in aitch.refusal("atlas", "corpus.h5", "-o", "out")
+
+
+@pytest.mark.parametrize("name", ["annotations.h5", "map.svg", "markers.svg", "view.json"])
+def test_a_users_file_in_the_folder_is_not_replaced(aitch, name):
+    (aitch.folder / name).write_text("mine")
+    assert f"{name} exists" in aitch.refusal("atlas", aitch.corpus(COUNTS), "-o", ".")
+    assert (aitch.folder / name).read_text() == "mine"
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sp.csr_matrix])

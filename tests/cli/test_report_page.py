@@ -102,7 +102,7 @@ def test_names_stay_text(atlas, page):
     assert page("[document.scripts.length, document.images.length, document.title]") == [3, 0, "aitch atlas: <i>.h5"]
     for name in ("map.svg", "markers.svg"):
         picture = xml.parse(atlas.folder / "out" / name).getroot()
-        allowed = {"svg", "title", "rect", "defs", "path", "g", "use", "text", "circle"}
+        allowed = {"svg", "title", "desc", "rect", "defs", "path", "g", "use", "text", "circle"}
         assert {node.tag.removeprefix(SVG) for node in picture.iter()} <= allowed
         assert any('<img src=x>"' in node.text for node in picture.iter(SVG + "text"))
 
