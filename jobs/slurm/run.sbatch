@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The main job. It saves a checkpoint five minutes before its time limit, and requeues itself until it is done.
+# The paper's pipeline. It saves a checkpoint five minutes before its time limit, and requeues itself until it is done.
 #   sbatch [--nodes=4 --ntasks=128 --time=8:00:00] jobs/slurm/run.sbatch DATA -o DIR [any option of aitch run]
 #SBATCH --job-name=aitch
 #SBATCH --ntasks=8

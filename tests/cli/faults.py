@@ -19,4 +19,4 @@ def contents(path):
 
 
 def results(folder):
-    return {name: contents(folder / name) for name in ("model.h5", "neighbors.h5", "clusters.h5")}
+    return {path.name: contents(path) for path in folder.glob("*.h5")}

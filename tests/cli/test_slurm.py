@@ -86,10 +86,13 @@ def slurm():
             yield Slurm(holder.pid, folder)
 
 
-def test_the_main_job_is_signalled_requeues_itself_and_ends_with_the_same_bits(slurm, aitch):
+@pytest.mark.parametrize("command", ["atlas", "run"])
+def test_a_job_is_signalled_requeues_itself_and_ends_with_the_same_bits(slurm, aitch, command):
     aitch("synth", "-o", "corpus.h5", "--rows", 10000, "--bins", 60)
-    aitch("run", "corpus.h5", "-o", "calm")
-    job = slurm.submit(aitch.folder, "--nodes=2", "--ntasks=3", SCRIPTS / "run.sbatch", "corpus.h5", "-o", "signalled")
+    aitch(command, "corpus.h5", "-o", "calm")
+    job = slurm.submit(
+        aitch.folder, "--nodes=2", "--ntasks=3", SCRIPTS / f"{command}.sbatch", "corpus.h5", "-o", "signalled"
+    )
     wait_for((aitch.folder / "signalled").exists, seconds=60)
     slurm("scancel", "--signal=USR1", job)
     log = slurm.finish(job, aitch.folder)

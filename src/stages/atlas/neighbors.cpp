@@ -156,14 +156,20 @@ Estimate recall_of(const Context& context, const LikenedRows& rows, const AtlasN
 }
 
 /// Collective. Each row's candidates, with their squared chords. `search` counts the searches of one job.
-SearchResult search_index(const Context& context, Shard& points, const SearchSettings& settings, int search,
-                          std::optional<CellPlan>& plan) {
+SearchResult propose(const Context& context, Shard& points, const SearchSettings& settings, PairProspects pairs,
+                     int search, std::optional<CellPlan>& plan) {
+  const auto by_all_pairs = [&] { return SearchResult{compare_all_pairs(context, points, settings.k), {"exact"}}; };
+  if (pairs.brief && pairs.beats_hash) return by_all_pairs();
   PrefixedCheckpoint checkpoint(context.checkpoint, fmt::format("atlas.{}.", search));
   const Context inner{context.comm, context.monitor, checkpoint, context.seed, context.memory_bytes};
   Index index(inner, std::move(points), settings);
   index.build(inner, nullptr);
-  SearchResult result = index.search(inner, nullptr);
   plan = index.cell_plan();
+  if (pairs.brief && !plan) {  // the index would compare each pair twice
+    points = index.release(inner);
+    return by_all_pairs();
+  }
+  SearchResult result = index.search(inner, nullptr);
   points = index.release(inner);
   for (Neighbor& neighbor : result.neighbors.entries()) {
     const float chord = 2 * std::sin(neighbor.distance / 2);
@@ -182,13 +188,13 @@ AtlasNeighbors find_atlas_neighbors(const Context& context, LikenedRows& rows, c
     return std::min(others, std::max(length, settings.k + spares * std::max(spare_candidates, settings.k / 2)));
   };
   const bool may_pair = settings.search == "auto" || settings.search == "exact";
-  const bool by_pairs = may_pair && all_pairs_pay(context, rows.points, candidates(generous_spares));
-  wider.k = candidates(by_pairs || rows.points.points.sparse ? generous_spares : 1);
+  const PairProspects pairs =
+      may_pair ? prospects_of_all_pairs(context, rows.points, candidates(generous_spares)) : PairProspects();
+  wider.k = candidates((pairs.brief && pairs.beats_hash) || rows.points.points.sparse ? generous_spares : 1);
   for (int search = 1;; ++search) {
     wider.k = std::min(wider.k, others);
     std::optional<CellPlan> plan;
-    SearchResult result = by_pairs ? SearchResult{compare_all_pairs(context, rows.points, wider.k), {"exact"}}
-                                   : search_index(context, rows.points, wider, search, plan);
+    SearchResult result = propose(context, rows.points, wider, pairs, search, plan);
     AtlasNeighbors found{{}, {}, std::move(plan), wider.k, std::move(result.report)};
     {
       const auto phase = context.monitor.phase("hubs");

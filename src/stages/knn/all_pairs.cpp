@@ -12,7 +12,7 @@ namespace {
 
 constexpr double rows_measured_per_neighbor = 2;  // by an index, which also scans at least this share of the corpus:
 constexpr double least_scanned_share = 0.1;
-constexpr double most_pair_work = 4e12;  // about a minute, since this search keeps no checkpoint
+constexpr double most_pair_work = 1e13;  // two or three minutes
 
 /// One rank's rows, in *blocks* that each fill a panel. Of two blocks, one is brought to the other's panel.
 class PairSearch {
@@ -139,7 +139,7 @@ class PairSearch {
 
 }  // namespace
 
-bool all_pairs_pay(const Context& context, const Shard& corpus, size_t k) {
+PairProspects prospects_of_all_pairs(const Context& context, const Shard& corpus, size_t k) {
   constexpr size_t sampled = 256;
   const WorkModel costs = WorkModel::like(
       replicate_rows(context.comm, corpus,
@@ -147,7 +147,7 @@ bool all_pairs_pay(const Context& context, const Shard& corpus, size_t k) {
   const auto rows = static_cast<double>(corpus.total());
   const double measuring =
       rows_measured_per_neighbor * static_cast<double>(k) * (costs.measure + WorkModel::shortlisting);
-  return rows * costs.pair * (0.5 - least_scanned_share) <= measuring && rows * rows / 2 * costs.pair <= most_pair_work;
+  return {rows * rows / 2 * costs.pair <= most_pair_work, rows * costs.pair * (0.5 - least_scanned_share) <= measuring};
 }
 
 NeighborLists compare_all_pairs(const Context& context, const Shard& corpus, size_t k) {
