@@ -36,7 +36,7 @@ void NeighborLists::merge(size_t query, std::span<const Neighbor> neighbors) {
   offered.assign(neighbors.begin(), neighbors.end());
   std::erase_if(offered, [&](const Neighbor& one) { return !(one < list.back()); });
   sort_neighbors(offered);
-  offered.erase(std::ranges::unique(offered).begin(), offered.end());
+  offered.erase(std::unique(offered.begin(), offered.end()), offered.end());
   if (list[0].found()) {
     merged.clear();
     std::set_union(list.begin(), std::ranges::partition_point(list, &Neighbor::found), offered.begin(), offered.end(),

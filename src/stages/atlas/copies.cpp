@@ -92,7 +92,7 @@ Copies::RowsByPosition Copies::fetch_later_copies(Communicator& comm, std::span<
   }
   std::ranges::sort(wanted);
   Records<int64_t> requests(comm);
-  for (const int64_t position : std::span(wanted.begin(), std::ranges::unique(wanted).begin())) {
+  for (const int64_t position : std::span(wanted.begin(), std::unique(wanted.begin(), wanted.end()))) {
     requests.post(distinct_.owner(position), position);
   }
   Records<int64_t, std::span<const int64_t>> replies(comm);
@@ -138,8 +138,8 @@ NeighborLists Copies::expand(const Context& context, const NeighborLists& lists,
   NeighborLists expanded(row_numbers_.size(), k);
   for (size_t row = 0; row < row_numbers_.size(); ++row) {
     const std::span<Neighbor> list(&fetched[row * (k + 1)], k + 1);
-    std::ranges::remove(list, row_numbers_[row], &Neighbor::position);
-    std::ranges::copy(list.first(k), &expanded.entries()[row * k]);
+    const auto own = std::ranges::find(list.first(k), row_numbers_[row], &Neighbor::position);
+    std::copy(own + 1, list.end(), std::copy(list.begin(), own, &expanded.entries()[row * k]));
   }
   return expanded;
 }

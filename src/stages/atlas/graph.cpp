@@ -106,7 +106,7 @@ Graph::Graph(Communicator& comm, Partition partition, std::span<const int64_t> n
     offsets.push_back(static_cast<int64_t>(count));
   }
   std::ranges::sort(ghosts);
-  ghosts.erase(std::ranges::unique(ghosts).begin(), ghosts.end());
+  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
   halo.emplace(comm, owners, ghosts);
   checked_cast<int32_t>(2 * halo->size());  // the layout's kernel indexes pairs
   ends.resize(count);

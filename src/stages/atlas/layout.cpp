@@ -16,7 +16,7 @@ constexpr size_t rows_for_start = 2048;
 constexpr float starting_spread = 2, starting_noise = 0.1F;
 constexpr int64_t epochs = 200, epochs_between_checks = 20;
 constexpr size_t repeller_count = 2048;
-// Beside a node's springs, which weigh 1 in all. It starts weak, so that groups can gather before they spread.
+// Beside a node's springs. It starts weak, so that groups can gather before they spread.
 constexpr float repulsion = 12, starting_repulsion = 0.1F, repulsion_growth = 2;
 constexpr float gravity = 1e-5F;  // keeps separate pieces in view
 constexpr float momentum = 0.5F, size_memory = 0.9F;
@@ -28,22 +28,21 @@ struct Motion {
 };
 
 /// The graph's heavier edges, with their excess weight squared: a map can only keep the very nearest together.
+/// Each node's weigh 1 in all, or one that few others list would be pushed out to the edge.
 struct Springs {
-  /// Collective.
-  Springs(Communicator& comm, const Graph& graph) {
+  explicit Springs(const Graph& graph) {
     const float least = std::floor(static_cast<float>(graph.length) / 2);
-    int64_t total = 0;
     for (size_t node = 0; node < graph.mine.size(); ++node) {
+      float total = 0;
       for (int64_t edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
         if (graph.weights[edge] <= least) continue;
         ends.push_back(graph.ends[edge]);
         weights.push_back((graph.weights[edge] - least) * (graph.weights[edge] - least));
-        total += static_cast<int64_t>(weights.back());
+        total += weights.back();
       }
+      for (float& weight : std::span(weights).subspan(offsets.back())) weight /= total;
       offsets.push_back(std::ssize(ends));
     }
-    const auto scale = static_cast<float>(static_cast<double>(graph.total()) / static_cast<double>(comm.sum(total)));
-    for (float& weight : weights) weight *= scale;
   }
 
   Buffer<int64_t> offsets{0};
@@ -100,7 +99,7 @@ std::vector<Place> starting_places(const Context& context, const Graph& graph, c
 
 std::vector<Place> lay_out(const Context& context, const Graph& graph, std::span<const Place> start) {
   const auto phase = context.monitor.phase("layout");
-  const Springs springs(context.comm, graph);
+  const Springs springs(graph);
   std::vector<Motion> motions(start.size());
   for (size_t node = 0; node < start.size(); ++node) motions[node].place = start[node];
   auto saved = context.checkpoint.load(layout_stage, std::as_writable_bytes(std::span(motions)));

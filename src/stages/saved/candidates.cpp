@@ -62,7 +62,7 @@ class EntryScan {
       for (Shortlists& lists : lists_)
         std::ranges::transform(lists.keys(query), std::back_inserter(entries), Shortlists::id_of);
       std::ranges::sort(entries);
-      entries.erase(std::ranges::unique(entries).begin(), entries.end());
+      entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
     }
     return result;
   }
