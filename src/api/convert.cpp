@@ -13,6 +13,7 @@
 #include "formats/value_type.hpp"
 #include "io/bins.hpp"
 #include "io/classes.hpp"
+#include "io/content_checks.hpp"
 #include "io/matrix_stream.hpp"
 #include "io/open_table.hpp"
 
@@ -260,6 +261,7 @@ class ConvertJob {
       if (!request_.filters.expm1) warn_if_logged(job.context(), *tables.back().source);
     }
     InputTable all = join_tables(job.context(), std::move(tables), options);
+    warn_of_repeated_names(job.context(), all, request_.paths.size() > 1 || !options.labels_file.empty());
     attach_labels_file(job.context(), options, all);
     return all;
   }

@@ -43,6 +43,9 @@ EmptyRows InputSettings::empty_row_rule() const {
 InputSettings InputSettings::sharing(const InputSettings& corpus) const {
   InputSettings queries = *this;
   queries.dataset.align_bins = corpus.dataset.align_bins;
+  queries.dataset.keep_bins = corpus.dataset.keep_bins;
+  queries.dataset.drop_bins = corpus.dataset.drop_bins;
+  queries.dataset.as_is = corpus.dataset.as_is;
   queries.dataset.setting_prefix = "query_";
   queries.empty_rows = corpus.empty_rows;
   return queries;

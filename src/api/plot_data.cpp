@@ -8,6 +8,7 @@
 #include "kernels/elementwise.hpp"
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
+#include "stages/learn/used_bins.hpp"
 #include "stages/principal_axes.hpp"
 
 namespace aitch {
@@ -36,6 +37,17 @@ double total_variance(const Points& points, const std::vector<float>& centre) {
   double squares = 0;
   for (size_t row = 0; row < points.size(); ++row) squares += kernels::dot(points[row].values, points[row].values);
   return squares / static_cast<double>(points.size()) - kernels::dot(centre, centre);
+}
+
+/// The axes take room for every bin, and a sample of hashed features uses few of them.
+Points without_unused_bins(Points points) {
+  if (!points.sparse || points.bins <= many_bins) return points;
+  std::vector<int32_t> used(points.indices.begin(), points.indices.end());
+  std::ranges::sort(used);
+  used.erase(std::ranges::unique(used).begin(), used.end());
+  for (int32_t& bin : points.indices) bin = static_cast<int32_t>(std::ranges::lower_bound(used, bin) - used.begin());
+  points.bins = used.size();
+  return points;
 }
 
 }  // namespace
@@ -76,7 +88,7 @@ Json cluster_map(Job& job, Input& input, const Shard& shard, const std::string& 
   });
   comm.sum_in_place(clusters);
 
-  const Points points = replicate_rows(comm, shard, positions);
+  const Points points = without_unused_bins(replicate_rows(comm, shard, positions));
   const PrincipalAxes axes = principal_axes(comm, points, {8, true, 4, key});
   const Points scores = multiply_shared(comm, points, axes.basis);
   const std::vector<float> centre = mean_row(scores);

@@ -11,7 +11,7 @@ namespace aitch {
 namespace {
 
 void declare_file_options(const OptionSet& options, const std::string& prefix, DatasetOptions& dataset) {
-  options.add(prefix + "dataset", dataset.matrix, "The matrix inside an HDF5 file (/X)").shown_as("PATH");
+  options.add(prefix + "dataset", dataset.matrix, "The matrix inside an HDF5 file (/X) or an .npz").shown_as("PATH");
   options.flag(prefix + "transpose", dataset.transpose, "Samples are the columns");
   options.add(prefix + "labels", dataset.labels, "The dataset or column of labels (/labels, if present)")
       .shown_as("NAME");
@@ -65,6 +65,12 @@ void declare_input(const OptionSet& options, InputSettings& input) {
 void declare_reading(const OptionSet& options, InputSettings& input) {
   const OptionSet section = options.section("Input");
   declare_file_options(section, "--", input.dataset);
+  section
+      .add("--keep-bins", input.dataset.keep_bins,
+           "Keep only bins whose name or description has this regular expression")
+      .shown_as("PATTERN");
+  section.add("--drop-bins", input.dataset.drop_bins, "Leave out such bins").shown_as("PATTERN");
+  section.flag("--as-is", input.dataset.as_is, "Apply nothing that aitch knows of other tools' layouts");
   section.flag("--align-bins", input.dataset.align_bins,
                "Match the bins of queries, a model or several inputs by name");
   section.add("--empty-rows", input.empty_rows, "What to do with rows of all zeros").one_of({"skip", "error"});

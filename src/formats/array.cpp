@@ -9,12 +9,12 @@
 #include <boost/locale/encoding_utf.hpp>
 
 #include "core/error.hpp"
+#include "formats/array_values.hpp"
 #include "formats/input_file.hpp"
 #include "formats/readers.hpp"
 #include "formats/text.hpp"
 
 namespace aitch {
-namespace {
 
 struct ArrayHeader {
   char kind = 'u';  // as NumPy: u, i, f, b, or S and U for text
@@ -33,6 +33,8 @@ struct ArrayHeader {
     return static_cast<int64_t>(product);
   }
 };
+
+namespace {
 
 [[noreturn]] void refuse_truncated(const std::string& path, const ArrayHeader& header) {
   throw InputError(fmt::format("{} is truncated: its header claims {} values; fetch or copy it again", path,
@@ -213,6 +215,7 @@ Contents read_array(Spool& spool, const ReadOptions& options) {
   const ArrayHeader header = read_matrix_header(file, options);
   Contents contents{options.transpose ? header.columns() : header.rows(),
                     static_cast<size_t>(options.transpose ? header.rows() : header.columns())};
+  contents.samples_in_columns = options.transpose;
   std::vector<double> values;
   const auto take_values = [&](size_t count) {
     const std::string_view bytes = file.take(count * header.item_bytes);
@@ -234,6 +237,36 @@ Contents read_array(Spool& spool, const ReadOptions& options) {
   require_end(file);
   return contents;
 }
+
+struct ArrayValues::State {
+  explicit State(const std::string& path) : file(path), header(read_npy_header(file)), decoder(decoder_of(header)) {}
+
+  std::string_view take(bool text) {
+    if (text != header.is_text()) file.fail("an array holds the wrong type of values; save it again");
+    const std::string_view bytes = file.take(header.item_bytes);
+    if (bytes.size() < header.item_bytes) refuse_truncated(file.path(), header);
+    return bytes;
+  }
+
+  InputFile file;
+  ArrayHeader header;
+  Decoder decoder;
+};
+
+ArrayValues::ArrayValues(const std::string& path) : state_(std::make_shared<State>(path)) {
+  if (state_->header.shape.size() > 1) state_->file.fail("an array that should be a list is not; save it again");
+}
+
+int64_t ArrayValues::size() const { return state_->header.shape.empty() ? 1 : state_->header.rows(); }
+
+double ArrayValues::next() {
+  const std::string_view bytes = state_->take(false);
+  double value = 0;
+  state_->decoder(bytes.data(), state_->header.big_endian, {&value, 1});
+  return value;
+}
+
+std::string ArrayValues::next_text() { return text_item(state_->take(true), state_->header); }
 
 void read_label_array(Spool& spool, const std::string& path) {
   InputFile file(path);

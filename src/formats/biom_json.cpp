@@ -18,13 +18,29 @@ class FileBuffer : public std::streambuf {
 
  private:
   int_type underflow() override {
-    piece_ = file_.take(size_t{1} << 14);
+    piece_.clear();
+    while (piece_.empty() && !file_.peek(1).empty()) {
+      for (const char letter : file_.take(size_t{1} << 14)) add(letter);
+    }
     setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
     return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
   }
 
+  /// Python writes a missing number as NaN, which is not JSON; it becomes null.
+  void add(char letter) {
+    if (!quoted_ && (letter == 'N' || in_nan_)) {
+      if (!in_nan_) piece_ += "null";
+      in_nan_ = !in_nan_ || letter == 'a';
+      if (letter == 'N' || letter == 'a') return;
+    }
+    if (letter == '"' && !escaped_) quoted_ = !quoted_;
+    escaped_ = letter == '\\' && !escaped_;
+    piece_ += letter;
+  }
+
   InputFile& file_;
   std::string piece_;
+  bool quoted_ = false, escaped_ = false, in_nan_ = false;
 };
 
 /// Depth 1 is the table's keys; 2, its lists; 3, one entry, feature or sample; 4, the metadata of one.
@@ -47,7 +63,7 @@ class BiomEvents final : public nlohmann::json::json_sax_t {
     }
     contents_.bins = contents_.bin_names.names.size();
     contents_.rows = spool_.names.appended();
-    contents_.sparse = true;
+    contents_.sparse = contents_.samples_in_columns = contents_.fixed_sides = true;
     if (!has_taxonomy_) contents_.bin_names.descriptions.clear();
     check_shape(options_.path, contents_.rows, static_cast<int64_t>(contents_.bins));
     reading_data_ = true;  // a second pass, as the keys come in any order
@@ -56,7 +72,7 @@ class BiomEvents final : public nlohmann::json::json_sax_t {
     return std::move(contents_);
   }
 
-  bool null() override { return in_data() ? fail_entry("holds null") : true; }
+  bool null() override { return in_data() ? fail_entry("holds null or NaN") : true; }
   bool boolean(bool value) override { return text(value ? "true" : "false"); }
   bool number_integer(number_integer_t value) override { return number(static_cast<double>(value)); }
   bool number_unsigned(number_unsigned_t value) override { return number(static_cast<double>(value)); }
@@ -131,8 +147,9 @@ class BiomEvents final : public nlohmann::json::json_sax_t {
 
   bool text(const std::string& value) {
     if (in_data()) fail_entry("holds text");
-    if (depth_ == 1 && section_ == "matrix_type" && !reading_data_) matrix_type_ = value;
-    if (depth_ == 3 && field_ == "id") id_ = value;
+    // R puts each single value in a list, one level deeper.
+    if (depth_ <= 2 && section_ == "matrix_type" && !reading_data_) matrix_type_ = value;
+    if ((depth_ == 3 || depth_ == 4) && field_ == "id") id_ = value;
     if (depth_ < 4 || field_ != "metadata") return true;
     if (section_ == "rows" && is_one_of(metadata_key_, {"taxonomy"})) {
       append_rank(detail_, trimmed(value));

@@ -1,10 +1,8 @@
 // Lists of (row, column, value): Matrix Market, 10x folders and UCI's docword.
-#include <filesystem>
-
 #include <fmt/core.h>
 
 #include "core/error.hpp"
-#include "formats/readers.hpp"
+#include "formats/matrix_names.hpp"
 #include "formats/record_reader.hpp"
 #include "formats/text.hpp"
 
@@ -78,28 +76,10 @@ Contents read_entries(Spool& spool, RecordReader& reader, Listing listing) {
     file.fail(fmt::format("the file ends after {} of the {} entries in its header; it is truncated, so fetch it again",
                           seen, listing.entries));
   }
-  return {samples, static_cast<size_t>(bins), listing.indexed};
-}
-
-/// The file beside `path` with `part` of its name, and all that follows, replaced; gzipped or not. Empty if none.
-std::string sibling(const std::filesystem::path& path, std::string_view part, const std::string& replacement) {
-  const std::string name = path.filename();
-  const size_t place = name.rfind(part);
-  if (place == std::string::npos) return {};
-  for (const char* ending : {"", ".gz"}) {
-    const std::filesystem::path other = path.parent_path() / (name.substr(0, place) + replacement + ending);
-    if (std::error_code ignored; std::filesystem::exists(other, ignored)) return other;
-  }
-  return {};
-}
-
-void read_barcodes(Spool& spool, const std::string& path, int64_t cells) {
-  RecordReader reader(path, '\t');
-  while (reader.next()) spool.names.append(reader.file().name(reader.fields()[0]));
-  if (spool.names.appended() != cells) {
-    throw InputError(fmt::format("{} has {} barcodes, and the matrix {} columns; they are not from one run", path,
-                                 spool.names.appended(), cells));
-  }
+  return {.rows = samples,
+          .bins = static_cast<size_t>(bins),
+          .sparse = listing.indexed,
+          .samples_in_columns = listing.samples_in_columns};
 }
 
 }  // namespace
@@ -116,20 +96,18 @@ Contents read_matrix_market(Spool& spool, const ReadOptions& options) {
   Listing listing{.indexed = is_one_of(banner[2], {"coordinate"}),
                   .valued = !is_one_of(banner[3], {"pattern"}),
                   .symmetric = is_one_of(banner[4], {"symmetric"})};
+  reader.drop_remarks('%');
   const std::vector<int64_t> sizes = read_sizes(reader, listing.indexed ? 3 : 2);
   listing.rows = sizes[0];
   listing.columns = sizes[1];
   listing.entries = sizes.back();
 
-  const std::string barcodes = sibling(options.path, "matrix.mtx", "barcodes.tsv");
-  std::string features = sibling(options.path, "matrix.mtx", "features.tsv");
-  if (features.empty()) features = sibling(options.path, "matrix.mtx", "genes.tsv");
   const bool from_cell_ranger = InputFile(options.path).peek(200).find("%metadata_json") != std::string_view::npos;
-  listing.samples_in_columns = options.transpose || from_cell_ranger || !barcodes.empty() || !features.empty();
+  const MatrixNames names(options, listing.rows, listing.columns, from_cell_ranger);
+  listing.samples_in_columns = names.samples_in_columns();
 
   Contents contents = read_entries(spool, reader, listing);
-  if (!barcodes.empty()) read_barcodes(spool, barcodes, contents.rows);
-  if (!features.empty()) apply_bin_names(features, contents.bins, contents.bin_names, contents.warnings);
+  names.read(spool, contents);
   return contents;
 }
 
@@ -139,11 +117,9 @@ Contents read_docword(Spool& spool, const ReadOptions& options) {
   for (int64_t* size : {&listing.rows, &listing.columns, &listing.entries}) *size = read_sizes(reader, 1)[0];
   Contents contents = read_entries(spool, reader, listing);
 
-  std::string name = std::filesystem::path(options.path).filename();
-  if (name.ends_with(".gz")) name.resize(name.size() - 3);
-  if (!name.starts_with("docword") || options.transpose) return contents;
-  const std::string vocabulary = sibling(options.path, name, "vocab" + name.substr(7));
-  if (!vocabulary.empty()) apply_bin_names(vocabulary, contents.bins, contents.bin_names, contents.warnings, true);
+  const std::vector<Companion> beside = find_companions(options.path);
+  if (options.transpose || beside.empty() || !beside[0].standard) return contents;
+  apply_bin_names(beside[0].path, contents.bins, contents.bin_names, contents.warnings, true);
   return contents;
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "formats/readers.hpp"
 #include "formats/text.hpp"
 
 namespace aitch {
@@ -135,6 +136,22 @@ class JoinedColumn : public Column {
   std::string origin_;
 };
 
+class PresentLabels : public Column {
+ public:
+  explicit PresentLabels(std::shared_ptr<const Column> labels) : labels_(std::move(labels)) {}
+
+  int64_t size() const override { return labels_->size(); }
+  size_t batch_rows() const override { return labels_->batch_rows(); }
+  std::vector<std::string> read(Range range) const override {
+    std::vector<std::string> texts = labels_->read(range);
+    std::ranges::replace_if(texts, is_missing_label, "");
+    return texts;
+  }
+
+ private:
+  std::shared_ptr<const Column> labels_;
+};
+
 /// Whether the values are all whole multiples of `unit`.
 bool are_multiples(std::span<const double> values, double unit) {
   const auto is_whole = [&](double value) {
@@ -211,6 +228,10 @@ std::shared_ptr<const Column> joined_by_name(std::shared_ptr<const Column> names
                                              std::string origin) {
   return std::make_shared<JoinedColumn>(std::move(names), std::move(keys), std::move(values), batch_rows,
                                         std::move(origin));
+}
+
+std::shared_ptr<const Column> without_missing(std::shared_ptr<const Column> labels) {
+  return labels ? std::make_shared<PresentLabels>(std::move(labels)) : nullptr;
 }
 
 // Undoing the logarithm leaves one of two traces: every row has the same total, or a row's values are whole multiples

@@ -39,6 +39,9 @@ std::shared_ptr<const Column> joined_by_name(std::shared_ptr<const Column> names
                                              std::shared_ptr<const Column> values, size_t batch_rows,
                                              std::string origin);
 
+/// The same labels, with those that stand for none made empty. Null stays null.
+std::shared_ptr<const Column> without_missing(std::shared_ptr<const Column> labels);
+
 /// Whether these rows are log(1 + x) of counts, scaled or not. Shares and other real values are not.
 bool looks_logged(const Counts& rows);
 

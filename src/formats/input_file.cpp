@@ -18,6 +18,25 @@ namespace {
 
 constexpr size_t read_bytes = size_t{1} << 15;
 
+/// Counts a long line's separators as it arrives, so that one with too many is refused before it is all in memory.
+class SeparatorTally {
+ public:
+  /// `line` is all that has come so far. Returns the count of the commonest separator.
+  size_t add(std::string_view line) {
+    for (; counted_ < line.size(); ++counted_) {
+      const char letter = line[counted_];
+      commas_ += letter == ',';
+      semicolons_ += letter == ';';
+      tabs_ += letter == '\t';
+      gaps_ += letter == ' ' && line[counted_ - 1] != ' ';
+    }
+    return std::max({commas_, semicolons_, tabs_, gaps_});
+  }
+
+ private:
+  size_t counted_ = 1, commas_ = 0, semicolons_ = 0, tabs_ = 0, gaps_ = 0;
+};
+
 }  // namespace
 
 void require_file(const std::string& path) {
@@ -68,11 +87,15 @@ bool InputFile::next_line(std::string_view& line) {
   if (peek(1).empty()) return false;
   ++line_number_;
   size_t length = 0;
+  SeparatorTally separators;
   do {
     const std::string_view text = unread();
     length = std::find_if(text.begin() + length, text.end(),
                           [](char c) { return c <= '\r' && (c == '\n' || c == '\r' || c == '\0'); }) -
              text.begin();
+    if (length > max_fields && separators.add(text.substr(0, length)) >= max_fields) {
+      fail(fmt::format("there are more columns than the limit, {}", max_bins));
+    }
     if (length > max_line_bytes) {
       fail(fmt::format("the line is longer than the limit of {} MiB; use HDF5 or Matrix Market", max_line_bytes >> 20));
     }

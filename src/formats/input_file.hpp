@@ -5,11 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include "core/rows.hpp"
+
 struct gzFile_s;
 
 namespace aitch {
 
 inline constexpr size_t max_line_bytes = size_t{256} << 20;
+inline constexpr size_t max_fields = max_bins + 1024;  // with room for names and labels
 inline constexpr size_t max_name_bytes = 4096;
 
 /// Throws InputError unless `path` is a file that can be read, and read again.

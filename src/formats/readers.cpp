@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "formats/archive.hpp"
 #include "formats/record_reader.hpp"
 #include "formats/text.hpp"
 
@@ -22,7 +23,6 @@ bool has_hdf5_signature(std::string_view start) {
 
 void refuse_known_binary(const InputFile& file, std::string_view start) {
   static constexpr std::pair<std::string_view, const char*> known[] = {
-      {"PK\3\4", "this is a zip archive, such as .xlsx, .qza or .npz; save the table as CSV, or unzip it"},
       {"\xD0\xCF\x11\xE0", "this is an Excel workbook; save the table as CSV"},
       {"BZh91AY", "this is compressed with bzip2; unpack it, or use gzip"},
       {"\xFD\x37zXZ", "this is compressed with xz; unpack it, or use gzip"},
@@ -35,6 +35,14 @@ void refuse_known_binary(const InputFile& file, std::string_view start) {
     if (start.starts_with(magic)) file.fail(cause);
   }
   if (start.size() > 512 && start.substr(257).starts_with("ustar")) file.fail("this is a tar archive; unpack it");
+}
+
+Format detect_archive_format(const InputFile& file) {
+  if (file.gzipped()) file.fail("this is a gzipped zip archive; unpack it with gunzip");
+  const Archive archive(file.path());
+  if (!archive.artifact_data().empty()) return Format::qza;
+  if (!archive.members().empty() && archive.members()[0].ends_with(".npy")) return Format::npz;
+  file.fail("this is a zip archive such as .xlsx, and not a .qza or an .npz; save the table as CSV, or unzip it");
 }
 
 bool is_pair(std::string_view field) {
@@ -72,6 +80,8 @@ Contents read_any(Spool& spool, Format format, const ReadOptions& options) {
       return read_docword(spool, options);
     case Format::svmlight:
       return read_svmlight(spool, options);
+    case Format::npz:
+      return read_npz(spool, options);
     default:
       return read_table(spool, options);
   }
@@ -90,6 +100,7 @@ Format detect_format(const std::string& path) {
   if (start.starts_with("\x93NUMPY") || (start.size() > 2 && start.starts_with("\0\0"sv) && start[2] >= 8)) {
     return Format::array;
   }
+  if (start.starts_with("PK\3\4")) return detect_archive_format(file);
   refuse_known_binary(file, start);
   if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
   start.remove_prefix(std::min(start.find_first_not_of(" \t\r\n"), start.size()));
@@ -132,6 +143,12 @@ std::string label_of_cell(std::string_view cell) {
   const bool padded = cell.ends_with(".0") || cell.find("e+") != std::string_view::npos;
   const std::optional<double> number = padded ? parse_number(cell) : std::nullopt;
   return number ? label_of_number(*number) : std::string(cell);
+}
+
+bool is_missing_label(std::string_view label) {
+  const std::string_view term = label.substr(0, label.find(':'));  // as in "missing: control sample"
+  return is_missing(label) ||
+         is_one_of(term, {"missing", "notapplicable", "notcollected", "notprovided", "restrictedaccess"});
 }
 
 void append_rank(std::string& taxonomy, std::string_view rank) {

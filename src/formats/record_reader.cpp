@@ -12,7 +12,6 @@
 namespace aitch {
 namespace {
 
-constexpr size_t max_fields = max_bins + 1024;  // with room for names and labels
 constexpr size_t max_quoted_bytes = size_t{1} << 20;
 
 struct Trial {
@@ -47,10 +46,17 @@ Trial try_separator(const std::string& path, char separator) {
   return trial;
 }
 
+std::string_view before_remark(std::string_view line, char mark) {
+  line = trimmed(line);
+  if (line.starts_with(mark)) return {};
+  return line.substr(0, line.find(mark, std::ranges::find_if(line, is_space) - line.begin()));
+}
+
 }  // namespace
 
 bool RecordReader::next() {
   for (std::string_view line; file_.next_line(line);) {
+    if (remark_mark_ != 0) line = before_remark(line, remark_mark_);
     comment_ = trimmed(line.substr(0, 80)).starts_with('#');
     split(line);
     if (std::ranges::any_of(fields_, [](std::string_view field) { return !field.empty(); })) return true;
@@ -155,6 +161,12 @@ bool names_samples(std::string_view heading) {
 bool names_bins(std::string_view heading) {
   return is_one_of(heading, {"otuid", "featureid", "asvid"}) || heading == "#OTU";
 }
+
+bool suggests_bins(std::string_view heading) {
+  return is_one_of(heading, {"gene", "genes", "geneid", "genename", "feature", "otu", "asv", "bin", "word", "term"});
+}
+
+bool names_taxonomy(std::string_view heading) { return is_one_of(heading, {"taxonomy", "taxon", "consensuslineage"}); }
 
 bool names_labels(std::string_view heading) { return is_one_of(heading, {"label", "labels", "class", "target"}); }
 

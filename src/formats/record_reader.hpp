@@ -14,6 +14,9 @@ class RecordReader {
   /// A `separator` of ' ' stands for any run of spaces and tabs, and '\n' leaves lines whole.
   RecordReader(std::string path, char separator) : file_(std::move(path)), separator_(separator) {}
 
+  /// From now on `mark`, but for one inside a line's first field, starts a remark, in which quotes mean nothing.
+  void drop_remarks(char mark) { remark_mark_ = mark; }
+
   bool next();
   /// Skips comments.
   bool next_data();
@@ -34,6 +37,7 @@ class RecordReader {
 
   InputFile file_;
   char separator_;
+  char remark_mark_ = 0;
   bool comment_ = false;
   std::vector<std::string_view> fields_;
   std::string unquoted_;
@@ -53,6 +57,9 @@ Dialect find_dialect(const std::string& path, bool or_spaces);
 bool names_samples(std::string_view heading);
 bool names_bins(std::string_view heading);
 bool names_labels(std::string_view heading);
+bool names_taxonomy(std::string_view heading);
+/// Weaker than names_bins: a table is not turned round for it.
+bool suggests_bins(std::string_view heading);
 
 /// The heading that is `name`, failing that in another letter case or punctuation; or headings.size().
 size_t find_heading(std::span<const std::string> headings, std::string_view name);

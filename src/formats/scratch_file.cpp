@@ -56,6 +56,11 @@ void ScratchFile::write_out(std::span<const std::byte> bytes) {
   }
 }
 
+void ScratchFile::clear() {
+  pending_.clear();
+  if (ftruncate(descriptor_, 0) != 0 || lseek(descriptor_, 0, SEEK_SET) != 0) fail();
+}
+
 void ScratchFile::flush() {
   write_out(pending_);
   pending_.clear();
@@ -86,6 +91,12 @@ void RecordFile::append(std::string_view record) {
   end_ += static_cast<int64_t>(record.size());
   ends_.append(std::as_bytes(std::span(&end_, 1)));
   ++appended_;
+}
+
+void RecordFile::clear() {
+  bytes_.clear();
+  ends_.clear();
+  appended_ = end_ = 0;
 }
 
 void RecordFile::flush() {

@@ -20,6 +20,7 @@ class ScratchFile {
   ~ScratchFile();
 
   void append(std::span<const std::byte> bytes);
+  void clear();
   void flush();
   /// Flushes so that other machines see it too.
   void sync();
@@ -44,6 +45,7 @@ class RecordFile {
   explicit RecordFile(const std::string& path) : bytes_(path), ends_(path + ".ends") {}
 
   void append(std::string_view record);
+  void clear();
   int64_t appended() const { return appended_; }
   void flush();
   void sync();

@@ -65,7 +65,7 @@ LabelColumns choose_columns(const InputFile& file, const std::vector<std::string
 
 }  // namespace
 
-void read_label_table(Spool& spool, const ReadOptions& options, LabelTarget target) {
+bool read_label_table(Spool& spool, const ReadOptions& options, LabelTarget target) {
   const Dialect dialect = find_dialect(options.path, false);
   RecordReader reader(options.path, dialect.separator);
   const InputFile& file = reader.file();
@@ -96,6 +96,7 @@ void read_label_table(Spool& spool, const ReadOptions& options, LabelTarget targ
     if (by_name) spool.names.append(file.name(cell(*columns.name)));
     spool.labels.append(label_of_cell(file.name(cell(columns.label))));
   }
+  return columns.name.has_value();
 }
 
 BinNames read_bin_names(const std::string& path) {
@@ -113,6 +114,7 @@ BinNames read_bin_names(const std::string& path) {
     const auto fields = reader.fields();
     found.names.emplace_back(reader.file().name(fields[0]));
     if (dialect.width > 1) found.descriptions.emplace_back(fields.size() > 1 ? reader.file().name(fields[1]) : "");
+    if (dialect.width > 2) found.kinds.emplace_back(fields.size() > 2 ? fields[2] : "");
   }
   return found;
 }
@@ -126,12 +128,14 @@ void apply_bin_names(const std::string& path, size_t bins, BinNames& target, std
                                      found.names.size(), bins, shown(found.names[bins])));
       found.names.resize(bins);
       found.descriptions.resize(std::min(bins, found.descriptions.size()));
+      found.kinds.clear();
     }
     if (found.names.size() != bins) {
       throw InputError(
           fmt::format("{} has {} names for {} bins; give one a line, in order", path, found.names.size(), bins));
     }
     target.names = std::move(found.names);
+    if (!found.kinds.empty()) target.kinds = std::move(found.kinds);
     if (!found.descriptions.empty()) target.descriptions = std::move(found.descriptions);
     return;
   }

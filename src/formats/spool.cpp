@@ -172,6 +172,12 @@ void Spool::finish(int64_t row_count) {
   for (RecordFile* file : {&rows, &names, &labels}) file->flush();
 }
 
+void Spool::clear() {
+  for (RecordFile* file : {&rows, &names, &labels}) file->clear();
+  sorter_.reset();
+  nonzeros_ = 0;
+}
+
 void Spool::sync() {
   for (RecordFile* file : {&rows, &names, &labels}) file->sync();
 }

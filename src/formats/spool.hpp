@@ -24,6 +24,8 @@ class Spool {
   void add_column(size_t bin, RowView<double> column, int64_t first_row = 0);
   void finish(int64_t row_count);
   void sync();
+  /// To start again.
+  void clear();
 
   int64_t nonzeros() const { return nonzeros_; }
 

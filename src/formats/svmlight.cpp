@@ -13,11 +13,13 @@ Contents read_svmlight(Spool& spool, const ReadOptions& options) {
                                  options.path, options.setting_prefix));
   }
   RecordReader reader(options.path, ' ');
+  reader.drop_remarks('#');
   const InputFile& file = reader.file();
   Contents contents{.sparse = true, .index_base = 1};
   std::vector<std::pair<int32_t, double>> pairs;
   std::vector<int32_t> bins;
   std::vector<double> values;
+  bool counts_pairs = !options.as_is;  // whether each line starts with the number of its pairs
   for (; reader.next_data(); ++contents.rows) {
     std::span<const std::string_view> fields = reader.fields();
     std::string label;
@@ -40,6 +42,7 @@ Contents read_svmlight(Spool& spool, const ReadOptions& options) {
       }
       if (pair.size() < field.size()) break;
     }
+    counts_pairs = counts_pairs && parse_index(label) == std::ssize(pairs);
     std::ranges::sort(pairs);
     bins.clear();
     values.clear();
@@ -52,6 +55,13 @@ Contents read_svmlight(Spool& spool, const ReadOptions& options) {
     if (bins.empty()) continue;
     if (bins.front() == 0) contents.index_base = 0;
     contents.bins = std::max<size_t>(contents.bins, bins.back() + 1);
+  }
+  if (counts_pairs && contents.rows >= 3) {
+    spool.labels.clear();
+    contents.index_base = 0;
+    contents.notes.push_back(fmt::format(
+        "{} is read as LDA-C, whose lines start with their number of pairs and not a label; `as_is` switches this off",
+        options.path));
   }
   return contents;
 }

@@ -4,57 +4,27 @@
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "formats/decimal_marks.hpp"
+#include "formats/known_layouts.hpp"
 #include "formats/table_layout.hpp"
 #include "formats/text.hpp"
 
 namespace aitch {
 namespace {
 
-/// "1,200" and "1.200" each have two readings. The rest of the file must settle which is meant.
-class DecimalMarks {
- public:
-  void add(std::string_view cell, const InputFile& file) {
-    const size_t place = std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; }) - cell.begin();
-    if (place == cell.size()) {
-      whole_numbers_ = true;
-      return;
-    }
-    if (first_.empty()) {
-      first_ = cell;
-      first_line_ = file.line_number();
-      mark_ = cell[place];
-    }
-    if (cell[place] != mark_) {
-      file.fail(fmt::format("{} and {} (line {}) mix points and commas; save the numbers with no thousands separator",
-                            shown(cell), shown(first_), first_line_));
-    }
-    settled_ = settled_ || place < 1 || place > 3 || cell[0] == '0' || cell.size() != place + 4;
-  }
-
-  void finish(const std::string& path, char separator, std::vector<std::string>& warnings) const {
-    if (first_.empty() || settled_) return;
-    const std::string doubt = fmt::format("{}, line {}: {} could have a decimal mark or a thousands separator", path,
-                                          first_line_, shown(first_));
-    if (mark_ == ',' || separator == ';') {
-      throw InputError(doubt + "; save the table with no thousands separator, or with decimal points and tabs");
-    }
-    if (whole_numbers_ && separator != ',') warnings.push_back(doubt + ", and is read as a decimal");
-  }
-
- private:
-  std::string first_;
-  int64_t first_line_ = 0;
-  char mark_ = '.';
-  bool settled_ = false, whole_numbers_ = false;
-};
-
 class TableReader {
  public:
-  TableReader(Spool& spool, const ReadOptions& options)
-      : spool_(spool), options_(options), layout_(find_layout(options)), reader_(options.path, layout_.separator) {}
+  TableReader(Spool& spool, const ReadOptions& options, TableLayout layout)
+      : spool_(spool), options_(options), layout_(std::move(layout)), reader_(options.path, layout_.separator) {}
 
   Contents read() {
-    contents_.warnings = layout_.warnings;
+    contents_ = {.warnings = layout_.warnings,
+                 .notes = layout_.notes,
+                 .samples_in_columns = layout_.samples_in_columns,
+                 .fixed_sides = layout_.fixed_sides,
+                 .layout = layout_.known,
+                 .known_by_header = layout_.known_by_header,
+                 .other_columns = layout_.other_columns};
     const size_t count = std::ranges::count(layout_.roles, ColumnRole::value);
     sums_.resize(count);
     while (reader_.next()) {
@@ -80,6 +50,8 @@ class TableReader {
     contents_.bins = layout_.samples_in_columns ? lines_ : count;
     return std::move(contents_);
   }
+
+  const std::string& last_name() const { return last_name_; }
 
  private:
   const InputFile& file() const { return reader_.file(); }
@@ -122,6 +94,7 @@ class TableReader {
     check_width();
     const auto fields = reader_.fields();
     if (layout_.samples_in_columns && !options_.labels.empty() && fields[0] == options_.labels) return read_labels();
+    if (lines_ == 0 && holds_only_words()) return skip_metadata();
     std::optional<std::string_view> name;
     std::optional<std::string> label, description;
     values_.clear();
@@ -164,10 +137,34 @@ class TableReader {
       if (description) contents_.bin_names.descriptions.emplace_back(file().name(*description));
     } else {
       spool_.add_row({values_});
-      if (name) spool_.names.append(*name);
+      if (name) spool_.names.append(last_name_ = *name);
       if (label) spool_.labels.append(*label);
     }
     ++lines_;
+  }
+
+  bool holds_only_words() const {
+    const auto fields = reader_.fields();
+    size_t words = 0;
+    for (size_t column = 0; column < std::min(fields.size(), layout_.roles.size()); ++column) {
+      if (layout_.roles[column] != ColumnRole::value || is_missing(fields[column])) continue;
+      if (starts_like_number(fields[column])) return false;
+      ++words;
+    }
+    return words > 1;
+  }
+
+  void skip_metadata() {
+    const std::string name = shown(reader_.fields()[0]);
+    if (!layout_.samples_in_columns) {
+      file().fail(fmt::format(
+          "{} holds words, like metadata of the columns; if samples are the columns, give `{}transpose`, or else "
+          "remove the line",
+          name, options_.setting_prefix));
+    }
+    contents_.warnings.push_back(
+        fmt::format("{}: line {} ({}) holds words, and is left out as metadata; `{}labels` names the labels",
+                    options_.path, file().line_number(), name, options_.setting_prefix));
   }
 
   void read_labels() {
@@ -191,11 +188,23 @@ class TableReader {
   DecimalMarks marks_;
   Contents contents_;
   std::vector<double> values_, sums_;
+  std::string last_name_;
   int64_t lines_ = 0;
 };
 
 }  // namespace
 
-Contents read_table(Spool& spool, const ReadOptions& options) { return TableReader(spool, options).read(); }
+Contents read_table(Spool& spool, const ReadOptions& options) {
+  const TableLayout layout = find_layout(options);
+  if (layout.long_columns) return read_long_table(spool, options, layout);
+  TableReader reader(spool, options, layout);
+  Contents contents = reader.read();
+  // Some tools show themselves only by the tallies at the end of the file.
+  const KnownLayout* late =
+      options.as_is || layout.known != nullptr ? nullptr : layout_of_bins({&reader.last_name(), 1});
+  if (late == nullptr) return contents;
+  spool.clear();
+  return TableReader(spool, options, find_layout(options, late)).read();
+}
 
 }  // namespace aitch

@@ -1,67 +1,45 @@
 #include "formats/table_layout.hpp"
 
 #include <cmath>
-#include <functional>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "formats/known_layouts.hpp"
+#include "formats/pattern.hpp"
 #include "formats/text.hpp"
 
 namespace aitch {
 namespace {
-
-struct Line {
-  int64_t number = 0;
-  bool comment = false;
-  std::vector<std::string> cells;
-
-  std::string_view operator[](size_t column) const {
-    return column < cells.size() ? cells[column] : std::string_view();
-  }
-  size_t filled() const { return cells.size() - std::ranges::count(cells, ""); }
-};
-
-/// Only digits and what groups them: stricter than starts_like_number, as samples have names like "12B".
-bool is_all_numeric(std::string_view cell) {
-  return parse_cell(cell) || (starts_like_number(cell) &&
-                              cell.find_first_not_of("0123456789.,' %$\xC2\xA0\xE2\x80\xAF") == std::string_view::npos);
-}
-
-bool has_digit(std::string_view cell) { return std::ranges::any_of(cell, is_digit); }
-
-bool names_taxonomy(std::string_view heading) { return is_one_of(heading, {"taxonomy", "taxon", "consensuslineage"}); }
-
-/// Weaker than names_bins: the table is not turned round for it.
-bool suggests_bins(std::string_view heading) {
-  return is_one_of(heading, {"gene", "genes", "geneid", "genename", "feature", "otu", "asv", "bin", "word", "term"});
-}
 
 /// Works the layout out from the first lines. Wherever it guesses, it warns; where a guess would be rash, it refuses.
 class LayoutFinder {
  public:
   explicit LayoutFinder(const ReadOptions& options) : options_(options) {}
 
-  TableLayout find() {
-    const Dialect dialect = find_dialect(options_.path, true);
-    layout_.separator = dialect.separator;
-    width_ = dialect.width;
-    read_first_lines();
-    find_header();
+  TableLayout find(const KnownLayout* known) {
+    layout_.known = known;
+    data_ = find_header(options_, layout_);
+    width_ = layout_.roles.size();
     const int64_t first_number = data_[0].number;
-    layout_.samples_in_columns = options_.transpose || std::ranges::any_of(layout_.headings, names_bins);
+    if (!options_.as_is && layout_.known == nullptr && take_as_long()) return std::move(layout_);
+    find_orientation();
     if (layout_.samples_in_columns && !options_.labels.empty()) {
-      std::erase_if(data_, [&](const Line& line) { return line[0] == options_.labels; });
+      std::erase_if(data_, [&](const TableLine& line) { return line[0] == options_.labels; });
     }
-    layout_.roles.assign(width_, ColumnRole::value);
     take_chosen_columns();
-    find_names();
+    if (layout_.known_by_header) follow_known_layout();
+    if (!options_.as_is && !has(ColumnRole::name)) skip_row_numbers();
+    if (!has(ColumnRole::name)) find_names();
     if (!layout_.samples_in_columns) find_labels();
     find_text_columns();
     find_total_column();
     if (value_columns().empty()) fail(first_number, "no column holds plain numbers; give a table of counts");
+    refuse_if_long(first_number);
     doubt_orientation();
     doubt_first_column();
+    doubt_numbers_among_text();
     return std::move(layout_);
   }
 
@@ -73,12 +51,6 @@ class LayoutFinder {
   bool headed() const { return !layout_.headings.empty(); }
   bool has(ColumnRole role) const { return std::ranges::count(layout_.roles, role) > 0; }
 
-  template <class Test>
-  bool any_cell(size_t column, Test test, size_t from_line = 0) const {
-    return std::any_of(data_.begin() + std::min(from_line, data_.size()), data_.end(),
-                       [&](const Line& line) { return static_cast<bool>(test(line[column])); });
-  }
-
   std::vector<size_t> value_columns() const {
     std::vector<size_t> columns;
     for (size_t column = 0; column < width_; ++column) {
@@ -87,111 +59,88 @@ class LayoutFinder {
     return columns;
   }
 
-  void read_first_lines() {
-    RecordReader reader(options_.path, layout_.separator);
-    for (size_t cells = 0; data_.size() < 200 && (data_.size() < 4 || cells < (1 << 18)) && reader.next();) {
-      Line line{reader.file().line_number(), reader.is_comment(), {reader.fields().begin(), reader.fields().end()}};
-      cells += line.cells.size();
-      if (!data_.empty()) {
-        if (!line.comment) data_.push_back(std::move(line));
-      } else if (line.comment) {
-        if (!line[0].starts_with("#q2:") && !(comment_ && names_bins((*comment_)[0]))) comment_ = std::move(line);
-      } else if (is_title(line)) {
-        layout_.first_data_line = line.number + 1;
-        if (line[0].starts_with("sep=")) continue;
-        if (!title_ || line.filled() > 1) title_ = std::move(line);
-      } else {
-        data_.push_back(std::move(line));
+  void note(std::string_view text) { layout_.notes.push_back(fmt::format("{}: {}", options_.path, text)); }
+
+  bool take_as_long() {
+    const std::optional<LongColumns> columns = find_long_columns(layout_.headings, data_);
+    if (!columns) return false;
+    take_chosen_columns();
+    for (const size_t column : {columns->sample, columns->bin, columns->count}) {
+      if (layout_.roles[column] == ColumnRole::value) continue;
+      layout_.roles.assign(width_, ColumnRole::value);  // the user has another use for it
+      return false;
+    }
+    std::vector<std::string> others;
+    for (const size_t column : value_columns()) {
+      if (column == columns->sample || column == columns->bin || column == columns->count) continue;
+      if (names_labels(layout_.headings[column]) && !has(ColumnRole::label)) {
+        layout_.roles[column] = ColumnRole::label;
+      } else if (!layout_.headings[column].empty()) {
+        others.push_back(layout_.headings[column]);
       }
     }
-    if (data_.empty() && comment_) fail(comment_->number, "no rows of numbers follow this line");
-    if (width_ < 2 || data_.empty()) {
-      throw InputError(fmt::format(
-          "{} is in no format that aitch reads: as a table, it lacks rows of two or more values, separated by commas, "
-          "semicolons, tabs or spaces",
-          options_.path));
-    }
+    note(fmt::format(
+        "it is read as a long table, with samples in {}, bins in {} and counts in {}{}; `as_is` switches this off",
+        shown(layout_.headings[columns->sample]), shown(layout_.headings[columns->bin]),
+        shown(layout_.headings[columns->count]), others.empty() ? "" : ", and without " + shown(others)));
+    layout_.long_columns = columns;
+    return true;
   }
 
-  bool is_title(const Line& line) const {
-    return line.filled() < 2 || line.cells.size() + 1 < width_ || (2 * line.filled() < width_ && !has_number(line));
+  void refuse_if_long(int64_t line) const {
+    if (value_columns().size() > 1 || !has(ColumnRole::name) || !has(ColumnRole::text)) return;
+    fail(line,
+         "there is one column of numbers; if this is a long table, with a line for each sample and bin, head its "
+         "columns 'sample', 'bin' and 'count'");
   }
 
-  static bool has_number(const Line& line) {
-    return std::ranges::any_of(line.cells, [](std::string_view cell) { return parse_cell(cell).has_value(); });
+  void find_orientation() {
+    if (!options_.as_is && layout_.known == nullptr) {
+      std::vector<std::string> names;
+      for (const TableLine& line : data_) names.emplace_back(line[0]);
+      layout_.known = layout_of_bins(names);
+    }
+    layout_.fixed_sides = (layout_.known != nullptr && layout_.known->samples_in_columns) ||
+                          std::ranges::any_of(layout_.headings, names_bins);
+    layout_.samples_in_columns = options_.transpose || layout_.fixed_sides;
   }
 
-  void find_header() {
-    if (comment_ && layout_.separator == ' ' && (*comment_)[0] == "#") comment_->cells.erase(comment_->cells.begin());
-    const bool commented = comment_ && comment_->cells.size() == width_ && options_.header != "no";
-    const bool from_qiime = commented && (names_bins((*comment_)[0]) || names_samples((*comment_)[0]));
-    if (!from_qiime && (options_.header == "yes" || (options_.header == "auto" && starts_with_header()))) {
-      take_header(data_[0]);
-      data_.erase(data_.begin());
-    } else if (from_qiime || (commented && !has_number(*comment_))) {  // or as numpy.savetxt writes it
-      take_header(*comment_);
-    }
-    if (!title_) return;
-    if (!headed() && (title_->filled() > 1 || has_number(*title_))) {
-      fail(title_->number, fmt::format("there are {} values here, and {} columns in the lines below; complete or "
-                                       "remove the line",
-                                       title_->filled(), width_));
-    }
-    warn(fmt::format("line {} ({}) is left out as a title", title_->number, shown((*title_)[0])));
-  }
-
-  void take_header(const Line& line) {
-    if (!line.comment && data_.size() == 1) fail(line.number, "there is a header, but no rows of numbers follow it");
-    std::vector<std::string>& headings = layout_.headings = line.cells;
-    if (line.comment && !names_bins(headings[0]))
-      headings[0] = trimmed(std::string_view(headings[0]).substr(headings[0].starts_with('#')));
-    if (headings.size() + 1 == width_ && any_cell(width_ - 1, [](auto cell) { return !cell.empty(); })) {
-      headings.insert(headings.begin(), "");  // R gives the row names no heading
-    }
-    while (headings.size() > width_ && headings.back().empty()) headings.pop_back();
-    if (headings.size() > width_) {
-      fail(line.number,
-           fmt::format("the header has {} columns, and the lines below {}; make them agree", headings.size(), width_));
-    }
-    headings.resize(width_);
-    layout_.first_data_line = std::max(layout_.first_data_line, line.number + 1);
-  }
-
-  bool starts_with_header() {
-    const Line& first = data_[0];
-    if (names_samples(first[0]) || names_bins(first[0]) || suggests_bins(first[0]) || !has_number(first)) return true;
-    const bool names_below = !any_cell(0, is_all_numeric, 1);
-    if (names_below && (first[0].empty() || first.cells.size() + 1 == width_)) return true;
-    std::vector<double> numbers;
-    size_t words = 0;
-    for (size_t column = 0; column < width_; ++column) {
-      if (const auto number = parse_cell(first[column])) {
-        numbers.push_back(*number);
-      } else if (!is_missing(first[column]) && !is_all_numeric(first[column]) && any_cell(column, parse_cell, 1)) {
-        ++words;
+  void follow_known_layout() {
+    const KnownLayout& known = *layout_.known;
+    const Pattern names(known.names), descriptions(known.descriptions), others(known.other_columns);
+    for (const size_t column : value_columns()) {
+      const std::string heading = plain_word(layout_.headings[column]);
+      if (!has(ColumnRole::name) && (*known.names == 0 ? column == 0 : names.matches(heading))) {
+        layout_.roles[column] = ColumnRole::name;
+      } else if (descriptions.matches(heading)) {
+        layout_.roles[column] = ColumnRole::description;
+      } else if (others.matches(heading)) {
+        layout_.roles[column] = ColumnRole::skipped;
+        layout_.other_columns.push_back(layout_.headings[column]);
       }
     }
-    if (words >= numbers.size() || names_labels(first[0]) || names_labels(first.cells.back()) ||
-        names_taxonomy(first.cells.back()))
-      return true;
-    const bool rising = std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
-    const bool counting = rising && numbers[0] <= 1 && numbers.back() == numbers[0] + (numbers.size() - 1.0);
-    if (counting && first[0].empty() && numbers[0] == 0) return true;  // as pandas writes an array
-    if (counting && numbers.size() >= 8) {
-      warn(fmt::format("line {} numbers the columns, and is taken as the header; if it is data, give `{}header` no",
-                       first.number, options_.setting_prefix));
-      return true;
+  }
+
+  /// As R, pandas and MALLET write them before the real names.
+  void skip_row_numbers() {
+    if (width_ < 3 || data_.size() < 2 || layout_.roles[0] != ColumnRole::value ||
+        layout_.roles[1] != ColumnRole::value)
+      return;
+    if (!holds_words(1) || any_cell(data_, 0, [](auto cell) { return !parse_index(cell); })) return;
+    if (headed()) {
+      const std::string& heading = layout_.headings[1];
+      const bool names = names_samples(heading) || names_bins(heading) || suggests_bins(heading);
+      if (!names || !is_one_of(layout_.headings[0], {"", "unnamed0", "x"})) return;
+    } else {
+      std::set<std::string_view> names;
+      const int64_t first = *parse_index(data_[0][0]);
+      for (const TableLine& line : data_) {
+        if (first > 1 || parse_index(line[0]) != first + std::ssize(names) || !names.insert(line[1]).second) return;
+      }
     }
-    const size_t suspicious = counting && numbers[0] == 0 ? 3 : parse_cell(first[0]) ? 8 : 5;
-    // Such as "patient" above "P01" and "P02".
-    const bool odd_name =
-        names_below && data_.size() > 2 && !has_digit(first[0]) && !any_cell(0, std::not_fn(has_digit), 1);
-    if (words > 0 || odd_name || first[0].empty() || (rising && numbers.size() >= suspicious)) {
-      fail(first.number,
-           fmt::format("this line could be data or the columns' names; give `{0}header` yes or `{0}header` no",
-                       options_.setting_prefix));
-    }
-    return false;
+    layout_.roles[0] = ColumnRole::skipped;
+    layout_.roles[1] = ColumnRole::name;
+    note("column 1 numbers the lines and is left out, and column 2 names them; `as_is` switches this off");
   }
 
   /// By heading, or by number from 1.
@@ -213,7 +162,8 @@ class LayoutFinder {
   }
 
   bool holds_words(size_t column) const {
-    return !any_cell(column, is_all_numeric) && any_cell(column, [](auto cell) { return !is_missing(cell); });
+    return !any_cell(data_, column, is_all_numeric) &&
+           any_cell(data_, column, [](auto cell) { return !is_missing(cell); });
   }
 
   void find_names() {
@@ -225,7 +175,7 @@ class LayoutFinder {
       // Among word counts, "name" and "id" are bins like any other.
       if (column > 0) return names_bins(heading) || (names_samples(heading) && holds_words(column));
       return names_samples(heading) || names_bins(heading) ||
-             (heading.empty() && any_cell(0, [](auto cell) { return !cell.empty(); })) ||
+             (heading.empty() && any_cell(data_, 0, [](auto cell) { return !cell.empty(); })) ||
              (layout_.samples_in_columns && suggests_bins(heading));
     };
     auto found = std::ranges::find_if(free, announces_names);
@@ -254,8 +204,8 @@ class LayoutFinder {
     for (const size_t column : value_columns()) {
       const std::string heading = headed() ? layout_.headings[column] : "";
       const bool taxonomy = names_taxonomy(heading);
-      if (any_cell(column, starts_like_number) && !(taxonomy && layout_.samples_in_columns)) continue;
-      const bool blank = !any_cell(column, [](auto cell) { return !cell.empty(); });
+      if (any_cell(data_, column, starts_like_number) && !(taxonomy && layout_.samples_in_columns)) continue;
+      const bool blank = !any_cell(data_, column, [](auto cell) { return !cell.empty(); });
       if (layout_.samples_in_columns && (has_taxonomy ? taxonomy : holds_words(column))) {
         layout_.roles[column] = ColumnRole::description;
         if (!taxonomy) warn(layout_.column_name(column) + " holds text, and is taken to describe the bins");
@@ -274,7 +224,7 @@ class LayoutFinder {
     const std::vector<size_t> columns = value_columns();
     if (!headed() || columns.size() < 3) return;
     for (const size_t total : {columns.front(), columns.back()}) {
-      const auto adds_up = [&](const Line& line) {
+      const auto adds_up = [&](const TableLine& line) {
         double sum = 0;
         for (const size_t column : columns) sum += parse_cell(line[column]).value_or(0);
         return std::abs(sum - 2 * parse_cell(line[total]).value_or(0)) <= 0.005 * sum;
@@ -297,8 +247,9 @@ class LayoutFinder {
   }
 
   void doubt_first_column() {
+    if (layout_.known_by_header) return;
     const size_t column = value_columns()[0];
-    const auto falls = [&](const Line& above, const Line& below) {
+    const auto falls = [&](const TableLine& above, const TableLine& below) {
       return parse_cell(below[column]).value_or(0) <= parse_cell(above[column]).value_or(0);
     };
     const bool rising = data_.size() >= 8 && std::ranges::adjacent_find(data_, falls) == data_.end();
@@ -309,11 +260,34 @@ class LayoutFinder {
         layout_.column_name(column), options_.setting_prefix, column + 1));
   }
 
+  /// Counts stand together, so a few numbers that text parts from them are likely to be metadata too.
+  void doubt_numbers_among_text() {
+    std::vector<std::vector<size_t>> blocks(1);
+    for (size_t column = 0; column < width_; ++column) {
+      const ColumnRole role = layout_.roles[column];
+      if (role == ColumnRole::value) {
+        blocks.back().push_back(column);
+      } else if (role != ColumnRole::skipped && role != ColumnRole::name && holds_words(column)) {
+        blocks.emplace_back();
+      }
+    }
+    const size_t widest = std::ranges::max_element(blocks, {}, [](const auto& block) { return block.size(); })->size();
+    std::vector<std::string> strays;
+    for (const std::vector<size_t>& block : blocks) {
+      if (4 * block.size() > widest) continue;
+      for (const size_t column : block)
+        strays.push_back(headed() ? layout_.headings[column] : std::to_string(column + 1));
+    }
+    if (strays.empty()) return;
+    warn(fmt::format(
+        "read as counts, though text parts them from the rest: column{} {}; leave out metadata with `{}skip_columns`",
+        strays.size() > 1 ? "s" : "", shown(strays), options_.setting_prefix));
+  }
+
   const ReadOptions& options_;
   TableLayout layout_;
   size_t width_ = 0;
-  std::optional<Line> comment_, title_;  // above the table
-  std::vector<Line> data_;
+  std::vector<TableLine> data_;
 };
 
 }  // namespace
@@ -323,7 +297,9 @@ std::string TableLayout::column_name(size_t column) const {
   return fmt::format("column {} ({})", column + 1, shown(headings[column]));
 }
 
-TableLayout find_layout(const ReadOptions& options) { return LayoutFinder(options).find(); }
+TableLayout find_layout(const ReadOptions& options, const KnownLayout* known) {
+  return LayoutFinder(options).find(known);
+}
 
 std::optional<double> parse_cell(std::string_view cell) {
   if (const auto value = parse_number(cell)) return value;
@@ -340,6 +316,11 @@ bool starts_like_number(std::string_view cell) {
   }
   const size_t first = cell.find_first_not_of("+-.,$(<>~' ");
   return first != std::string_view::npos && is_digit(cell[first]);
+}
+
+bool is_all_numeric(std::string_view cell) {
+  return parse_cell(cell) || (starts_like_number(cell) &&
+                              cell.find_first_not_of("0123456789.,' %$\xC2\xA0\xE2\x80\xAF") == std::string_view::npos);
 }
 
 bool names_total(std::string_view cell) {

@@ -2,6 +2,7 @@
 
 #include "io/bins.hpp"
 #include "io/classes.hpp"
+#include "io/content_checks.hpp"
 #include "io/open_table.hpp"
 
 namespace aitch {
@@ -9,11 +10,13 @@ namespace aitch {
 Dataset open_dataset(const Context& context, const DatasetOptions& options, const ExpectedBins* expected) {
   InputTable table = open_table(context, options);
   warn_if_logged(context, *table.source);
+  warn_of_repeated_names(context, table, !options.labels_file.empty());
   fit_bins(context, table, expected, options);
   attach_labels_file(context, options, table);
 
   Dataset dataset{std::move(table.source), std::move(table.bins)};
   dataset.class_names = Classes(context, table.labels, &dataset.labels).names();
+  dataset.reading = std::move(table.reading);
   dataset.has_sample_names = table.sample_names != nullptr;
   context.comm.agree([&] {
     if (table.sample_names) dataset.sample_names = table.sample_names->read(context.comm.share(dataset.source->rows()));

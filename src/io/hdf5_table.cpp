@@ -97,11 +97,27 @@ struct Layout {
   std::string descriptions = "feature_descriptions";
   std::string label_columns;        // a group
   std::vector<double> fixed_shape;  // bins and samples, if the format stores samples as compressed columns
+  std::string bin_kinds;
+  bool dense_columns = false;  // whether samples are the columns of a dense matrix that is mostly zeros
 };
 
 std::string index_of(const File& file, const std::string& frame) {
   const std::string index = file.text_attribute("_index", frame);
   return frame + "/" + (index.empty() ? "_index" : index);
+}
+
+std::string first_of(const File& file, const std::string& group, std::initializer_list<const char*> names) {
+  const auto* found = std::ranges::find_if(names, [&](const char* name) { return file.has(group + name); });
+  return found == names.end() ? "" : group + *found;
+}
+
+/// A list of names, or the index of one of the tables of records in which AnnData before 0.7 kept them.
+LabelColumn open_names(const File& file, const std::string& list, const char* old_frame) {
+  if (file.has(list)) return open_column(file, list);
+  std::optional<Array> index = old_frame == nullptr ? std::nullopt : file.field(old_frame, "index");
+  if (!index) return {};
+  std::string origin = index->name();
+  return {std::make_shared<ListColumn>(std::move(*index), std::nullopt, false), std::move(origin)};
 }
 
 Layout find_layout(const File& file, const DatasetOptions& options) {
@@ -120,7 +136,18 @@ Layout find_layout(const File& file, const DatasetOptions& options) {
             group + (old ? "/genes" : "/features/id"),
             group + (old ? "/gene_names" : "/features/name"),
             "",
-            {shape.begin(), shape.end()}};
+            {shape.begin(), shape.end()},
+            group + "/features/feature_type"};
+  }
+  if (!options.as_is && file.has("matrix") && file.is_group("row_attrs") && file.is_group("col_attrs")) {  // Loom
+    if (!matrix.empty() && !file.has(matrix)) matrix = "layers/" + matrix;
+    const std::string bins = first_of(file, "row_attrs/", {"Accession", "Gene", "var_names", "gene_names"});
+    return {.matrix = matrix.empty() ? "matrix" : matrix,
+            .sample_names = first_of(file, "col_attrs/", {"CellID", "obs_names", "cell_names"}),
+            .bin_names = bins,
+            .descriptions = bins == "row_attrs/Accession" ? "row_attrs/Gene" : "",
+            .label_columns = "col_attrs",
+            .dense_columns = true};
   }
   if (matrix.empty()) matrix = "X";
   if (!file.is_group("obs")) return layout;
@@ -160,6 +187,8 @@ std::unique_ptr<RowSource> open_matrix(const File& file, const Layout& layout, c
   if (!file.has(matrix) && !others.empty()) {
     throw InputError(fmt::format("{} has no dataset /{}. {}", file.path(), matrix, advice));
   }
+  by_columns = layout.dense_columns;
+  if (by_columns) return open_dense_source(file, matrix, false, cache, advice);
   if (!file.is_group(matrix)) return open_dense_source(file, matrix, options.transpose, cache, advice);
 
   std::vector<double> shape = layout.fixed_shape;
@@ -225,10 +254,21 @@ InputTable open_hdf5_table(const DatasetOptions& options, hdf5::CacheBudget cach
     return list;
   };
   if (options.labels_file.empty()) table.labels = checked(find_labels(file, layout, options, false), true);
-  if (file.has(layout.sample_names)) table.sample_names = checked(open_column(file, layout.sample_names), true).values;
-  if (file.has(layout.bin_names)) {
-    table.bins.names = checked(open_column(file, layout.bin_names), false).values->read(batch_at(0, bins, bins));
+  const char *old_samples = nullptr, *old_bins = nullptr;
+  if (!options.as_is && (layout.matrix == "X" || layout.matrix.starts_with("layers/"))) {
+    old_samples = options.transpose ? "var" : "obs";
+    old_bins = options.transpose ? "obs" : "var";
   }
+  table.sample_names = checked(open_names(file, layout.sample_names, old_samples), true).values;
+  if (const auto names = checked(open_names(file, layout.bin_names, old_bins), false).values) {
+    table.bins.names = names->read(batch_at(0, bins, bins));
+  }
+  if (file.has(layout.bin_kinds)) {
+    table.bin_kinds = checked(open_column(file, layout.bin_kinds), false).values->read(batch_at(0, bins, bins));
+  }
+  table.is_own = !file.text_attribute("aitch_version").empty() && !options.transpose;
+  table.fixed_sides = layout.dense_columns || !layout.fixed_shape.empty();
+  table.reading.samples_in_columns = table.fixed_sides || options.transpose;
   if (!table.bins.names.empty() && file.has(layout.descriptions)) {
     const Array descriptions = file.array(layout.descriptions);
     require_length(descriptions.name(), descriptions.rows(), false, rows, bins, options);

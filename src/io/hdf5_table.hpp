@@ -5,9 +5,10 @@
 
 namespace aitch {
 
-// aitch's own corpora, plain HDF5, AnnData, BIOM 2 and 10x's HDF5. Nothing is collective; everything throws InputError.
+// aitch's own corpora, plain HDF5, AnnData, BIOM 2, Loom and 10x's HDF5. Nothing is collective; all throw InputError.
 
-/// If the matrix is sparse and stored bin by bin, `by_columns` is set, and the source's rows are the table's bins.
+/// If the matrix is mostly zeros and stored bin by bin, `by_columns` is set, and the source's rows are the table's
+/// bins.
 InputTable open_hdf5_table(const DatasetOptions& options, hdf5::CacheBudget cache, bool& by_columns);
 
 /// The labels in `options.labels_file`, and the names of their samples, if it has any.

@@ -21,6 +21,14 @@ struct InputTable {
   bool raw_indices = false;
   std::shared_ptr<const Column> sample_names;  // null if there are none
   LabelColumn labels;
+
+  Reading reading;
+  bool is_own = false;       // whether aitch wrote it, and so has checked it before
+  bool fixed_sides = false;  // whether the file says which way it lies
+  // For choose_bins; as in Contents.
+  const KnownLayout* layout = nullptr;
+  bool known_by_header = false;
+  std::vector<std::string> other_columns, bin_kinds;
 };
 
 /// Refuses a list that does not have one entry for each row (or bin) of a table, and says if the other way round fits.

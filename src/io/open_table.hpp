@@ -10,7 +10,4 @@ InputTable open_table(const Context& context, const DatasetOptions& options);
 /// Collective. Gives the table the labels of `options.labels_file`, if there is one.
 void attach_labels_file(const Context& context, const DatasetOptions& options, InputTable& table);
 
-/// Collective. Warns if the first rows look like logarithms.
-void warn_if_logged(const Context& context, const RowSource& source);
-
 }  // namespace aitch

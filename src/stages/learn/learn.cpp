@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "simplex/aitchison.hpp"
+#include "stages/learn/used_bins.hpp"
 
 namespace aitch {
 namespace {
@@ -12,10 +13,8 @@ size_t chains_for_direction(size_t bins) {
   return std::min(default_chains(bins), std::max<size_t>(16, std::bit_floor((size_t{1} << 20) / bins)));
 }
 
-}  // namespace
-
-LearnedModel learn_metric(const Context& context, Corpus& corpus, const LearnPlan& settings) {
-  const auto phase = context.monitor.phase("learn");
+/// Collective.
+LearnedModel learn_on_every_bin(const Context& context, Corpus& corpus, const LearnPlan& settings) {
   LearnedModel model;
   if (settings.selection && settings.selection->criterion != Criterion::labels) {
     model.too_small = too_small_to_select(corpus.survey().statistics);
@@ -38,8 +37,26 @@ LearnedModel learn_metric(const Context& context, Corpus& corpus, const LearnPla
 
   if (settings.selection && !model.too_small) {
     model.selection = select_metric(context, corpus, model.metric, *settings.selection);
-    model.metric = model.selection->metric;
+    model.metric = std::move(model.selection->metric);
   }
+  return model;
+}
+
+}  // namespace
+
+LearnedModel learn_metric(const Context& context, Corpus& corpus, const LearnPlan& settings) {
+  const auto phase = context.monitor.phase("learn");
+  const CorpusStatistics& statistics = corpus.survey().statistics;
+  // The published methods are defined on the whole simplex.
+  if (settings.method != "auto" || !UsedBins::pays(corpus.source(), statistics)) {
+    return learn_on_every_bin(context, corpus, settings);
+  }
+  const UsedBins used(corpus.source(), statistics);
+  Monitor silent(context.comm);  // empty rows have been reported
+  const Context quiet{context.comm, silent, context.checkpoint, context.seed, context.memory_bytes};
+  Corpus narrow(quiet, used);
+  LearnedModel model = learn_on_every_bin(context, narrow, settings);
+  used.widen(model);
   return model;
 }
 

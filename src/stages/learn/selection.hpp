@@ -41,7 +41,7 @@ struct GuardResult {
 struct Selection {
   Metric selected;  // before refinement
   Metric refined;   // before the guard
-  Metric metric;    // the result
+  Metric metric;    // the result, which learn_metric moves out
   size_t rows = 0;
   size_t trials = 0;
   std::vector<TriedMove> moves;      // the first is Fisher itself

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "core/error.hpp"
+#include "formats/input_file.hpp"
+#include "formats/text.hpp"
+
+namespace aitch {
+
+/// "1,200" and "1.200" each have two readings. The rest of the file must settle which is meant.
+class DecimalMarks {
+ public:
+  void add(std::string_view cell, const InputFile& file) {
+    const size_t place = std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; }) - cell.begin();
+    if (place == cell.size()) {
+      whole_numbers_ = true;
+      return;
+    }
+    if (first_.empty()) {
+      first_ = cell;
+      first_line_ = file.line_number();
+      mark_ = cell[place];
+    }
+    if (cell[place] != mark_) {
+      file.fail(fmt::format("{} and {} (line {}) mix points and commas; save the numbers with no thousands separator",
+                            shown(cell), shown(first_), first_line_));
+    }
+    settled_ = settled_ || place < 1 || place > 3 || cell[0] == '0' || cell.size() != place + 4;
+  }
+
+  void finish(const std::string& path, char separator, std::vector<std::string>& warnings) const {
+    if (first_.empty() || settled_) return;
+    const std::string doubt = fmt::format("{}, line {}: {} could have a decimal mark or a thousands separator", path,
+                                          first_line_, shown(first_));
+    if (mark_ == ',' || separator == ';') {
+      throw InputError(doubt + "; save the table with no thousands separator, or with decimal points and tabs");
+    }
+    if (whole_numbers_ && separator != ',') warnings.push_back(doubt + ", and is read as a decimal");
+  }
+
+ private:
+  std::string first_;
+  int64_t first_line_ = 0;
+  char mark_ = '.';
+  bool settled_ = false, whole_numbers_ = false;
+};
+
+}  // namespace aitch
