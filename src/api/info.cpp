@@ -8,6 +8,7 @@
 #include "api/jobs.hpp"
 #include "api/result_folder.hpp"
 #include "core/settings.hpp"
+#include "formats/text.hpp"
 #include "io/hdf5.hpp"
 #include "io/result_reader.hpp"
 #include "parallel/memory.hpp"
@@ -110,6 +111,20 @@ void describe_result(Job& job, const std::string& path) {
   say_values(job, summary, "");
 }
 
+/// Collective. Which way the file lies, the first names on each side, and what was made of its layout.
+void say_reading(Job& job, Input& input) {
+  constexpr int64_t names_shown = 4;
+  const Dataset& dataset = input.dataset();
+  say_field(job, "Samples", dataset.reading.samples_in_columns ? "the columns of the file" : "the rows of the file");
+  std::vector<int64_t> rows(std::min(names_shown, dataset.source->rows()));
+  std::iota(rows.begin(), rows.end(), 0);
+  if (dataset.has_sample_names) say_field(job, "First samples", shown(input.row_names(rows)));
+  const std::span<const std::string> bins = dataset.bins.names;
+  if (!bins.empty()) say_field(job, "First bins", shown(bins.first(std::min<size_t>(names_shown, bins.size()))));
+  if (bins.size() > names_shown) say_field(job, "Last bin", shown(bins.back()));
+  for (const std::string& note : dataset.reading.notes) say_field(job, "Note", note);
+}
+
 void say_memory(Job& job, const RowSource& source, size_t k, size_t clusters) {
   const size_t budget = job.context().memory_bytes * job.comm().ranks_in_process();
   say_field(job, "Memory",
@@ -173,6 +188,7 @@ class InfoJob {
     say_field(job, "Kind", source.sparse() ? "corpus, sparse" : "corpus, dense");
     say_field(job, "Rows", fmt::format("{}{}", source.rows(), dataset.has_sample_names ? ", named" : ""));
     say_field(job, "Bins", fmt::format("{}{}", source.bins(), dataset.bins.names.empty() ? "" : ", named"));
+    say_reading(job, input);
     const int64_t labelled = job.comm().sum(std::ranges::count_if(dataset.labels, [](int32_t l) { return l >= 0; }));
     say_field(
         job, "Labels",
@@ -191,6 +207,7 @@ class InfoJob {
                           survey.statistics.smallest_positive, survey.largest_value));
     say_field(job, "Empty rows", fmt::to_string(source.rows() - survey.positions.total()));
     say_field(job, "Unused bins", fmt::to_string(std::ranges::count(rows_using_bin, 0)));
+    for (const std::string& warning : job.monitor().warnings()) say_field(job, "Doubt", warning);
   }
 
   InfoRequest request_;

@@ -150,7 +150,7 @@ std::vector<std::string> files_read_for(const std::string& path) {
   }
   try {
     const Format format = detect_format(files[0]);
-    if (format != Format::matrix_market && format != Format::docword) return files;
+    if (format != Format::matrix_market && format != Format::docword && format != Format::npz) return files;
   } catch (const InputError&) {
     return files;  // opening it reports the fault
   }

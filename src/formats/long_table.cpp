@@ -11,9 +11,10 @@
 namespace aitch {
 namespace {
 
-bool names_long_samples(std::string_view heading) {
-  return names_samples(heading) || is_one_of(heading, {"doc", "docname", "text", "textid", "file", "filename", "site",
-                                                       "plot", "cellbarcode", "user", "userid", "book"});
+/// Weaker than names_samples: beside a column of samples, "site" is a fact about them.
+bool suggests_samples(std::string_view heading) {
+  return is_one_of(heading, {"doc", "docname", "text", "textid", "file", "filename", "site", "plot", "cellbarcode",
+                             "user", "userid", "book"});
 }
 
 bool names_long_bins(std::string_view heading) {
@@ -47,7 +48,9 @@ std::optional<LongColumns> find_long_columns(std::span<const std::string> headin
   const auto find = [&](auto test) {
     return static_cast<size_t>(std::ranges::find_if(headings, test) - headings.begin());
   };
-  const LongColumns columns{find(names_long_samples), find(names_long_bins), find(names_counts)};
+  const size_t sample = find(names_samples);
+  const LongColumns columns{sample < headings.size() ? sample : find(suggests_samples), find(names_long_bins),
+                            find(names_counts)};
   if (std::max({columns.sample, columns.bin, columns.count}) == headings.size()) return std::nullopt;
   std::set<std::string_view> samples;
   std::set<std::pair<std::string_view, std::string_view>> pairs;

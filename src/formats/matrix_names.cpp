@@ -121,7 +121,8 @@ const NameList* MatrixNames::choose(bool samples, int64_t count, Contents& conte
       throw InputError(fmt::format("{} has {} names for {} {}; it and the matrix are not from one run", list->file.path,
                                    list->lines, count, side));
     }
-    contents.notes.push_back(fmt::format("{}: the {} are named by {}", options_.path, side, file_name(*list)));
+    contents.notes.push_back(fmt::format("{}: the {} are its {}, and {} names them", options_.path, side,
+                                         samples == samples_in_columns_ ? "columns" : "rows", file_name(*list)));
     return list;
   }
   if (!samples && options_.has_bin_names) return nullptr;

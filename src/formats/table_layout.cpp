@@ -88,7 +88,8 @@ class LayoutFinder {
   }
 
   void refuse_if_long(int64_t line) const {
-    if (value_columns().size() > 1 || !has(ColumnRole::name) || !has(ColumnRole::text)) return;
+    if (layout_.samples_in_columns || value_columns().size() > 1 || !has(ColumnRole::name) || !has(ColumnRole::text))
+      return;
     fail(line,
          "there is one column of numbers; if this is a long table, with a line for each sample and bin, head its "
          "columns 'sample', 'bin' and 'count'");

@@ -12,7 +12,7 @@ OTHER = np.random.default_rng(1).integers(20, 60, 12)
 
 
 def table(aitch, counts=COUNTS, samples=SAMPLES, bins=BINS):
-    rows = [["", *bins], *([name, *row] for name, row in zip(samples, counts))]
+    rows = [["", *bins], *([name, *row] for name, row in zip(samples, counts, strict=True))]
     return save(aitch, "table.csv", "".join(",".join(map(str, row)) + "\n" for row in rows))
 
 
@@ -42,7 +42,7 @@ def test_a_bin_that_is_no_count_is_named_and_its_remedy_works(aitch, name, colum
 def test_metadata_among_taxa_or_behind_text_is_named(aitch):
     taxa = [f"k__A;p__{name}" for name in BINS[:-1]]
     assert "'salt' stands among lineages" in convert(aitch, table(aitch, bins=[*taxa, "salt"])).messages
-    rows = [[*row, "wet", other] for row, other in zip(COUNTS, OTHER)]
+    rows = [[*row, "wet", other] for row, other in zip(COUNTS, OTHER, strict=True)]
     assert "column 'salt'" in convert(aitch, table(aitch, rows, bins=[*BINS, "soil", "salt"])).messages
 
 
@@ -70,6 +70,9 @@ def test_repeated_names_are_named(aitch):
         messages = convert(aitch, table(aitch, samples=[*SAMPLES[:-1], "s0"]), ranks=ranks).messages
         assert "names repeat, such as 's0'" in messages
     assert "names repeat" in convert(aitch, table(aitch), "table.csv").messages
+    many = [f"s{row % 199}" for row in range(200)]
+    rare = convert(aitch, table(aitch, histograms(200, 10)[0], many)).messages
+    assert "names repeat" in rare and "warning" not in rare
     assert "one bin is named 'b0'" in convert(aitch, table(aitch, bins=[*BINS[:-1], "b0"])).messages
 
 
@@ -99,5 +102,11 @@ def test_logarithms_point_to_the_counts_in_the_same_file(aitch):
 def test_info_shows_how_a_file_is_read(aitch):
     save(aitch, "table.csv", ",oak,oak\ng1,1,2\ng2,3,4\n__no_feature,5,6\n")
     output = aitch("info", "table.csv", ranks=2).stdout
-    for words in ["columns of the file", "'oak', 'oak'", "'g1', 'g2'", "without 1 bin ('__no_feature')", "names repeat"]:
+    for words in [
+        "columns of the file",
+        "'oak', 'oak'",
+        "'g1', 'g2'",
+        "without 1 bin ('__no_feature')",
+        "names repeat",
+    ]:
         assert words in output

@@ -18,8 +18,8 @@ MATRIX = sp.coo_matrix(COUNTS)
 
 def by_bins(header, line="{name},{counts}", end=""):
     """A table with a line for each bin."""
-    columns = [",".join(map(str, column)) for column in zip(*COUNTS)]
-    lines = [line.format(name=name, counts=counts) for name, counts in zip(BINS, columns)]
+    columns = [",".join(map(str, column)) for column in zip(*COUNTS, strict=True)]
+    lines = [line.format(name=name, counts=counts) for name, counts in zip(BINS, columns, strict=True)]
     return "\n".join([f"{header},oak,elm,ash", *lines, end])
 
 
@@ -38,8 +38,8 @@ LAYOUTS = {  # by a word of the announcement
     "Bracken": by_bins("name,taxonomy_id,taxonomy_lvl,oak_frac", "{name},562,G,0.25,{counts}"),
     "GCT": by_bins("#1.2\n4,3\nName,Description", "{name},7,{counts}"),
     "numbers the lines": by_samples(",sample", "{number},{name},{counts}"),
-    "long table": "document,year,word,n\n"
-    + "".join(f"{SAMPLES[i]},1999,{BINS[j]},{COUNTS[i][j]}\n" for i in range(3) for j in range(4)),
+    "long table": "site,document,word,n\n"
+    + "".join(f"north,{SAMPLES[i]},{BINS[j]},{COUNTS[i][j]}\n" for i in range(3) for j in range(4)),
 }
 SPELLINGS = {
     "commas": lambda text: text,
@@ -128,7 +128,7 @@ def test_a_square_matrix_with_names_either_way_gets_a_warning(aitch):
 def test_kinds_of_features_and_patterns_choose_bins(aitch):
     scipy.io.mmwrite(aitch.folder / "matrix.mtx", MATRIX.T)
     kinds = ["Gene Expression", "Antibody Capture"] * 2
-    save(aitch, "features.tsv", lines(map("\t".join, zip(BINS, ["MT-A", "CD4", "MT-B", "CD8"], kinds))))
+    save(aitch, "features.tsv", lines(map("\t".join, zip(BINS, ["MT-A", "CD4", "MT-B", "CD8"], kinds, strict=True))))
     for options, kept in [
         ([], [0, 2]),
         (["--as-is"], [0, 1, 2, 3]),
@@ -205,7 +205,10 @@ def test_remarks_may_hold_a_quote_and_lda_c_has_no_labels(aitch):
 
 
 def test_biom_as_python_and_r_write_it(aitch):
-    columns = [{"id": [name], "metadata": {"ph": ph}} for name, ph in zip(['N"aN', "b", "c"], [7, float("nan"), 5])]
+    columns = [
+        {"id": [name], "metadata": {"ph": ph}}
+        for name, ph in zip(['N"aN', "b", "c"], [7, float("nan"), 5], strict=True)
+    ]
     table = {"matrix_type": ["dense"], "shape": [4, 3], "rows": [{"id": [name]} for name in BINS], "columns": columns}
     save(aitch, "t.biom", json.dumps(table | {"data": np.transpose(COUNTS).tolist()}))
     corpus = convert(aitch, "t.biom", "--labels", "ph")

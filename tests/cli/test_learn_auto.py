@@ -140,3 +140,16 @@ def test_run_finishes_on_a_few_wide_rows(aitch):
     assert "too few rows to learn" in done.stdout and is_fisher(*aitch.read("out/model.h5", "alpha", "lambda"))
     assert any("warning" in line and "components" in line and "64" in line for line in done.stderr.splitlines())
     assert aitch.read("out/neighbors.h5", "projection/mean").size <= 33
+
+
+def test_bins_that_no_row_uses_do_not_change_what_is_learned(aitch):
+    """Hashed into a million bins, the rows give the weights that they give beside a single unused bin."""
+    counts = sp.csr_matrix(histograms(600, 40, depth=30)[0])
+    places = 1 + 26000 * np.arange(40)
+    for name, bins, indices in [("narrow", 41, counts.indices + 1), ("wide", 1 << 20, places[counts.indices])]:
+        aitch.corpus(sp.csr_matrix((counts.data, indices, counts.indptr), shape=(600, bins)))
+        aitch("learn", "corpus.h5", "-o", f"{name}.h5", ranks=2)
+    for dataset in ("lambda", "fitted/lambda"):
+        narrow, wide = aitch.read("narrow.h5", dataset), aitch.read("wide.h5", dataset)
+        assert np.isclose(wide.sum(), 1) and len(set(np.delete(wide, places))) == 1
+        assert np.allclose(wide[places] / wide[0], narrow[1:] / narrow[0])

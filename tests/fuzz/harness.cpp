@@ -5,6 +5,9 @@
 #include <fstream>
 
 #include "core/error.hpp"
+#include "formats/archive.hpp"
+#include "formats/doubts.hpp"
+#include "formats/known_layouts.hpp"
 #include "formats/readers.hpp"
 
 namespace aitch {
@@ -29,6 +32,8 @@ void with_file(std::string_view bytes, Parse parse) {
   if (bytes.size() % 5 == 0) options.labels = "site";
   if (bytes.size() % 7 == 0) options.header = bytes.size() % 2 == 0 ? "yes" : "no";
   if (bytes.size() % 11 == 0) options.skip_columns = {"2"};
+  options.as_is = bytes.size() % 13 == 0;
+  options.unpacking_folder = folder;
   std::ofstream(options.path, std::ios::binary) << bytes;
   try {
     parse(std::make_shared<Spool>(folder, folder, 1024), options);
@@ -54,6 +59,11 @@ void check(const std::shared_ptr<Spool>& spool, const Contents& contents) {
     int32_t previous = -1;
     for (const int32_t bin : counts[row].indices) require(std::exchange(previous, bin) < bin && bin < contents.bins);
   }
+  const std::vector<std::string>& names = contents.bin_names.names;
+  if (contents.layout != nullptr) require(bins_left_out(*contents.layout, names, true).size() == names.size());
+  const auto column = spooled_names(spool);
+  const std::vector<std::string> samples = column ? column->read({0, contents.rows}) : std::vector<std::string>();
+  doubts_about({counts, true, samples, names, "turn it"});
 }
 
 void fuzz_reader(std::string_view bytes, Contents (*read)(Spool&, const ReadOptions&)) {
@@ -81,6 +91,24 @@ void fuzz_array(std::string_view bytes) {
     if (const auto source = open_array_in_place(options)) source->read({0, source->rows()});
   });
   with_file(bytes, [](const auto& spool, const ReadOptions& options) { read_label_array(*spool, options.path); });
+}
+
+void fuzz_archive(std::string_view bytes) {
+  fuzz_reader(bytes, read_npz);
+  with_file(bytes, [](const auto&, const ReadOptions& options) {
+    if (detect_format(options.path) == Format::qza) Archive(options.path).unpack_artifact(options.unpacking_folder);
+  });
+}
+
+/// A form feed parts the list of samples from that of bins.
+void fuzz_names_beside(std::string_view bytes) {
+  with_file(bytes, [&](const auto& spool, const ReadOptions& options) {
+    const size_t cut = std::min(bytes.find('\f'), bytes.size());
+    std::ofstream(options.path) << "%%MatrixMarket matrix coordinate integer general\n2 3 1\n1 2 5\n";
+    std::ofstream(options.path + "_cells.csv") << bytes.substr(0, cut);
+    std::ofstream(options.path + "_genes.tsv") << bytes.substr(std::min(cut + 1, bytes.size()));
+    check(spool, read_matrix_market(*spool, options));
+  });
 }
 
 void fuzz_side_tables(std::string_view bytes) {

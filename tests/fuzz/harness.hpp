@@ -10,6 +10,8 @@ void fuzz_coordinates(std::string_view bytes);
 void fuzz_svmlight(std::string_view bytes);
 void fuzz_biom_json(std::string_view bytes);
 void fuzz_array(std::string_view bytes);
+void fuzz_archive(std::string_view bytes);
+void fuzz_names_beside(std::string_view bytes);
 void fuzz_side_tables(std::string_view bytes);
 
 }  // namespace aitch

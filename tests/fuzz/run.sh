@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 seconds=${1:-300}
 parsers=("${@:2}")
-[ ${#parsers[@]} -gt 0 ] || parsers=(table coordinates svmlight biom_json array side_tables)
+[ ${#parsers[@]} -gt 0 ] || parsers=(table coordinates svmlight biom_json array archive names_beside side_tables)
 
 CXX=${CXX:-clang++-14} cmake -S tests/fuzz -B build/fuzz -G Ninja >/dev/null
 cmake --build build/fuzz
