@@ -24,8 +24,8 @@ std::vector<SizedCluster> number_by_size(Communicator& comm, std::span<int32_t> 
     if (cluster >= 0) ++sizes[cluster];
   }
   comm.sum_in_place(sizes);
-  std::vector<SizedCluster> order;
-  for (int32_t cluster = 0; cluster < count; ++cluster) order.push_back({cluster, sizes[cluster]});
+  std::vector<SizedCluster> order(count);
+  for (int32_t cluster = 0; cluster < count; ++cluster) order[cluster] = {cluster, sizes[cluster]};
   std::ranges::stable_sort(order, std::greater(), &SizedCluster::rows);
   std::vector<int32_t> renumbered(count);
   for (int32_t place = 0; place < count; ++place) renumbered[order[place].former_number] = place;
