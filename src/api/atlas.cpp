@@ -123,8 +123,7 @@ void perform(Job& job, const AtlasRequest& request) {
   if (parts["graph"]["structure"]["clear"] == false) {
     job.monitor().warn(
         "the data has no clear structure: its rows are no more alike than after shuffling each bin, so the clusters "
-        "and "
-        "the map may show only noise and sampling depth");
+        "and the map may show only noise and sampling depth");
   }
   annotate_atlas(job, input, metadata, assignments, folder, parts);
   const Json summary = folder.finish(whole, parts);
