@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "simplex/aitchison.hpp"
+#include "stages/learn/used_bins.hpp"
 
 namespace aitch {
 namespace {
@@ -85,20 +86,29 @@ void FitRecord::say(Job& job) const {
 
 Json weight_changes(Input& input, const Metric& metric) {
   const std::vector<int64_t>& use = input.corpus().survey().statistics.rows_using_bin;
-  const std::vector<double> x = closure(std::vector<double>(use.begin(), use.end()));
-  const std::vector<double> g = perturb(power(x, metric.alpha), metric.lambda);
+  std::vector<size_t> bins;
+  std::vector<double> users, alpha, lambda;
+  for (size_t bin = 0; bin < use.size(); ++bin) {
+    if (use[bin] == 0 && use.size() > many_bins) continue;
+    bins.push_back(bin);
+    users.push_back(static_cast<double>(use[bin]));
+    alpha.push_back(metric.alpha[bin]);
+    lambda.push_back(metric.lambda[bin]);
+  }
+  const std::vector<double> x = closure(users), g = perturb(power(x, alpha), lambda);
   Json changes;
   for (const auto& [name, sign] : {std::pair{"gained", 1}, std::pair{"lost", -1}}) {
     std::vector<std::pair<double, size_t>> ranked;
-    for (size_t bin = 0; bin < x.size(); ++bin) {
-      const double change = x[bin] > 0 ? sign * std::log(g[bin] / x[bin]) : 0;
-      if (change >= 0.01) ranked.emplace_back(-change, bin);
+    for (size_t place = 0; place < x.size(); ++place) {
+      const double change = x[place] > 0 ? sign * std::log(g[place] / x[place]) : 0;
+      if (change >= 0.01) ranked.emplace_back(-change, place);
     }
     std::ranges::sort(ranked);
     ranked.resize(std::min(ranked.size(), bins_listed));
     changes[name] = Json::array();
-    for (const auto& [change, bin] : ranked) {
-      changes[name].push_back({{"bin", bin}, {"name", input.bin_name(bin)}, {"factor", g[bin] / x[bin]}});
+    for (const auto& [change, place] : ranked) {
+      const size_t bin = bins[place];
+      changes[name].push_back({{"bin", bin}, {"name", input.bin_name(bin)}, {"factor", g[place] / x[place]}});
     }
   }
   return changes;

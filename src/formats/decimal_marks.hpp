@@ -14,12 +14,10 @@ namespace aitch {
 /// "1,200" and "1.200" each have two readings. The rest of the file must settle which is meant.
 class DecimalMarks {
  public:
+  void add_whole_number() { whole_numbers_ = true; }
   void add(std::string_view cell, const InputFile& file) {
     const size_t place = std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; }) - cell.begin();
-    if (place == cell.size()) {
-      whole_numbers_ = true;
-      return;
-    }
+    if (place == cell.size()) return add_whole_number();
     if (first_.empty()) {
       first_ = cell;
       first_line_ = file.line_number();

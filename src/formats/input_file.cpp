@@ -17,6 +17,7 @@ namespace aitch {
 namespace {
 
 constexpr size_t read_bytes = size_t{1} << 15;
+constexpr size_t long_line_bytes = size_t{4} << 20;
 
 /// Counts a long line's separators as it arrives, so that one with too many is refused before it is all in memory.
 class SeparatorTally {
@@ -59,6 +60,8 @@ bool InputFile::gzipped() const { return gzdirect(file_.get()) == 0; }
 bool InputFile::fill() {
   if (first_ > 0) std::memmove(buffer_.data(), buffer_.data() + first_, end_ - first_);
   end_ -= std::exchange(first_, 0);
+  // Untouched room costs nothing, while each doubling would leave a copy behind.
+  if (end_ > long_line_bytes) buffer_.reserve(max_line_bytes + 2 * read_bytes);
   if (buffer_.size() < end_ + read_bytes) buffer_.resize(end_ + read_bytes);
   const int count = gzread(file_.get(), buffer_.data() + end_, read_bytes);
   int code = Z_OK;

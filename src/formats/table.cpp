@@ -102,6 +102,11 @@ class TableReader {
       const std::string_view cell = column < fields.size() ? fields[column] : std::string_view();
       switch (layout_.roles[column]) {
         case ColumnRole::value: {
+          if (const auto whole = parse_index(cell)) {  // as nearly all are
+            marks_.add_whole_number();
+            values_.push_back(static_cast<double>(*whole));
+            break;
+          }
           const auto value = parse_cell(cell);
           if (!value || *value < 0) refuse_cell(column, fault_of_count(value ? label_of_number(*value) : cell));
           marks_.add(cell, file());
