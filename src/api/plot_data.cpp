@@ -44,7 +44,7 @@ Points without_unused_bins(Points points) {
   if (!points.sparse || points.bins <= many_bins) return points;
   std::vector<int32_t> used(points.indices.begin(), points.indices.end());
   std::ranges::sort(used);
-  used.erase(std::ranges::unique(used).begin(), used.end());
+  used.erase(std::unique(used.begin(), used.end()), used.end());
   for (int32_t& bin : points.indices) bin = static_cast<int32_t>(std::ranges::lower_bound(used, bin) - used.begin());
   points.bins = used.size();
   return points;

@@ -88,8 +88,8 @@ void warn_of_repeated_names(const Context& context, const InputTable& table, boo
   message.put_array(example);
   for (Message& theirs : comm.all_gather(std::move(message))) example = std::max(example, theirs.take_text());
   const std::string finding = fmt::format("{}: sample names repeat, such as {}", table.source->name(), shown(example));
-  if (!joined && std::ranges::unique(hashes).size() <= hashes.size() / rare_repeats)
-    return context.monitor.note(finding);
+  const size_t repeats = hashes.end() - std::unique(hashes.begin(), hashes.end());
+  if (!joined && repeats <= hashes.size() / rare_repeats) return context.monitor.note(finding);
   context.monitor.warn(finding +
                        ", so labels and results cannot tell those samples apart; make the names unique, or if this is "
                        "a long table, head its columns 'sample', 'bin' and 'count'");
