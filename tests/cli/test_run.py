@@ -69,7 +69,8 @@ def test_repeating_is_safe_and_other_options_need_force(aitch):
 
 def test_a_file_that_is_not_a_result_is_never_replaced_unasked(aitch):
     corpus = aitch.corpus(np.eye(20))
-    assert "--force" in aitch.refusal("knn", corpus, "--metric", "fisher", "-o", corpus)
+    other = aitch.corpus(aitch.read(corpus, "X"), "other.h5")
+    assert "--force" in aitch.refusal("knn", other, "--metric", "fisher", "-o", corpus)
     assert "missing" in aitch.refusal("knn", corpus, "--metric", "fisher", "-o", "nowhere/out.h5")
 
 
