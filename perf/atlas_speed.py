@@ -29,12 +29,16 @@ def compare(name: str, repeats: int) -> dict[str, float]:
             f"{name}: {peer} {seconds[peer]:.1f} s, ARI {adjusted_rand_score(labels, answer.clusters):.3f}", flush=True
         )
     quicker = min(seconds.values())
-    for workers, threads, ranks in (("one core", 1, 1), ("two threads", 2, 1), ("two ranks", 1, 2)):
-        runs = [harness.atlas(path, "--threads", threads, ranks=ranks) for _ in range(repeats)]
-        seconds[workers] = float(np.median([run.seconds for run in runs]))
+    ways = {"one core": (1, 1), "two threads": (2, 1), "two ranks": (1, 2)}
+    rounds = [  # in turn, since a shared host's speed drifts
+        {way: harness.atlas(path, "--threads", threads, ranks=ranks) for way, (threads, ranks) in ways.items()}
+        for _ in range(repeats)
+    ]
+    seconds |= {way: float(np.median([runs[way].seconds for runs in rounds])) for way in ways}
+    ari = rounds[0]["one core"].summary["labels"]["ari"]
     one = seconds["one core"]
     print(
-        f"{name}: aitch {one:.1f} s, ARI {runs[0].summary['labels']['ari']:.3f}; {quicker / one:.1f} times the quicker "
+        f"{name}: aitch {one:.1f} s, ARI {ari:.3f}; {quicker / one:.1f} times the quicker "
         f"peer; two threads give {one / seconds['two threads']:.2f}, two ranks {one / seconds['two ranks']:.2f}",
         flush=True,
     )

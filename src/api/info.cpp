@@ -128,8 +128,9 @@ void say_reading(Job& job, Input& input) {
 void say_memory(Job& job, const RowSource& source, size_t k, size_t clusters) {
   const size_t budget = job.context().memory_bytes * job.comm().ranks_in_process();
   say_field(job, "Memory",
-            fmt::format("the budget is {} a process (`memory`); learn and transform need little",
-                        format_size(static_cast<double>(budget))));
+            fmt::format("the budget is {} {} (`memory`); learn and transform need little",
+                        format_size(static_cast<double>(budget)),
+                        job.comm().ranks_in_process() > 1 ? "for all threads" : "a rank"));
   for (const auto& [stage, need] :
        {std::pair{std::string("atlas"), likeness_memory(source, usual_atlas_neighbors, 0)},
         {fmt::format("knn `k` {}", k), knn_memory(source, nullptr, k)},

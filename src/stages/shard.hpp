@@ -59,6 +59,15 @@ void fetch(Communicator& comm, const Partition& owners, std::span<const T> value
            std::span<T> found, size_t width = 1) {
   const size_t step = divide_up(size_t{1} << 20, width), most_keys = comm.max(std::ssize(keys));
   const Range mine = owners.of(comm.rank());
+  // A table that is smaller than one batch of requests is cheaper to copy whole.
+  if (comm.size() == 1 || owners.total() * width * sizeof(T) <= std::min(most_keys, step) * sizeof(int64_t)) {
+    std::vector<T> copy;
+    if (comm.size() > 1) values = copy = comm.concatenate(values.first(mine.size() * width));
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (keys[i] >= 0) std::copy_n(&values[keys[i] * width], width, &found[i * width]);
+    }
+    return;
+  }
   for (size_t first = 0; first < most_keys; first += step) {
     const Range batch = batch_at(first, step, keys.size());
     std::vector<int64_t> remote(keys.begin() + batch.first, keys.begin() + batch.end);
@@ -67,7 +76,6 @@ void fetch(Communicator& comm, const Partition& owners, std::span<const T> value
       if (!mine.contains(remote[i])) continue;
       std::copy_n(&values[(std::exchange(remote[i], -1) - mine.first) * width], width, &out[i * width]);
     }
-    if (comm.size() == 1) continue;
     const Distributor routes = Distributor::to_owners(comm, owners, remote);
     const Buffer<int64_t> asked = routes.send<int64_t>(remote);
     Buffer<T> answers(asked.size() * width);
