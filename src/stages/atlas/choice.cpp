@@ -107,8 +107,8 @@ class Splits {
 /// Collective. Goes on while the best count is the last, and then closes in on it.
 void try_counts(Splits& splits, int64_t nodes, double resolution) {
   const size_t limit = std::clamp<size_t>(nodes / fewest_nodes_per_cluster, 2, max_atlas_clusters);
-  std::vector<size_t> counts;
-  for (const size_t count : usual_counts) counts.push_back(std::min(count, limit));
+  std::vector<size_t> counts(usual_counts.begin(), usual_counts.end());
+  for (size_t& count : counts) count = std::min(count, limit);
   splits.add(counts);
   const auto best = [&] { return choose_split(splits.made, resolution).first; };
   while (best() + 1 == splits.made.size() && splits.made.back().count < limit) {
