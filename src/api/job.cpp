@@ -79,6 +79,7 @@ Job::Job(Communicator& comm, JobSettings settings, FrontEnd* front_end)
       monitor_(comm, front_end),
       checkpoints_(comm, monitor_, settings_.checkpoint_every),
       context_{comm, monitor_, checkpoints_, static_cast<uint64_t>(settings_.seed), rank_budget(comm, settings_)} {
+  monitor_.start_profile();
   if (!settings_.round_size.empty()) comm.set_round_bytes(parse_size(settings_.round_size, "round_size"));
   if (settings_.threads > comm.ranks_in_process()) {
     monitor_.warn("`threads` is ignored, since under an MPI launcher each rank uses one core; start more ranks");
@@ -185,13 +186,24 @@ Json Job::performance() {
          {"bytes_exchanged", phase.bytes_exchanged},
          {"peak_memory_bytes", phase.peak_memory_bytes}});
   }
+  Json profile = Json::array();
+  double total = 0;
+  for (const auto& [name, seconds] : monitor_.profile()) {
+    total += seconds.own_work + seconds.repeated_work + seconds.messages + seconds.waiting;
+    profile.push_back({{"name", name.empty() ? "other" : name},
+                       {"own_work", seconds.own_work},
+                       {"repeated_work", seconds.repeated_work},
+                       {"messages", seconds.messages},
+                       {"waiting", seconds.waiting}});
+  }
   return {{"ranks", comm().size()},
           {"threads", comm().ranks_in_process()},
           {"instruction_set", kernels::instruction_set()},
-          {"seconds", comm().max_real(monitor_.elapsed_seconds())},
+          {"seconds", total},
           {"bytes_exchanged", comm().wrapping_sum(comm().bytes_sent())},
           {"peak_memory_bytes", comm().max(static_cast<int64_t>(peak_memory_bytes()))},
           {"phases", phases},
+          {"profile", profile},
           {"warnings", monitor_.warnings()}};
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "parallel/profile.hpp"
 #include "parallel/transport.hpp"
 
 namespace aitch {
@@ -34,12 +35,20 @@ int Communicator::ranks_in_process() const { return transport_->ranks_in_process
 
 double Communicator::seconds() const { return transport_->seconds(); }
 
+template <class Call>
+void Communicator::timed(Call call) {
+  if (profile_ == nullptr || size_ == 1) return call();
+  profile_->enter_call();
+  call();
+  profile_->leave_call();
+}
+
 template <class T, class Call>
 void Communicator::in_rounds(std::span<T> values, Call call) {
   if (size_ == 1) return;
   const size_t step = round_bytes_ / sizeof(T);
   for (size_t first = 0; first < values.size(); first += step) {
-    call(values.subspan(first, std::min(step, values.size() - first)));
+    timed([&] { call(values.subspan(first, std::min(step, values.size() - first))); });
   }
   bytes_sent_ += values.size_bytes();
 }
@@ -97,7 +106,7 @@ Partition Communicator::partition(size_t count) {
   std::vector<int64_t> cuts(size_ + 1);
   cuts[rank_ + 1] = checked_cast<int64_t>(count);
   const std::span<std::byte> counts = std::as_writable_bytes(std::span(cuts).subspan(1));
-  if (size_ > 1) transport_->all_gather(counts, Partition::even(std::ssize(counts), size_));
+  if (size_ > 1) timed([&] { transport_->all_gather(counts, Partition::even(std::ssize(counts), size_)); });
   std::partial_sum(cuts.begin(), cuts.end(), cuts.begin());
   return Partition(std::move(cuts));
 }
@@ -105,7 +114,7 @@ Partition Communicator::partition(size_t count) {
 void Communicator::broadcast(Message& message, int root) {
   if (size_ == 1) return;
   uint64_t length = message.bytes().size();
-  transport_->broadcast(std::as_writable_bytes(std::span(&length, 1)), root);
+  timed([&] { transport_->broadcast(std::as_writable_bytes(std::span(&length, 1)), root); });
   message.bytes().resize(length);
   in_rounds(std::span(message.bytes()), [&](std::span<std::byte> part) { transport_->broadcast(part, root); });
   if (rank_ != root) bytes_sent_ -= length;
@@ -127,7 +136,7 @@ void Communicator::gather_bytes(std::span<const std::byte> mine, const Partition
     for (int rank = 0; rank < size_; ++rank) {
       cuts.push_back(std::clamp(partition.of(rank).end, window.first, window.end) - window.first);
     }
-    transport_->all_gather(all.subspan(first, window.size()), Partition(std::move(cuts)));
+    timed([&] { transport_->all_gather(all.subspan(first, window.size()), Partition(std::move(cuts))); });
   }
   bytes_sent_ += mine.size() * (size_ - 1);
 }
@@ -146,7 +155,7 @@ std::vector<Message> Communicator::all_gather(Message mine) {
 
 std::vector<int64_t> Communicator::exchange_counts(std::span<const int64_t> counts) {
   std::vector<int64_t> received(size_);
-  transport_->all_to_all(counts, received);
+  timed([&] { transport_->all_to_all(counts, received); });
   return received;
 }
 
@@ -154,14 +163,15 @@ void Communicator::transfer(std::span<const std::span<const std::byte>> outgoing
                             std::span<const std::span<std::byte>> incoming) {
   if (size_ == 1) return;
   for (const std::span<const std::byte> part : outgoing) bytes_sent_ += part.size();
-  transport_->transfer(outgoing, incoming, round_bytes_);
+  timed([&] { transport_->transfer(outgoing, incoming, round_bytes_); });
 }
 
 std::vector<Message> Communicator::exchange(std::vector<Message> messages) {
   if (size_ == 1) return messages;
   std::vector<int64_t> sizes(size_);
   for (int rank = 0; rank < size_; ++rank) sizes[rank] = rank == rank_ ? 0 : std::ssize(messages[rank].bytes());
-  if (transport_->swap_messages(messages)) {
+  if (ranks_in_process() == size_) {
+    timed([&] { transport_->swap_messages(messages); });
     bytes_sent_ += std::reduce(sizes.begin(), sizes.end());
     return messages;
   }

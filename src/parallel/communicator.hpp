@@ -10,6 +10,7 @@
 
 namespace aitch {
 
+class Profile;
 class Transport;
 
 /// All of aitch's communication, on any back end. Every function below "Collective" must be called by every rank, in
@@ -36,6 +37,9 @@ class Communicator {
   void set_round_bytes(size_t bytes) { round_bytes_ = std::clamp<size_t>(bytes, 64, size_t{1} << 30); }
   /// What this rank has sent to other ranks.
   uint64_t bytes_sent() const { return bytes_sent_; }
+  /// What times the collective calls, if anything does.
+  Profile* profile() const { return profile_; }
+  void set_profile(Profile* profile) { profile_ = profile; }
 
   // Collective. Sums of floating-point values go through ExactSums instead.
 
@@ -99,6 +103,8 @@ class Communicator {
 
  private:
   void gather_bytes(std::span<const std::byte> mine, const Partition& partition, std::span<std::byte> all);
+  template <class Call>
+  void timed(Call call);
   template <class T, class Call>
   void in_rounds(std::span<T> values, Call call);
 
@@ -107,6 +113,7 @@ class Communicator {
   int size_ = 1;
   size_t round_bytes_ = size_t{64} << 20;
   uint64_t bytes_sent_ = 0;
+  Profile* profile_ = nullptr;
 };
 
 }  // namespace aitch

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "parallel/communicator.hpp"
+#include "parallel/profile.hpp"
 
 namespace aitch {
 
@@ -26,6 +26,12 @@ struct PhaseReport {
   size_t peak_memory_bytes = 0;  // of the fullest process, up to the end of the phase
 };
 
+/// The time of a phase without those inside it, as the mean over the ranks. Time outside all phases has no name.
+struct PhaseProfile {
+  std::string name;
+  TimeSplit seconds;
+};
+
 /// How a job speaks to its user. Only the root calls it. This base class says nothing.
 class FrontEnd {
  public:
@@ -40,7 +46,7 @@ class FrontEnd {
   virtual void progress(std::string_view /*task*/, double /*share*/, double /*seconds*/) {}
 };
 
-/// Phase timers, progress and warnings. Nothing is collective but report().
+/// Phase timers, progress and warnings. Only what says so is collective.
 class Monitor {
  public:
   /// Times the scope that it lives in. All ranks enter the same phases; entering one again adds to it.
@@ -54,6 +60,7 @@ class Monitor {
    private:
     Monitor& monitor_;
     size_t record_;
+    size_t outer_account_;
     std::string outer_;
     double started_;
     uint64_t bytes_before_;
@@ -74,6 +81,10 @@ class Monitor {
 
   /// Collective. The phases in the order in which they began.
   std::vector<PhaseReport> report();
+  /// Collective. Only a job's own monitor does this, before its first phase; the clock starts again.
+  void start_profile();
+  /// Collective. These add up to the time since start_profile().
+  std::vector<PhaseProfile> profile();
 
  private:
   struct Record {
@@ -83,11 +94,15 @@ class Monitor {
     size_t peak_memory = 0;
   };
 
+  void book_to(size_t account);
+
   Communicator& comm_;
   FrontEnd* front_end_;
   double started_;
   std::string current_;
   std::vector<Record> records_;
+  std::optional<Profile> profile_;
+  size_t account_ = 0;  // 0 outside all phases, else one more than the current record
   std::vector<std::string> warnings_;
 };
 

@@ -122,11 +122,10 @@ class ThreadTransport : public Transport {
     });
   }
 
-  bool swap_messages(std::vector<Message>& messages) override {
+  void swap_messages(std::vector<Message>& messages) override {
     lend(std::span(messages), [&](auto of) {
       for (int other = 0; other < rank; ++other) std::swap(messages[other], of(other)[rank]);
     });
-    return true;
   }
 
   int ranks_on_node() override { return size; }

@@ -35,8 +35,8 @@ class Transport {
   /// How many ranks share this rank's memory.
   virtual int ranks_on_node() = 0;
 
-  /// Ranks that share an address space swap `messages[r]` with rank r, without copying. Others return false.
-  virtual bool swap_messages(std::vector<Message>& /*messages*/) { return false; }
+  /// Only for ranks that are all in one process: swaps `messages[r]` with rank r, without copying.
+  virtual void swap_messages(std::vector<Message>& /*messages*/) {}
 
   // Not collective.
 

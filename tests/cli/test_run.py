@@ -45,6 +45,24 @@ def test_labels_give_k_and_scores(aitch):
     assert {"knn", "cluster"} <= {phase["name"] for phase in found["performance"]["phases"]}
 
 
+@pytest.mark.parametrize("command", ["run", "atlas"])
+def test_the_profile_accounts_for_the_whole_run(aitch, command):
+    corpus = aitch.corpus(histograms(600, 20)[0])
+    for ranks in (1, 3):
+        aitch(command, corpus, "-o", ranks, ranks=ranks)
+        performance = summary(aitch, str(ranks))["performance"]
+        kinds = {
+            kind: sum(phase[kind] for phase in performance["profile"])
+            for kind in ("own_work", "repeated_work", "messages", "waiting")
+        }
+        assert sum(kinds.values()) == pytest.approx(performance["seconds"], rel=1e-3)
+        assert kinds["own_work"] > 0 and kinds["repeated_work"] > 0
+        assert (kinds["messages"] > 0, kinds["waiting"] > 0) == (ranks > 1, ranks > 1)
+        assert [phase["name"] for phase in performance["profile"][1:]] == [
+            phase["name"] for phase in performance["phases"]
+        ]
+
+
 def test_three_unlabelled_rows_on_five_ranks(aitch):
     corpus = aitch.corpus([[9999, 1, 0], [1e-300, 1e300, 0], [5, 4, 0]])
     assert "silhouette" in aitch("run", corpus, "-k", 2, "-o", "one").stdout
