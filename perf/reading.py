@@ -1,8 +1,8 @@
 """CPU time of `aitch convert` beside the usual Python reader of each text format, and its memory at two sizes.
 
 Usage: /usr/bin/python3 perf/reading.py [AITCH], with the packages of jobs/packages/test.txt.
-Each file holds a block of random counts, repeated. The peers only read into memory;
-aitch also validates, and writes a corpus.
+Each file holds a block of random rows, repeated. The peers only read into memory;
+aitch also validates, and writes a corpus. Times are medians of five runs, taken in turn.
 """
 
 import json
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -20,10 +21,12 @@ import pandas as pd
 from sklearn.datasets import load_svmlight_file
 
 BLOCK = np.random.default_rng(0).negative_binomial(0.2, 0.1, size=(1000, 200))
+SHARES = np.random.default_rng(0).dirichlet([1.0] * 200, 1000)
+RUNS = 5
 
 
-def write_csv(path: Path, repeats: int) -> None:
-    lines = [",".join(map(str, row)) for row in BLOCK] * repeats
+def write_csv(block: np.ndarray, style: str, path: Path, repeats: int) -> None:
+    lines = [",".join(map(style.format, row)) for row in block.tolist()] * repeats
     header = "id," + ",".join(f"bin{column}" for column in range(BLOCK.shape[1]))
     path.write_text("\n".join([header, *(f"s{row},{line}" for row, line in enumerate(lines)), ""]))
 
@@ -40,8 +43,14 @@ def write_svmlight(path: Path, repeats: int) -> None:
     )
 
 
+def read_csv(path: Path) -> object:
+    return pd.read_csv(path, index_col=0)
+
+
 FORMATS: dict[str, tuple[Callable[[Path, int], None], str, Callable[[Path], object]]] = {
-    "CSV": (write_csv, "pandas.read_csv", lambda path: pd.read_csv(path, index_col=0)),
+    "CSV of counts": (partial(write_csv, BLOCK, "{}"), "pandas.read_csv", read_csv),
+    "CSV of shares, 6 decimals": (partial(write_csv, SHARES, "{:.6f}"), "pandas.read_csv", read_csv),
+    "CSV of shares, all digits": (partial(write_csv, SHARES, "{}"), "pandas.read_csv", read_csv),
     "QIIME table": (write_qiime, "numpy.loadtxt", lambda path: np.loadtxt(path, converters={0: lambda _: 0})),
     "svmlight": (write_svmlight, "load_svmlight_file", lambda path: load_svmlight_file(str(path))),
 }
@@ -65,10 +74,13 @@ def main() -> None:
         path = Path(folder, "table.txt")
         for name, (write, peer, read) in FORMATS.items():
             write(path, 50)
-            seconds, small = convert(aitch, path)
-            started = time.process_time()
-            read(path)
-            peer_seconds = time.process_time() - started
+            runs = []
+            for _ in range(RUNS):
+                ours = convert(aitch, path)
+                started = time.process_time()
+                read(path)
+                runs.append((*ours, time.process_time() - started))
+            seconds, small, peer_seconds = np.median(runs, 0)
             write(path, 250)
             large = convert(aitch, path)[1]
             times = f"{seconds:.2f} | {peer_seconds:.2f} | {peer_seconds / seconds:.1f}"

@@ -16,6 +16,7 @@ class DecimalMarks {
  public:
   void add_whole_number() { whole_numbers_ = true; }
   void add(std::string_view cell, const InputFile& file) {
+    if (settled_ && mark_ == '.' && cell.size() > 1 && cell[1] == '.' && cell[0] != ',') return;  // nothing to learn
     const size_t place = std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; }) - cell.begin();
     if (place == cell.size()) return add_whole_number();
     if (first_.empty()) {

@@ -12,6 +12,7 @@
 
 #include "core/error.hpp"
 #include "formats/text.hpp"
+#include "kernels/text_scan.hpp"
 
 namespace aitch {
 namespace {
@@ -93,9 +94,7 @@ bool InputFile::next_line(std::string_view& line) {
   SeparatorTally separators;
   do {
     const std::string_view text = unread();
-    length = std::find_if(text.begin() + length, text.end(),
-                          [](char c) { return c <= '\r' && (c == '\n' || c == '\r' || c == '\0'); }) -
-             text.begin();
+    length += kernels::find_line_end(text.substr(length));
     if (length > max_fields && separators.add(text.substr(0, length)) >= max_fields) {
       fail(fmt::format("there are more columns than the limit, {}", max_bins));
     }

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/rows.hpp"
 #include "formats/text.hpp"
+#include "kernels/text_scan.hpp"
 
 namespace aitch {
 namespace {
@@ -58,7 +59,7 @@ bool RecordReader::next() {
   for (std::string_view line; file_.next_line(line);) {
     if (remark_mark_ != 0) line = before_remark(line, remark_mark_);
     comment_ = trimmed(line.substr(0, 80)).starts_with('#');
-    split(line);
+    if (!split_at_every_separator(line)) split(line);
     if (std::ranges::any_of(fields_, [](std::string_view field) { return !field.empty(); })) return true;
   }
   return false;
@@ -74,6 +75,29 @@ bool RecordReader::next_data() {
 size_t RecordReader::field_length(std::string_view text) const {
   if (separator_ == ' ') return std::ranges::find_if(text, is_space) - text.begin();
   return std::ranges::find(text, separator_) - text.begin();
+}
+
+/// The quick way, which copies nothing. False if a quoted field holds a separator, a quote or a line's end.
+bool RecordReader::split_at_every_separator(std::string_view line) {
+  if (separator_ == ' ' || separator_ == '"' || line.size() >= max_fields) return false;
+  separators_.resize(std::max(separators_.size(), line.size() + 1));
+  const size_t count = kernels::find_all(line, separator_, separators_.data()) + 1;
+  separators_[count - 1] = static_cast<uint32_t>(line.size());
+  fields_.resize(count);
+  for (size_t i = 0, first = 0; i < count; first = separators_[i++] + 1) {
+    fields_[i] = {line.data() + first, separators_[i] - first};
+  }
+
+  const auto holds = [&](char letter) { return letter != separator_ && line.find(letter) != std::string_view::npos; };
+  if (!holds('"') && !holds(' ') && !holds('\t')) return true;
+  for (std::string_view& field : fields_) {
+    if (field.empty() || (field.front() > '"' && field.back() > ' ')) continue;  // spaces and quotes sort lower
+    field = trimmed(field);
+    if (!field.starts_with('"')) continue;
+    if (field.find('"', 1) != field.size() - 1) return false;
+    field = trimmed(field.substr(1, field.size() - 2));
+  }
+  return true;
 }
 
 void RecordReader::split(std::string_view line) {

@@ -31,6 +31,7 @@ class RecordReader {
   double count(std::string_view field) const;
 
  private:
+  bool split_at_every_separator(std::string_view line);
   void split(std::string_view line);
   bool take_quoted(std::string_view& rest);
   size_t field_length(std::string_view text) const;
@@ -41,7 +42,8 @@ class RecordReader {
   bool comment_ = false;
   std::vector<std::string_view> fields_;
   std::string unquoted_;
-  std::vector<size_t> ends_;  // of the fields in unquoted_
+  std::vector<size_t> ends_;     // of the fields in unquoted_
+  Buffer<uint32_t> separators_;  // their places in the line
 };
 
 /// How the first lines of a table split best.

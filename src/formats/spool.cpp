@@ -27,17 +27,20 @@ void encode(RowView<double> row, size_t nonzeros, std::string& record) {
   size_t index_bytes = nonzeros == 0 || row.bin(row.size() - 1) <= UINT16_MAX ? 2 : 4;
   if (!row.sparse && row.size() * sizeof(T) <= nonzeros * (sizeof(T) + index_bytes)) index_bytes = 0;
   record += static_cast<char>(index_bytes);
-  record.resize(2 + (index_bytes == 0 ? row.size() : nonzeros) * (sizeof(T) + index_bytes));
+  const size_t step = sizeof(T) + index_bytes, size = 2 + (index_bytes == 0 ? row.size() : nonzeros) * step;
+  record.resize(size + step);
   char* place = record.data() + 2;
   if (index_bytes == 0) {
     for (const double value : row.values) put(place, static_cast<T>(value));
-    return;
   }
-  for (size_t entry = 0; entry < row.size(); ++entry) {
-    if (row.values[entry] == 0) continue;
-    put(place, static_cast<T>(row.values[entry]));
-    index_bytes == 2 ? put<uint16_t>(place, row.bin(entry)) : put<uint32_t>(place, row.bin(entry));
+  // Zeros cannot be predicted, so every entry is written, and a zero is then overwritten.
+  for (size_t entry = 0; entry < row.size() && index_bytes > 0; ++entry) {
+    char* next = place;
+    put(next, static_cast<T>(row.values[entry]));
+    index_bytes == 2 ? put<uint16_t>(next, row.bin(entry)) : put<uint32_t>(next, row.bin(entry));
+    place += step * static_cast<size_t>(row.values[entry] != 0);
   }
+  record.resize(size);
 }
 
 template <class T>
@@ -146,7 +149,8 @@ Spool::Spool(const std::string& folder, std::string sort_folder, size_t sort_byt
       sort_bytes_(sort_bytes) {}
 
 void Spool::add_row(RowView<double> row) {
-  const size_t nonzeros = row.size() - std::ranges::count(row.values, 0.0);
+  size_t nonzeros = 0;
+  for (const double value : row.values) nonzeros += static_cast<size_t>(value != 0);
   const ValueType type = narrowest_type(row.values);
   record_.assign(1, static_cast<char>(type));
   with_value_type(type, [&]<class T>(T) { encode<T>(row, nonzeros, record_); });

@@ -6,8 +6,10 @@
 #include "core/error.hpp"
 #include "formats/decimal_marks.hpp"
 #include "formats/known_layouts.hpp"
+#include "formats/plain_number.hpp"
 #include "formats/table_layout.hpp"
 #include "formats/text.hpp"
+#include "kernels/elementwise.hpp"
 
 namespace aitch {
 namespace {
@@ -27,6 +29,13 @@ class TableReader {
                  .other_columns = layout_.other_columns};
     const size_t count = std::ranges::count(layout_.roles, ColumnRole::value);
     sums_.resize(count);
+    values_.resize(count);
+    for (size_t column = 0; column < layout_.roles.size(); ++column) {
+      const bool continues =
+          column > 0 && layout_.roles[column] == ColumnRole::value && layout_.roles[column - 1] == ColumnRole::value;
+      if (!continues) runs_.push_back(batch_at(column, 0, column));
+      ++runs_.back().end;
+    }
     while (reader_.next()) {
       if (file().line_number() < layout_.first_data_line) {
         if (!reader_.is_comment()) check_names();
@@ -90,6 +99,32 @@ class TableReader {
                                  options_.setting_prefix, column + 1));
   }
 
+  void read_values(Range columns, double* values) {
+    const auto fields = reader_.fields();
+    bool small_counts = false;
+    for (int64_t column = columns.first; column < columns.end; ++column) {
+      const std::string_view cell = fields[column];
+      if (const int count = read_small_count(cell); count >= 0) {
+        small_counts = true;
+        *values++ = count;
+      } else {
+        *values++ = read_value(column, cell);
+      }
+    }
+    if (small_counts) marks_.add_whole_number();
+  }
+
+  double read_value(size_t column, std::string_view cell) {
+    double value = read_short_decimal(cell);
+    if (value < 0) {
+      const auto parsed = parse_cell(cell);
+      if (!parsed || *parsed < 0) refuse_cell(column, fault_of_count(parsed ? label_of_number(*parsed) : cell));
+      value = *parsed;
+    }
+    marks_.add(cell, file());
+    return value;
+  }
+
   void read_line() {
     check_width();
     const auto fields = reader_.fields();
@@ -97,22 +132,15 @@ class TableReader {
     if (lines_ == 0 && holds_only_words()) return skip_metadata();
     std::optional<std::string_view> name;
     std::optional<std::string> label, description;
-    values_.clear();
-    for (size_t column = 0; column < layout_.roles.size(); ++column) {
+    double* next_value = values_.data();
+    for (const Range run : runs_) {
+      const size_t column = run.first;
       const std::string_view cell = column < fields.size() ? fields[column] : std::string_view();
       switch (layout_.roles[column]) {
-        case ColumnRole::value: {
-          if (const auto whole = parse_index(cell)) {  // as nearly all are
-            marks_.add_whole_number();
-            values_.push_back(static_cast<double>(*whole));
-            break;
-          }
-          const auto value = parse_cell(cell);
-          if (!value || *value < 0) refuse_cell(column, fault_of_count(value ? label_of_number(*value) : cell));
-          marks_.add(cell, file());
-          values_.push_back(*value);
+        case ColumnRole::value:
+          read_values(run, next_value);
+          next_value += run.size();
           break;
-        }
         case ColumnRole::name:
           name = file().name(cell);
           break;
@@ -134,7 +162,7 @@ class TableReader {
           fmt::format("{}: line {} is the sum of those above, and is left out", options_.path, file().line_number()));
       return;
     }
-    for (size_t i = 0; i < values_.size(); ++i) sums_[i] += values_[i];
+    kernels::add_scaled(sums_, 1, values_);
     if (layout_.samples_in_columns) {
       check_shape(options_.path, static_cast<int64_t>(values_.size()), lines_ + 1);
       spool_.add_column(lines_, {values_});
@@ -192,6 +220,7 @@ class TableReader {
   RecordReader reader_;
   DecimalMarks marks_;
   Contents contents_;
+  std::vector<Range> runs_;  // of columns: neighbouring values together, and every other column alone
   std::vector<double> values_, sums_;
   std::string last_name_;
   int64_t lines_ = 0;
