@@ -6,6 +6,7 @@
 #include "formats/companions.hpp"
 #include "formats/readers.hpp"
 #include "formats/record_reader.hpp"
+#include "io/memory_table.hpp"
 
 namespace aitch {
 namespace {
@@ -23,6 +24,17 @@ std::vector<ColumnBuilder> read_columns(const std::string& path, Role role, cons
   // So short a file may have no header, and has nothing but the labels.
   if (role == Role::labels && options.labels.empty() && find_dialect(path, false).width <= 2) return {};
   return read_table_metadata(path, rows);
+}
+
+std::vector<ColumnBuilder> take_columns(const MemoryTable& table, Range my_rows) {
+  std::vector<ColumnBuilder> builders;
+  for (const auto& column : table.metadata) {
+    ColumnBuilder& builder = builders.emplace_back(column->name(), my_rows.size());
+    if (!column->categories().empty()) builder.declare(ColumnBuilder::Kind::categories, column->categories());
+    ColumnCursor texts(column.get(), my_rows);
+    for (size_t row = 0; row < my_rows.size(); ++row) builder.set(row, texts.next());
+  }
+  return builders;
 }
 
 /// Collective.
@@ -69,6 +81,10 @@ Metadata read_metadata(const Context& context, const DatasetOptions& options, co
     metadata.left_out.push_back(labels_name);
   } else if (dataset.has_labels()) {
     metadata.columns.push_back({labels_name, dataset.class_names, dataset.labels, {}, true});
+  }
+  if (options.table != nullptr) {
+    add_columns(context, take_columns(*options.table, my_rows), metadata);
+    return metadata;
   }
   const auto add_file = [&](const std::string& path, Role role) {
     std::vector<ColumnBuilder> builders;

@@ -12,7 +12,7 @@ struct Metadata {
 };
 
 /// Collective. The labels, and the columns of `metadata_file` (which may be empty), of the labels' file and of the
-/// data's own file. Of columns with one name, the first is kept.
+/// data's own file; or those of a table in memory. Of columns with one name, the first is kept.
 Metadata read_metadata(const Context& context, const DatasetOptions& options, const std::string& metadata_file,
                        const Dataset& dataset, Range my_rows);
 

@@ -148,8 +148,8 @@ class Doubter {
   void doubt_bin(size_t bin, std::string_view oddity) {
     if (!doubted_.insert(bin).second) return;
     const std::string name = table_.bin_names.empty() ? std::to_string(bin) : table_.bin_names[bin];
-    doubts_.push_back(fmt::format("the bin {} {}; if it is not a count, give `drop_bins` '{}'", shown(name), oddity,
-                                  pattern_of(name)));
+    const std::string remedy = table_.in_file ? fmt::format("give `drop_bins` '{}'", pattern_of(name)) : "leave it out";
+    doubts_.push_back(fmt::format("the bin {} {}; if it is not a count, {}", shown(name), oddity, remedy));
   }
 
   void doubt_bins() {
@@ -197,9 +197,9 @@ class Doubter {
   void doubt_rows() {
     const auto doubt_row = [&](size_t row, std::string_view oddity) {
       doubts_.push_back(fmt::format(
-          "{} {}; if it is not a sample, remove it, or give `skip_columns` if it is a column",
+          "{} {}; if it is not a sample, remove it{}",
           table_.sample_names.empty() ? fmt::format("row {}", row) : "the sample " + shown(table_.sample_names[row]),
-          oddity));
+          oddity, table_.in_file ? ", or give `skip_columns` if it is a column" : ""));
     };
     const size_t largest = std::ranges::max_element(totals_) - totals_.begin();
     double others = 0, next = 0;

@@ -18,6 +18,7 @@ struct TableSample {
   std::span<const std::string> sample_names;  // of these rows; may be empty
   std::span<const std::string> bin_names;     // may be empty
   std::string turning;  // how to read it the other way round; empty if its format says which way it lies
+  bool in_file = true;  // or else it is in a caller's memory, where no option can mend it
 };
 
 /// Warnings of bins and rows that may not be counts, and of names on the wrong side. Each gives the remedy.

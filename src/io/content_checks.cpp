@@ -31,14 +31,18 @@ void warn_from_root(const Context& context, const std::function<std::vector<std:
 
 }  // namespace
 
-void warn_if_logged(const Context& context, const RowSource& source) {
+bool starts_logged(const RowSource& source) {
+  return source.rows() > 0 && looks_logged(source.read(first_rows(source, 3, 32)));
+}
+
+void warn_if_logged(const Context& context, const RowSource& source, bool in_file) {
   warn_from_root(context, [&]() -> std::vector<std::string> {
-    if (source.rows() == 0 || !looks_logged(source.read(first_rows(source, 3, 32)))) return {};
-    const std::string elsewhere = source.advice_on_negatives();
+    if (!starts_logged(source)) return {};
+    const std::string elsewhere = in_file ? source.advice_on_negatives() : "";
     return {fmt::format(
         "{}: the values do not look like counts, but like log(1 + x) of them; give the raw counts, or undo the "
-        "logarithm with aitch convert --expm1{}{}",
-        source.name(), elsewhere.empty() ? "" : ". ", elsewhere)};
+        "logarithm with {}{}{}",
+        source.name(), in_file ? "aitch convert --expm1" : "expm1", elsewhere.empty() ? "" : ". ", elsewhere)};
   });
 }
 
@@ -49,10 +53,13 @@ void warn_of_doubts(const Context& context, const DatasetOptions& options, const
     const Range rows = first_rows(source, 6, 200);
     const std::vector<std::string> names =
         table.sample_names ? table.sample_names->read(rows) : std::vector<std::string>();
-    const std::string turning = fmt::format("if it lies the other way round, {} `{}transpose`",
-                                            options.transpose ? "leave out" : "give", options.setting_prefix);
-    std::vector<std::string> doubts = doubts_about(
-        {source.read(rows), rows.end == source.rows(), names, table.bins.names, table.fixed_sides ? "" : turning});
+    const bool in_file = options.table == nullptr;
+    const std::string turning = !in_file
+                                    ? "if it lies the other way round, transpose it"
+                                    : fmt::format("if it lies the other way round, {} `{}transpose`",
+                                                  options.transpose ? "leave out" : "give", options.setting_prefix);
+    std::vector<std::string> doubts = doubts_about({source.read(rows), rows.end == source.rows(), names,
+                                                    table.bins.names, table.fixed_sides ? "" : turning, in_file});
     for (std::string& doubt : doubts) doubt = fmt::format("{}: {}", options.path, doubt);
     return doubts;
   });

@@ -3,13 +3,14 @@
 #include "io/bins.hpp"
 #include "io/classes.hpp"
 #include "io/content_checks.hpp"
+#include "io/memory_table.hpp"
 #include "io/open_table.hpp"
 
 namespace aitch {
 
 Dataset open_dataset(const Context& context, const DatasetOptions& options, const ExpectedBins* expected) {
-  InputTable table = open_table(context, options);
-  warn_if_logged(context, *table.source);
+  InputTable table = options.table != nullptr ? open_memory_table(context, options) : open_table(context, options);
+  warn_if_logged(context, *table.source, options.table == nullptr);
   warn_of_repeated_names(context, table, !options.labels_file.empty());
   fit_bins(context, table, expected, options);
   attach_labels_file(context, options, table);

@@ -9,6 +9,8 @@
 
 namespace aitch {
 
+struct MemoryTable;
+
 struct DatasetOptions {
   std::string path;
   std::string matrix;  // --dataset; empty for the format's usual one
@@ -23,6 +25,7 @@ struct DatasetOptions {
   std::vector<std::string> skip_columns;  // of a table
   std::string keep_bins, drop_bins;       // regular expressions; empty for none
   bool as_is = false;                     // apply nothing that is known of other tools' layouts
+  const MemoryTable* table = nullptr;     // in place of a file; `path` then only names it
 };
 
 /// The bins that a file must have, because a corpus or a model has them.

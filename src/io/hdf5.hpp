@@ -92,6 +92,10 @@ class Array {
   const std::vector<int64_t>& shape() const { return shape_; }
   int64_t rows() const { return shape_.empty() ? 1 : shape_[0]; }
   Kind kind() const { return kind_; }
+  size_t value_bytes() const {
+    const Lock lock;
+    return H5Tget_size(type_);
+  }
   bool numeric() const { return kind_ == Kind::integer || kind_ == Kind::real; }
 
   /// `range` runs along `axis`, and the values come in the file's order. T is one of native_type's.

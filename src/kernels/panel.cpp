@@ -5,6 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "core/stop_check.hpp"
 #include "kernels/gap_tile.hpp"
 
 namespace aitch {
@@ -104,6 +105,7 @@ void Panel::gaps(const Codes& queries, Range which, Buffer<int32_t>& out) const 
 
 void Panel::gaps(const Codes& queries, std::span<const uint32_t> which, Buffer<int32_t>& out) const {
   if (which.size() > max_queries) throw std::length_error("too many queries for one tile");
+  stop_if_asked();
   out.resize(which.size() * stride());
   std::array<const int16_t*, max_queries> dense_parts;
   std::array<int32_t, max_queries> query_offsets;

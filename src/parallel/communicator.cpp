@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "core/stop_check.hpp"
 #include "parallel/profile.hpp"
 #include "parallel/transport.hpp"
 
@@ -37,6 +38,7 @@ double Communicator::seconds() const { return transport_->seconds(); }
 
 template <class Call>
 void Communicator::timed(Call call) {
+  stop_if_asked();
   if (profile_ == nullptr || size_ == 1) return call();
   profile_->enter_call();
   call();

@@ -4,6 +4,8 @@
 #include <fstream>
 #include <numeric>
 
+#include "core/stop_check.hpp"
+
 namespace aitch {
 namespace {
 
@@ -61,6 +63,7 @@ void Monitor::say(const std::string& line) {
 }
 
 void Monitor::progress(std::string_view task, double done, double total) {
+  stop_if_asked();
   if (front_end_ == nullptr) return;
   front_end_->progress(task, total > 0 ? std::clamp(done / total, 0.0, 1.0) : 1, elapsed_seconds());
 }
