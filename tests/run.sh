@@ -4,7 +4,7 @@
 # With --sanitize-threads it builds without MPI in build-threads/, under ThreadSanitizer; threads stand in for ranks.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-jobs/install-packages.sh build test tutorials
+jobs/install-packages.sh build python test tutorials
 if ! cmp -s tests/requirements.txt .venv-tests/requirements.txt; then
   /usr/bin/python3 -m venv .venv-tests
   .venv-tests/bin/pip install --quiet -r tests/requirements.txt
@@ -31,3 +31,10 @@ jobs/build.sh all
 ctest --test-dir "$AITCH_BUILD" --output-on-failure --no-tests=error
 export AITCH_BINARY=$PWD/$AITCH_BUILD/aitch OPENBLAS_NUM_THREADS=1
 /usr/bin/python3 -m pytest --quiet --numprocesses "$(nproc)"
+
+# The Python package, built as a user's pip builds it. Python itself has no sanitizers, so their builds end here.
+[ -z "${AITCH_SANITIZE:-}" ] || exit 0
+echo "Building the Python package"
+CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) .venv-tests/bin/pip install --quiet --no-build-isolation \
+  --config-settings=build-dir=build-python .
+.venv-tests/bin/python -m pytest --quiet --numprocesses "$(nproc)" tests/python

@@ -6,9 +6,19 @@ from graphlib import TopologicalSorter
 
 from support import ROOT
 
-SOURCES = [path for top in ("include", "src", "mpi") for path in (ROOT / top).rglob("*.[ch]pp")]
+SOURCES = [path for top in ("include", "src", "mpi", "python") for path in (ROOT / top).rglob("*.[ch]pp")]
 # A folder includes only those of its own layer and of lower ones. Folders not named here are the lowest.
-LAYERS = {"cli": 5, "mpi": 4, "api": 3, "annotate": 2.5, "export": 2.5, "stages": 2, "io": 2, "parallel": 1}
+LAYERS = {
+    "cli": 5,
+    "python": 5,
+    "mpi": 4,
+    "api": 3,
+    "annotate": 2.5,
+    "export": 2.5,
+    "stages": 2,
+    "io": 2,
+    "parallel": 1,
+}
 
 
 def name_of(path):

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh [deb] [clone] [home]: try the routes of docs/install.md; all by default.
+# run.sh [deb] [clone] [home] [wheel] [pip]: try the routes of docs/install.md; all by default.
 # AITCH_SCRATCH names the temporary folder; a fixed one lets a compiler cache help.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -75,7 +75,25 @@ try_home() {
   (cd "$scratch/home" && build_examples "$scratch/home/.local")
 }
 
-[ $# -gt 0 ] || set -- deb clone home
+# Installs $1 in a new virtual environment, and runs the main job from there. The other arguments go to the check.
+use_python_package() (
+  cd "$(mktemp -d -p "$scratch")"
+  python3 -m venv venv
+  venv/bin/pip install --quiet "$1" h5py
+  for order in "h5py aitch" "aitch h5py"; do venv/bin/python "$root/tests/package/python_job.py" $order "${@:2}"; done
+)
+
+try_wheel() {
+  "$root/jobs/build-wheel.sh" "$scratch/dist"
+  use_python_package "$scratch"/dist/aitch-*.whl --self-contained
+}
+
+try_pip() {
+  "$root/jobs/install-packages.sh" python
+  use_python_package "git+file://$root"
+}
+
+[ $# -gt 0 ] || set -- deb clone home wheel pip
 for route in "$@"; do
   echo "== $route"
   "try_$route"

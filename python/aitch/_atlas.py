@@ -1,0 +1,217 @@
+"""The main job as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from . import _core, _display
+from ._base import CountsTransformer, metric_of
+from ._calls import real_number, whole_number
+from ._files import FilePath, ResultFiles
+from ._rows import Counts, column_of
+
+MARKER_FIGURES = ("rows_inside", "rows_outside", "mean_inside", "mean_outside")
+
+
+class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
+    """Each row's neighbours, clusters with the features that mark them, and a map, from raw counts.
+
+    It does what `aitch atlas` and `aitch query` do, with the same bits. In a notebook, a fitted atlas shows its map and
+    what it found. A row of all zeros gets -1 and NaN in every result.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=15
+        How many neighbours a row has. The default is lowered if there are too few rows for it.
+    n_clusters : int or None, default=None
+        With None, aitch chooses.
+    resolution : float, default=0.5
+        When aitch chooses, a higher value gives more clusters.
+    metric : str or path, default="learned"
+        "learned", a fixed metric that is an angle, such as "fisher", or the path of a saved model.
+    recall : float, default=0.95
+        The share of the true neighbours to find.
+    random_state : int, RandomState or None, default=0
+        The program's `--seed`.
+    n_jobs : int or None, default=-1
+        The number of threads, with -1 for all cores. It never changes a result.
+    verbose : bool, default=True
+        Whether a long call shows its progress.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Each row's cluster, with 0 the largest.
+    neighbors_, distances_ : ndarray of shape (n_samples, n_neighbors)
+        Each row's nearest other rows, the nearest first.
+    embedding_ : ndarray of shape (n_samples, 2)
+        The map.
+    medoid_indices_ : ndarray of shape (n_clusters,)
+        The most central row of each cluster.
+    markers_ : DataFrame
+        Up to 25 features for each cluster, the best first, with the columns of `aitch export --markers`.
+    summary_ : dict
+        The contents of `summary.json`.
+    n_features_in_, feature_names_in_
+        As everywhere in scikit-learn.
+
+    Examples
+    --------
+    >>> shares = np.repeat([[6, 1, 1, 2], [1, 6, 2, 1]], [120, 80], axis=0) / 10
+    >>> counts = pd.DataFrame(np.random.default_rng(0).multinomial(200, shares), columns=["oak", "elm", "ash", "yew"])
+    >>> atlas = Atlas(n_clusters=2).fit(counts)
+    >>> atlas.markers_.query("rank == 1")["feature"].tolist()
+    ['oak', 'elm']
+    >>> atlas.predict(pd.DataFrame({"oak": [2], "elm": [30], "ash": [9], "yew": [5]})).tolist()
+    [1]
+    """
+
+    _n_features_out = 2
+
+    def __init__(
+        self,
+        n_neighbors: int = 15,
+        n_clusters: int | None = None,
+        *,
+        resolution: float = 0.5,
+        metric: FilePath = "learned",
+        recall: float = 0.95,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool = True,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_clusters = n_clusters
+        self.resolution = resolution
+        self.metric = metric
+        self.recall = recall
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Counts, y: Any = None, *, metadata: pd.DataFrame | None = None) -> Atlas:
+        """Makes the atlas of raw counts or shares, one histogram a row. `y` is ignored.
+
+        `metadata` has what you know of the rows, in their order. It never affects the atlas, but the summary says
+        which of its columns the clusters follow, and the saved report shows them all.
+        """
+        matrix, rows, seed = self._start_fit(X, fewest_rows=3)
+        if metadata is not None:
+            _require_same_rows(metadata, matrix.shape[0], rows.sample_names)
+            rows.metadata = [column_of(name, values) for name, values in metadata.items()]
+        search = _core.Search(whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall))
+        clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
+        resolution = real_number("resolution", self.resolution)
+        files = ResultFiles()
+        with self._engine("fit", seed) as runner:
+            runner.atlas(rows, metric_of(self.metric), search, clusters, resolution, files.folder)
+        return self._adopt(files)
+
+    def fit_transform(self, X: Counts, y: Any = None, *, metadata: pd.DataFrame | None = None) -> NDArray[np.float32]:
+        """Fits, and gives the map."""
+        return self.fit(X, metadata=metadata).embedding_.copy()
+
+    def predict(self, X: Counts) -> NDArray[np.int32]:
+        """The cluster of each new row, or -1 if it has no feature in common with the fitted rows."""
+        return self._query(X).array("answers.h5", "clusters")
+
+    def transform(self, X: Counts) -> NDArray[np.float32]:
+        """The place of each new row on the map, or NaN if it has no feature in common with the fitted rows."""
+        return self._query(X).array("answers.h5", "map")
+
+    def kneighbors(self, X: Counts = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
+        """The distances and the indices of each new row's nearest fitted rows; without `X`, of the fitted rows' own."""
+        k = None if n_neighbors is None else whole_number("n_neighbors", n_neighbors, 1)
+        if X is None:
+            check_is_fitted(self)
+            if k is not None and k > self.neighbors_.shape[1]:
+                raise ValueError(f"n_neighbors is {k}, but the atlas was fitted with {self.neighbors_.shape[1]}")
+            distances, indices = self.distances_[:, :k].copy(), self.neighbors_[:, :k].copy()
+        else:
+            answers = self._query(X, k)
+            distances, indices = answers.array("answers.h5", "distances"), answers.array("answers.h5", "indices")
+        return (distances, indices) if return_distance else indices
+
+    def save(self, path: FilePath, *, force: bool = False) -> None:
+        """Writes the folder that `aitch atlas` writes, with its report.html. Only `force` replaces other results."""
+        check_is_fitted(self)
+        with self._engine("save", force=force) as runner:
+            runner.copy(self._files.folder, os.fspath(path))
+
+    def plot(self, color: Any = None, *, ax: Any = None) -> Any:
+        """Draws the map with matplotlib, and returns the axes.
+
+        The colours show the clusters, or else `color`, which has a category or a number for each row.
+        """
+        check_is_fitted(self)
+        return _display.plot_map(self.embedding_, self.labels_, _core.overview_of_atlas(self._files.folder), color, ax)
+
+    @property
+    def _repr_html_(self) -> Any:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_html_
+        return lambda: _display.atlas_html(self._files, self.labels_)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    def _query(self, X: Counts, k: int | None = None) -> ResultFiles:
+        rows, answers = self._new_rows(X), ResultFiles()
+        with self._engine("query") as runner:
+            runner.query(self._files.folder, rows, k, answers.path("answers.h5"))
+        return answers
+
+    def _adopt(self, files: ResultFiles) -> Atlas:
+        self.labels_ = files.array("clusters.h5", "assignments")
+        self.medoid_indices_ = files.array("clusters.h5", "medoids")
+        self.neighbors_ = files.array("graph.h5", "indices")
+        self.distances_ = files.array("graph.h5", "distances")
+        self.embedding_ = files.array("map.h5", "X")
+        self.markers_ = _read_markers(files)
+        self.summary_ = json.loads(Path(files.path("summary.json")).read_bytes())
+        self._files = files
+        return self
+
+    @classmethod
+    def _from_files(cls, files: ResultFiles) -> Atlas:
+        atlas = cls()._adopt(files)
+        summary = atlas.summary_
+        atlas._know_features(summary["data"]["bins"], _core.read_names(files.path("markers.h5"), "feature_names"))
+        return atlas.set_params(
+            n_neighbors=summary["graph"]["k"],
+            n_clusters=None if summary["clusters"]["chosen"] else summary["clusters"]["count"],
+            resolution=summary["clusters"]["resolution"],
+            metric=summary["graph"]["metric"],
+            recall=summary["graph"]["recall"]["asked"],
+            random_state=summary["seed"],
+        )
+
+
+def _require_same_rows(metadata: Any, count: int, names: list[str]) -> None:
+    if not isinstance(metadata, pd.DataFrame) or len(metadata) != count:
+        raise ValueError(f"metadata must be a DataFrame with a line for each of the {count} rows of X")
+    if names and not metadata.index.equals(pd.RangeIndex(count)) and list(map(str, metadata.index)) != names:
+        raise ValueError("metadata does not name the rows of X in their order; give metadata.loc[names]")
+
+
+def _read_markers(files: ResultFiles) -> pd.DataFrame:
+    bins = files.array("markers.h5", "bins")
+    found = bins >= 0
+    clusters, places = np.nonzero(found)
+    columns: dict[str, Any] = {"cluster": clusters, "rank": places + 1, "bin": bins[found]}
+    for column, dataset in (("feature", "feature_names"), ("description", "feature_descriptions")):
+        if (names := files.names("markers.h5", dataset)) is not None:
+            columns[column] = pd.Series(names[bins[found]], dtype=object)
+    columns["effect"] = files.array("markers.h5", "effects")[found]
+    return pd.DataFrame(columns | {figure: files.array("markers.h5", figure)[found] for figure in MARKER_FIGURES})

@@ -1,0 +1,128 @@
+"""One call of the engine: its settings in Python's terms, and what it tells the user."""
+
+import inspect
+import numbers
+import re
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import joblib
+from sklearn.utils import check_random_state
+
+from . import _core
+
+# The engine names a setting in backquotes. Those that are not here have the same name in Python.
+SPELLINGS = {
+    "k": "n_neighbors",
+    "clusters": "n_clusters",
+    "restarts": "n_init",
+    "seed": "random_state",
+    "threads": "n_jobs",
+    "model": "metric",
+    "bin_names": "feature_names",
+    "keep_bins": "keep_features",
+    "drop_bins": "drop_features",
+    "force": "force=True",
+    "transpose": "transpose=True",
+    "as_is": "as_is=True",
+    "output": "path",
+    "memory": "the memory of this machine or job",
+    "components": "aitch knn --components",
+    "align_bins": "DataFrame.reindex(columns=..., fill_value=0)",
+}
+OWN_FILE = re.compile(r"(?<=but )\S+/\.aitch-\S+\.h5|(?<=' in )\S+/\.aitch-\S+\.h5")  # where features are compared
+QUIET_SECONDS = 2  # a call that is over so soon shows no progress
+SECONDS_BETWEEN_UPDATES, SECONDS_BETWEEN_LOGGED_UPDATES = 0.25, 10
+NOT_THE_USERS_CODE = ("aitch", "sklearn", "contextlib")
+
+
+def warn(text: str) -> None:
+    """Points at the user's line, however deep in a pipeline this is."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in NOT_THE_USERS_CODE:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(text, stacklevel=level)
+
+
+class Listener:
+    """Shows progress on standard error: in place on a terminal or in a notebook, and else a line now and then."""
+
+    def __init__(self, verbose: bool) -> None:
+        self.verbose = verbose and sys.stderr is not None
+        self.in_place = self.verbose and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+        self.started = time.monotonic()
+        self.next_update = self.started + QUIET_SECONDS
+        self.line = ""
+        self.warned: set[str] = set()
+
+    def spell(self, text: str) -> str:
+        text = OWN_FILE.sub("the fitted estimator", text)
+        return re.sub(r"`(\w+)`", lambda setting: SPELLINGS.get(setting[1], setting[1]), text)
+
+    def warn(self, text: str) -> None:
+        if text not in self.warned:  # each job of a call finds the same faults in the rows
+            self.warned.add(text)
+            self.clear()
+            warn(text)
+
+    def note(self, text: str) -> None:
+        if self.verbose:
+            self.clear()
+            print(f"aitch: {text}", file=sys.stderr, flush=True)
+
+    def progress(self, task: str, share: float) -> None:
+        now = time.monotonic()
+        if not self.verbose or now < self.next_update:
+            return
+        self.next_update = now + (SECONDS_BETWEEN_UPDATES if self.in_place else SECONDS_BETWEEN_LOGGED_UPDATES)
+        line = f"aitch: [{now - self.started:.0f} s] {task}: {share:.0%}"
+        if self.in_place:
+            self.line = line.ljust(len(self.line))
+        print(f"\r{self.line}" if self.in_place else f"{line}\n", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self.line:
+            print(f"\r{' ' * len(self.line)}\r", end="", file=sys.stderr, flush=True)
+            self.line = ""
+
+
+def whole_number(name: str, value: Any, least: int = 0) -> int:
+    """Only as much checking as it takes to hand the value over. The engine checks its range."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) < 2**63:
+        raise ValueError(f"{name}: {value!r} is not a whole number{'' if least < 0 else f' of at least {least}'}")
+    return int(value)
+
+
+def real_number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise ValueError(f"{name}: {value!r} is not a number")
+    return float(value)
+
+
+def seed_of(random_state: Any) -> int:
+    if random_state is None or hasattr(random_state, "randint"):
+        return int(check_random_state(random_state).randint(2**31))
+    return whole_number("random_state", random_state)
+
+
+def threads_of(n_jobs: Any) -> int | None:
+    """None leaves it to the engine, which heeds OMP_NUM_THREADS, SLURM and the memory."""
+    if n_jobs is not None and whole_number("n_jobs", n_jobs, -(2**31)) >= 0:
+        return int(n_jobs)
+    return None if n_jobs == -1 else joblib.effective_n_jobs(n_jobs)
+
+
+@contextmanager
+def engine(
+    caller: str, *, seed: int = 0, n_jobs: int | None = -1, verbose: bool = True, force: bool = False
+) -> Iterator[_core.Runner]:
+    """`caller` is recorded in the results, where the program puts its command line."""
+    listener = Listener(bool(verbose))
+    try:
+        yield _core.Runner(listener, f"aitch.{caller}", seed, threads_of(n_jobs), bool(force))
+    finally:
+        listener.clear()

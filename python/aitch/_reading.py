@@ -1,0 +1,112 @@
+"""The program's inputs and results, read into Python."""
+
+import os
+from collections.abc import Sequence
+
+import pandas as pd
+
+from . import _core
+from ._atlas import Atlas
+from ._calls import engine
+from ._estimators import MetricLearner
+from ._files import FilePath, ResultFiles
+from ._rows import Table
+
+
+def read(
+    path: FilePath,
+    *,
+    dataset: str | None = None,
+    transpose: bool = False,
+    labels: str | None = None,
+    labels_file: FilePath | None = None,
+    feature_names: FilePath | None = None,
+    header: bool | None = None,
+    skip_columns: Sequence[str] = (),
+    keep_features: str | None = None,
+    drop_features: str | None = None,
+    as_is: bool = False,
+    verbose: bool = True,
+) -> Table:
+    """Reads counts in any format of the program, such as AnnData, 10x, BIOM, QIIME 2, CSV or Matrix Market.
+
+    Parameters
+    ----------
+    path : str or path
+    dataset : str, optional
+        The matrix inside an HDF5 file or an .npz, such as a layer of an AnnData.
+    transpose : bool, default=False
+        Whether the samples are the file's columns. aitch knows that of 10x, BIOM and other common layouts.
+    labels : str, optional
+        The dataset or column that has the labels.
+    labels_file : str or path, optional
+        Another file that has them.
+    feature_names : str or path, optional
+        A file with a vocabulary or a taxonomy.
+    header : bool, optional
+        Whether a text table's first line names its columns. By default aitch finds out.
+    skip_columns : list of str
+        The names of a text table's columns that are not counts.
+    keep_features, drop_features : str, optional
+        Regular expressions on the features' names and descriptions.
+    as_is : bool, default=False
+        Apply nothing that aitch knows of other tools' layouts.
+    verbose : bool, default=True
+        Whether to say how the file was understood, and to show progress.
+
+    Returns
+    -------
+    Table
+        Its `X` has a row for each sample, and is sparse if the file is. Whole counts come as int32, if they fit.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("trees.csv").write_text("plot,oak,elm\\nnorth,12,0\\nsouth,3,7\\n")
+    >>> table = read("trees.csv")
+    >>> table.X.tolist(), table.sample_names.tolist(), table.feature_names.tolist()
+    ([[12, 0], [3, 7]], ['north', 'south'], ['oak', 'elm'])
+    """
+    if header not in (None, True, False):
+        raise ValueError(f"header: {header!r} is not one of True, False, None")
+    reading = _core.Reading()
+    reading.matrix, reading.labels = dataset or "", labels or ""
+    reading.labels_file, reading.bin_names_file = os.fspath(labels_file or ""), os.fspath(feature_names or "")
+    reading.header = "auto" if header is None else "yes" if header else "no"
+    reading.skip_columns = [skip_columns] if isinstance(skip_columns, str) else list(map(str, skip_columns))
+    reading.keep_bins, reading.drop_bins = keep_features or "", drop_features or ""
+    reading.transpose, reading.as_is = bool(transpose), bool(as_is)
+    files, corpus = ResultFiles(), "corpus.h5"
+    with engine("read", verbose=verbose) as runner:
+        runner.convert(os.fspath(path), reading, files.path(corpus))
+    classes = files.names(corpus, "class_names")
+    return Table(
+        files.matrix(corpus),
+        files.names(corpus, "sample_names"),
+        files.names(corpus, "feature_names"),
+        None if classes is None else pd.Categorical.from_codes(files.array(corpus, "labels"), classes),
+        files.names(corpus, "feature_descriptions"),
+    )
+
+
+def load(path: FilePath) -> Atlas | MetricLearner:
+    """Opens an atlas's folder as a fitted `Atlas`, or a model's file as a fitted `MetricLearner`.
+
+    They may come from `save`, or from the program. The estimator has its own copy, so they may change or go afterwards.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Atlas(n_clusters=3).fit(np.random.default_rng(0).dirichlet([0.2] * 6, 100)).save("results")
+    >>> load("results")
+    Atlas(n_clusters=3)
+    """
+    path, files = os.fspath(path), ResultFiles()
+    with engine("load") as runner:
+        if os.path.isdir(path):
+            runner.copy(path, files.folder)
+            return Atlas._from_files(files)
+        if _core.read_text_attribute(path, "kind") not in ("model", "") or _core.read_array(path, "alpha") is None:
+            raise ValueError(f"{path} is neither an atlas's folder nor a model; for a table of counts, use aitch.read")
+        runner.copy(path, files.path("model.h5"))
+        return MetricLearner._from_files(files)

@@ -1,0 +1,143 @@
+"""Arrays, sparse matrices and DataFrames, as the engine borrows them."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+
+from . import _core
+
+Counts = Any  # an array, a SciPy sparse matrix or array, a DataFrame or a Table
+
+ADVICE_ON_NEGATIVES = (
+    "Negative values in data often come from scaling or from PCA, which scanpy.pp.neighbors uses unless it is given "
+    "use_rep='X'."
+)
+
+
+@dataclass(eq=False, repr=False)
+class Table:
+    """Counts with their names, as `aitch.read` gives them. Every estimator takes one in place of `X`.
+
+    Attributes
+    ----------
+    X : ndarray or scipy.sparse.csr_matrix of shape (n_samples, n_features)
+    sample_names, feature_names : ndarray of str, or None
+    labels : pandas.Categorical or None
+        Each row's class. Labels score an atlas, and never affect it.
+    feature_descriptions : ndarray of str, or None
+        Taxa or gene symbols.
+
+    Examples
+    --------
+    >>> Table(np.array([[3, 0], [1, 2]]), feature_names=np.array(["cat", "dog"]))
+    <aitch.Table of 2 samples and 2 features, with feature_names>
+    """
+
+    X: Any
+    sample_names: NDArray[Any] | None = None
+    feature_names: NDArray[Any] | None = None
+    labels: Any = None
+    feature_descriptions: NDArray[Any] | None = None
+
+    def __repr__(self) -> str:
+        rows, features = np.shape(self.X)
+        known = ", ".join(name for name, value in vars(self).items() if name != "X" and value is not None)
+        return f"<aitch.Table of {rows} samples and {features} features{known and ', with '}{known}>"
+
+
+def _all_sparse(frame: pd.DataFrame) -> Any:
+    """scikit-learn would fill in a frame that has dense columns too, and takes any fill value for 0."""
+    columns = [frame.iloc[:, place].array for place in range(frame.shape[1])]
+    values, rows = [], []
+    for name, column in zip(frame.columns, columns, strict=True):
+        if not isinstance(column, pd.arrays.SparseArray):
+            column = pd.arrays.SparseArray(np.asarray(column), fill_value=0)
+        if column.npoints < len(column) and (pd.isna(column.fill_value) or column.fill_value != 0):
+            raise ValueError(f"the sparse column {name!r} is filled with {column.fill_value}; make its fill_value 0")
+        values.append(column.sp_values)
+        rows.append(column.sp_index.to_int_index().indices)
+    offsets = np.cumsum([0, *map(len, values)])
+    return sp.csc_matrix((np.concatenate(values), np.concatenate(rows), offsets), shape=frame.shape)
+
+
+def as_matrix(X: Counts, fewest_rows: int = 1, fewest_features: int = 1) -> Any:
+    """An array or CSR matrix of numbers, copied only if it is neither. The engine checks the values."""
+    X = X.X if isinstance(X, Table) else X
+    if isinstance(X, str | os.PathLike):
+        raise ValueError(f"X is the name of a file; give aitch.read({os.fspath(X)!r})")
+    if hasattr(X, "obs_names"):
+        raise ValueError("X is an AnnData; give it to aitch.annotate, or give its matrix of counts")
+    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
+        raise ValueError("X has masked values; fill them, or leave out their rows")
+    if isinstance(X, np.matrix):
+        X = np.asarray(X)
+    if isinstance(X, pd.DataFrame) and any(isinstance(kind, pd.SparseDtype) for kind in X.dtypes):
+        X = _all_sparse(X)
+    matrix = check_array(
+        X,
+        accept_sparse="csr",
+        ensure_all_finite=False,
+        ensure_min_samples=fewest_rows,
+        ensure_min_features=fewest_features,
+        input_name="X",
+    )
+    return matrix.astype(float) if matrix.dtype.kind == "O" else matrix
+
+
+def _in_a_known_type(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype.kind not in "biuf":
+        raise ValueError(f"X holds {values.dtype} values; give counts or shares")
+    if values.dtype.kind == "b":
+        return values.view(np.uint8)
+    if values.dtype.kind == "f" and values.itemsize not in (4, 8):
+        return values.astype(np.float32 if values.itemsize < 4 else np.float64)
+    return np.require(values, values.dtype.newbyteorder("="), "A")
+
+
+def _texts(names: Any) -> list[str]:
+    return [] if names is None else [name.decode() if isinstance(name, bytes) else str(name) for name in names]
+
+
+def column_of(name: Any, values: Any) -> _core.Column:
+    values = pd.Series(values)
+    if values.dtype.kind in "iuf":
+        return _core.Column.of_numbers(str(name), np.ascontiguousarray(values.to_numpy(float, na_value=np.nan)))
+    try:
+        categorical = values.astype("category").cat
+    except TypeError:  # lists and the like
+        categorical = values.astype(str).astype("category").cat
+    return _core.Column.of_categories(str(name), categorical.codes.to_numpy(np.int32), _texts(categorical.categories))
+
+
+def borrow(X: Counts, matrix: Any) -> _core.Rows:
+    """The values of `matrix`, which is `as_matrix(X)`, with the names and labels that `X` has."""
+    if sp.issparse(matrix):
+        if matrix.indices.dtype != np.int32:  # narrowing could hide an index that is out of range
+            matrix.check_format()
+        rows = _core.Rows.sparse(
+            np.ascontiguousarray(_in_a_known_type(matrix.data[: matrix.nnz])),
+            np.ascontiguousarray(matrix.indices[: matrix.nnz], np.int32),
+            np.ascontiguousarray(matrix.indptr, np.int64),
+            matrix.shape[1],
+        )
+    else:
+        rows = _core.Rows.dense(_in_a_known_type(matrix))
+    rows.advice_on_negatives = ADVICE_ON_NEGATIVES
+    if isinstance(X, Table):
+        rows.sample_names = _texts(X.sample_names)
+        rows.bin_names = _texts(X.feature_names)
+        rows.bin_descriptions = _texts(X.feature_descriptions)
+        if X.labels is not None:
+            rows.labels = column_of("labels", pd.Categorical(X.labels))
+        return rows
+    # Numbers count as names too. scikit-learn ignores those, and would not notice such columns in another order.
+    rows.bin_names = _texts(getattr(X, "columns", None))
+    if isinstance(X, pd.DataFrame) and not X.index.equals(pd.RangeIndex(len(X))):
+        rows.sample_names = _texts(X.index)
+    return rows

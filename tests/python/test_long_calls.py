@@ -1,0 +1,74 @@
+"""Threads, progress, Ctrl-C, and the temporary files."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import aitch
+import pytest
+from aitch import _calls
+from numpy.testing import assert_array_equal
+from support import histograms
+
+
+def endless(n_jobs):
+    """Hours of work, unless something stops it."""
+    return aitch.KMedoids(50, metric="fisher", n_init=1000, n_jobs=n_jobs), histograms(50_000, 100)[0]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_another_thread_runs_meanwhile_and_ctrl_c_stops_the_work(counts, monkeypatch, n_jobs):
+    clustering = threading.Event()
+    monkeypatch.setattr(_calls.Listener, "progress", lambda _, task, share: task == "clustering" and clustering.set())
+    other = threading.Thread(target=lambda: clustering.wait(60) and os.kill(os.getpid(), signal.SIGINT))
+    estimator, rows = endless(n_jobs)
+    other.start()
+    with pytest.raises(KeyboardInterrupt):
+        estimator.fit(rows)
+    other.join()
+    assert not hasattr(estimator, "labels_")
+    assert len(estimator.set_params(n_init=1).fit(counts).medoid_indices_) == 50
+
+
+def test_a_warning_that_is_an_error_stops_the_work():
+    estimator, rows = endless(2)
+    rows[3] = 0
+    with warnings.catch_warnings(), pytest.raises(UserWarning, match="all zeros"):
+        warnings.simplefilter("error")
+        estimator.fit(rows)
+
+
+@pytest.mark.parametrize("on_terminal", [False, True])
+def test_progress_goes_to_standard_error_unless_it_is_switched_off(counts, monkeypatch, capsys, on_terminal):
+    monkeypatch.setattr(_calls, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
+    rows = histograms(10_000, 40)[0]
+    aitch.Atlas(verbose=False).fit(counts)
+    assert capsys.readouterr() == ("", "")
+    aitch.Atlas().fit(rows)
+    printed = capsys.readouterr()
+    assert printed.out == "" and "%" in printed.err and printed.err.endswith(" \r" if on_terminal else "%\n")
+
+
+def test_threads_may_fit_and_share_estimators(counts):
+    shared = aitch.Atlas().fit(counts)
+    with ThreadPoolExecutor(4) as pool:
+        work = [lambda: aitch.Atlas(n_jobs=2).fit(counts).labels_, lambda: shared.predict(counts)] * 4
+        for labels in pool.map(lambda call: call(), work):
+            assert_array_equal(labels, shared.labels_)
+
+
+def test_temporary_files_survive_a_fork_and_go_even_after_a_kill(tmp_path):
+    def run(code):
+        start = "import aitch, os, sys; rows = [[1, 2], [3, 1], [0, 1]]; learner = aitch.MetricLearner().fit(rows)\n"
+        return subprocess.run([sys.executable, "-c", start + code], env=os.environ | {"TMPDIR": str(tmp_path)})
+
+    assert run("os.kill(os.getpid(), 9)").returncode == -9 and list(tmp_path.rglob("model.h5"))
+    forking = (
+        "if os.fork() == 0: learner.transform(rows); sys.exit()\nassert os.wait()[1] == 0; learner.transform(rows)"
+    )
+    assert run(forking).returncode == 0 and not list(tmp_path.iterdir())
