@@ -10,13 +10,10 @@ constexpr float highest_cost = 1 << 29;
 }  // namespace
 
 CostScale::CostScale(Distance kind, const Points& points, double diameter)
-    : kind_(kind), points_(points), costs_per_unit_(highest_cost / diameter), precise_(!follows_chord(kind)) {
-  if (!precise_) codes_ = quantize(points);
-}
-
-bool CostScale::too_rough_for(double distance) const {
-  return (kind_ == Distance::hellinger ? std::sqrt(distance) : distance) < 60 / code_scale;
-}
+    : key_scale_{kind, kind == Distance::aitchison ? diameter / 2 : 1},
+      points_(points),
+      costs_per_unit_(highest_cost / diameter),
+      keyed_(key_scale_, points) {}
 
 void CostScale::for_each_row(std::span<const uint32_t> rows, const Points& others,
                              const std::function<void(size_t, std::span<const int32_t>)>& visit) const {
@@ -25,23 +22,23 @@ void CostScale::for_each_row(std::span<const uint32_t> rows, const Points& other
   if (precise_) {
     for (size_t i = 0; i < rows.size(); ++i) {
       for (size_t other = 0; other < keys.size(); ++other) {
-        keys[other] = std::bit_cast<int32_t>(distance(kind_, points_[rows[i]], others[other], points_.bins));
+        keys[other] = std::bit_cast<int32_t>(distance(key_scale_.kind, points_[rows[i]], others[other], points_.bins));
       }
       visit(i, keys);
     }
     return;
   }
-  const Panel panel(quantize(others), Range{0, static_cast<int64_t>(others.size())});
+  const KeyPanel panel({key_scale_, others});
   for (size_t first = 0; first < rows.size(); first += Panel::max_queries) {
     const std::span<const uint32_t> tile = rows.subspan(first, std::min(Panel::max_queries, rows.size() - first));
-    panel.gaps(codes_, tile, keys);
+    panel.keys(keyed_, tile, keys);
     for (size_t i = 0; i < tile.size(); ++i) visit(first + i, {&keys[i * panel.stride()], panel.size()});
   }
 }
 
 void CostScale::keys_to_costs(std::span<int32_t> keys) const {
   distances_.resize(std::max(distances_.size(), keys.size()));
-  if (!precise_) distances_from_gaps(kind_, keys, distances_);
+  if (!precise_) key_scale_.distances(keys, distances_);
   const auto scale = static_cast<float>(costs_per_unit_);
   for (size_t i = 0; i < keys.size(); ++i) {
     const float cost = (precise_ ? std::bit_cast<float>(keys[i]) : distances_[i]) * scale;

@@ -1,10 +1,9 @@
 #include "learn/trial.hpp"
 
-#include <bit>
 #include <limits>
 
 #include "kernels/fold.hpp"
-#include "kernels/panel.hpp"
+#include "kernels/keys.hpp"
 #include "kernels/select.hpp"
 #include "simplex/mapper.hpp"
 
@@ -40,31 +39,6 @@ class ListMaker {
   std::vector<int64_t> keys_;
 };
 
-void add_by_gaps(const Points& points, ListMaker& maker) {
-  const Codes codes = quantize(points);
-  const auto size = static_cast<int64_t>(points.size());
-  const Panel panel(codes, Range{0, size});
-  Buffer<int32_t> gaps;
-  for (int64_t first = 0; first < size; first += Panel::max_queries) {
-    const Range queries{first, std::min<int64_t>(size, first + Panel::max_queries)};
-    panel.gaps(codes, queries, gaps);
-    for (size_t i = 0; i < queries.size(); ++i) maker.add({&gaps[i * panel.stride()], points.size()}, first + i);
-  }
-}
-
-void add_by_distances(const Points& points, Distance kind, ListMaker& maker) {
-  const size_t size = points.size();
-  Buffer<int32_t> gaps(size * size);
-  for (size_t a = 0; a < size; ++a) {
-    for (size_t b = a + 1; b < size; ++b) {
-      // The bits of floats that are not negative rise as the floats do.
-      const float apart = std::abs(distance(kind, points[a], points[b], points.bins));
-      gaps[a * size + b] = gaps[b * size + a] = std::bit_cast<int32_t>(apart);
-    }
-    maker.add({&gaps[a * size], size}, a);
-  }
-}
-
 }  // namespace
 
 TrialMetric trial_metric(const Metric& metric) {
@@ -79,10 +53,14 @@ std::vector<int32_t> NearestLists::appearances() const {
 
 NearestLists nearest_within(const Points& points, Distance distance, size_t count) {
   ListMaker maker(points.size(), count);
-  if (follows_chord(distance)) {
-    add_by_gaps(points, maker);
-  } else {
-    add_by_distances(points, distance, maker);
+  const size_t size = points.size();
+  const KeyedRows rows(KeyScale{distance}.widened(points, batch_at(0, size, size)), points);
+  const KeyPanel panel(rows);
+  Buffer<int32_t> keys;
+  for (size_t first = 0; first < size; first += Panel::max_queries) {
+    const Range queries = batch_at(first, Panel::max_queries, size);
+    panel.keys(rows, numbers_in(queries), keys);
+    for (size_t i = 0; i < queries.size(); ++i) maker.add({&keys[i * panel.stride()], size}, first + i);
   }
   return std::move(maker.lists);
 }

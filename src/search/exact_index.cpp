@@ -23,8 +23,13 @@ size_t panel_columns(const Points& points) {
 /// The points that may still be among one query's nearest.
 class ExactIndex::Screen {
  public:
-  /// `wanted` counts the query's own point too. No code's distance is off by more than `error`.
-  Screen(size_t wanted, double error) : wanted_(wanted), error_(error), prune_at_(2 * wanted + 16) {}
+  /// `wanted` counts the query's own point too. The entries are as for KeyScale::reach.
+  Screen(size_t wanted, KeyScale scale, size_t query_entries, size_t point_entries)
+      : wanted_(wanted),
+        scale_(scale),
+        query_entries_(query_entries),
+        point_entries_(point_entries),
+        prune_at_(2 * wanted + 16) {}
 
   void add(std::span<const int32_t> gaps, size_t first_member, int32_t* places) {
     if (limit_ == INT32_MAX && gaps.size() >= wanted_) tighten(kernels::rough_quantile(gaps, wanted_));
@@ -47,11 +52,7 @@ class ExactIndex::Screen {
   }
 
  private:
-  /// A point within `gap` may truly be `error` farther, and a rival `error` nearer than its code says.
-  void tighten(int32_t gap) {
-    const double reach = std::sqrt(2.0 * gap) * (1 + 2e-6) + 2 * error_;
-    limit_ = std::min(limit_, static_cast<int32_t>(std::min(reach * reach / 2 + 2, INT32_MAX - 1.0)));
-  }
+  void tighten(int32_t gap) { limit_ = std::min(limit_, scale_.reach(gap, query_entries_, point_entries_)); }
 
   void prune() {
     if (keys_.size() > wanted_) {
@@ -69,28 +70,32 @@ class ExactIndex::Screen {
   }
 
   size_t wanted_;
-  double error_;
+  KeyScale scale_;
+  size_t query_entries_, point_entries_;
   size_t prune_at_;
   int32_t limit_ = INT32_MAX;
   std::vector<int64_t> keys_;  // gap, then member
 };
 
 ExactIndex::ExactIndex(Distance kind, const Points& points, int64_t first_position, const std::vector<bool>& left_out)
-    : kind_(kind), points_(points), first_position_(first_position) {
+    : scale_(KeyScale{kind}.widened(points, {0, static_cast<int64_t>(points.size())})),
+      points_(points),
+      first_position_(first_position) {
   for (uint32_t i = 0, count = checked_cast<uint32_t>(points.size()); i < count; ++i) {
     if (left_out.empty() || !left_out[i]) members_.push_back(i);
     most_entries_ = std::max(most_entries_, points[i].size());
   }
 }
 
-Panel ExactIndex::make_panel(size_t first_member) const {
+KeyPanel ExactIndex::make_panel(KeyScale scale, size_t first_member) const {
   const Range some = batch_at(first_member, panel_columns(points_), members_.size());
-  return {quantize(points_, {&members_[first_member], some.size()}), Range{0, static_cast<int64_t>(some.size())}};
+  return KeyPanel({scale, points_, {members_.begin() + some.first, members_.begin() + some.end}});
 }
 
 void ExactIndex::keep_panels() {
-  if (!follows_chord(kind_)) return;
-  for (size_t first = 0; first < members_.size(); first += panels_.back().size()) panels_.push_back(make_panel(first));
+  if (!follows_chord(scale_.kind)) return;
+  for (size_t first = 0; first < members_.size(); first += panels_.back().size())
+    panels_.push_back(make_panel(scale_, first));
 }
 
 NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
@@ -100,7 +105,7 @@ NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
   const auto measure = [&](size_t query, size_t member) {
     const int64_t position = positions_.empty() ? first_position_ + members_[member] : positions_[members_[member]];
     if (!own_positions.empty() && own_positions[query] == position) return;
-    measured.emplace_back(distance(kind_, queries[range.first + query], points_[members_[member]], points_.bins),
+    measured.emplace_back(distance(scale_.kind, queries[range.first + query], points_[members_[member]], points_.bins),
                           position);
   };
   const auto offer_measured = [&](size_t query) {
@@ -109,36 +114,27 @@ NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
   };
 
   // Queries that share each trip of the points from memory, or each packing of them. Long lists allow fewer.
-  constexpr size_t most_keys_held = size_t{1} << 18, fewest_measured_together = 64;
-  const size_t tiles = follows_chord(kind_) ? std::clamp<size_t>(most_keys_held / (k * Panel::max_queries), 1, 32) : 2;
+  constexpr size_t most_keys_held = size_t{1} << 18;
+  const size_t tiles = std::clamp<size_t>(most_keys_held / (k * Panel::max_queries), 1, 32);
   const size_t block = tiles * Panel::max_queries;
   Buffer<int32_t> gaps, places(panel_columns(points_));
   for (size_t first = 0; first < range.size(); first += block) {
     const size_t count = std::min(block, range.size() - first);
-    if (!follows_chord(kind_)) {
-      const size_t run = std::max(k, fewest_measured_together);
-      for (size_t start = 0; start < members_.size(); start += run) {
-        for (size_t query = first; query < first + count; ++query) {
-          for (size_t member = start; member < std::min(start + run, members_.size()); ++member) measure(query, member);
-          offer_measured(query);
-        }
-      }
-      continue;
-    }
-
-    const Codes codes = quantize(queries, batch_at(range.first + first, count, range.end));
+    const Range some = batch_at(range.first + first, count, range.end);
+    const KeyScale scale = scale_.widened(queries, some);
+    const KeyedRows keyed(scale, queries, numbers_in(some));
     std::vector<Screen> screens(
-        count, Screen(k + (own_positions.empty() ? 0 : 1), codes.rounding_error() + rounding_error_of(most_entries_)));
+        count, Screen(k + (own_positions.empty() ? 0 : 1), scale, keyed.most_entries(), most_entries_));
     const auto drain = [&](size_t query) {
       screens[query].drain([&](size_t member) { measure(first + query, member); });
       offer_measured(first + query);
     };
-    std::optional<Panel> made;
+    std::optional<KeyPanel> made;
     for (size_t first_member = 0, number = 0; first_member < members_.size(); ++number) {
-      const Panel& panel = panels_.empty() ? made.emplace(make_panel(first_member)) : panels_[number];
+      const KeyPanel& panel = panels_.empty() ? made.emplace(make_panel(scale, first_member)) : panels_[number];
       for (size_t start = 0; start < count; start += Panel::max_queries) {
         const Range tile = batch_at(start, Panel::max_queries, count);
-        panel.gaps(codes, tile, gaps);
+        panel.keys(keyed, numbers_in(tile), gaps);
         for (size_t i = 0; i < tile.size(); ++i) {
           screens[start + i].add({&gaps[i * panel.stride()], panel.size()}, first_member, places.data());
           if (screens[start + i].crowded()) drain(start + i);

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "kernels/distance.hpp"
-#include "kernels/panel.hpp"
+#include "kernels/keys.hpp"
 #include "search/neighbor.hpp"
 
 namespace aitch {
 
-/// Exact search over the points of one rank. Where the distance follows the chord, integer gaps screen the points,
-/// and only those that rounding could put among the nearest are measured.
+/// Exact search over the points of one rank. Integer keys screen the points, and only those that rounding could put
+/// among the nearest are measured.
 class ExactIndex {
  public:
   /// Keeps a reference to `points`; point i has position `first_position + i`. Points flagged in `left_out` are never
@@ -20,6 +19,7 @@ class ExactIndex {
   }
 
   /// Packs the points once and for all, at half their memory again. That pays if there will be thousands of queries.
+  /// It does nothing unless the distance follows the chord.
   void keep_panels();
 
   size_t size() const { return members_.size(); }
@@ -29,15 +29,15 @@ class ExactIndex {
 
  private:
   class Screen;
-  Panel make_panel(size_t first_member) const;
+  KeyPanel make_panel(KeyScale scale, size_t first_member) const;
 
-  Distance kind_;
+  KeyScale scale_;
   const Points& points_;
   int64_t first_position_;
   std::span<const int64_t> positions_;
   std::vector<uint32_t> members_;
   size_t most_entries_ = 0;
-  std::vector<Panel> panels_;
+  std::vector<KeyPanel> panels_;
 };
 
 }  // namespace aitch

@@ -161,8 +161,7 @@ void MedoidSearch::swap(SearchState& state, uint64_t key, bool quick, const Afte
       more = full && last_level ? sweep_all_rows(sample, state, key) : try_promising_rows(sample, state, key);
       ++state.round;
       if (!more) {
-        const bool again =
-            state.precise == 0 && follows_chord(shard_.distance) && scale_.too_rough_for(mean_distance(sample));
+        const bool again = state.precise == 0 && scale_.too_rough_for(mean_distance(sample));
         state = {std::move(state.medoids), {}, state.level + (again ? 0 : 1), 0, again ? 1 : state.precise};
       }
       after_round();

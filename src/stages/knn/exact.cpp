@@ -8,7 +8,7 @@ namespace {
 
 constexpr int64_t queries_that_repay_panels = 2000;
 constexpr size_t bytes_compared_in_a_second = size_t{1} << 38;
-constexpr size_t cost_without_codes = 16;  // of a distance that gaps cannot screen, beside one that they can
+constexpr size_t cost_without_codes = 16;  // at most, of a distance's keys beside plain gaps
 
 /// Collective. Sends each list to the rank that asked its query, which merges it into `merged`.
 void return_lists(Communicator& comm, const Partition& askers, std::span<const uint32_t> queries,
