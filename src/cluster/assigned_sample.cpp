@@ -27,8 +27,18 @@ AssignedSample::AssignedSample(const CostScale& scale, std::vector<uint32_t> row
       rows_(std::move(rows)),
       medoids_(std::move(medoids)),
       nearest_(rows_.size()),
-      second_(rows_.size()),
-      removal_costs_(medoids_.size()) {
+      second_(rows_.size()) {
+  assign_all();
+}
+
+int64_t AssignedSample::total_cost() const {
+  int64_t total = 0;
+  for (const Choice& choice : nearest_) total += choice.cost;
+  return total;
+}
+
+void AssignedSample::assign_all() {
+  removal_costs_.assign(medoids_.size(), 0);
   const std::vector<uint32_t> all = numbers_in({0, static_cast<int64_t>(rows_.size())});
   reassign(all);
   reprice(all);
@@ -142,6 +152,40 @@ void AssignedSample::swap(size_t slot, PointView candidate, std::span<const int3
   }
   reassign(to_reassign);
   reprice(changed);
+}
+
+std::vector<int64_t> AssignedSample::price_in_turn(const Points& candidates, std::span<const int32_t> slots) const {
+  const size_t count = slots.size();
+  std::vector<size_t> turn_of(medoids_.size(), count);
+  for (size_t turn = 0; turn < count; ++turn) turn_of[slots[turn]] = turn;
+  std::vector<int64_t> changes(count);
+  std::vector<int32_t> costs(count + 1), turns(count + 1);  // of each new choice of one member
+  scale_.for_each_row(rows_, candidates, [&](size_t member, std::span<const int32_t> keys) {
+    const Choice nearest = nearest_[member], second = second_[member];
+    const size_t nearest_leaves = turn_of[nearest.slot];
+    const size_t second_leaves = medoids_.size() > 1 ? turn_of[second.slot] : 0;
+    int32_t held = nearest.key, best_new = CostScale::farthest_key;
+    size_t moves = 0;
+    for (size_t turn = 0; turn < count; ++turn) {
+      best_new = std::min(best_new, keys[turn]);
+      const int32_t fallback = turn < second_leaves ? second.key : CostScale::farthest_key;
+      const int32_t key = std::min(best_new, turn < nearest_leaves ? nearest.key : fallback);
+      costs[moves] = key;
+      turns[moves] = static_cast<int32_t>(turn);
+      moves += static_cast<size_t>(key != std::exchange(held, key));
+    }
+    scale_.keys_to_costs({costs.data(), moves});
+    for (size_t i = 0; i < moves; ++i) changes[turns[i]] += costs[i] - (i == 0 ? nearest.cost : costs[i - 1]);
+  });
+  return changes;
+}
+
+void AssignedSample::swap_all(const Points& candidates, std::span<const int32_t> slots) {
+  std::vector<uint32_t> sources = numbers_in({0, std::ssize(medoids_)});
+  for (size_t i = 0; i < slots.size(); ++i) sources[slots[i]] = static_cast<uint32_t>(medoids_.size() + i);
+  medoids_.append(candidates);
+  medoids_ = medoids_.take(sources);
+  assign_all();
 }
 
 }  // namespace aitch

@@ -26,6 +26,8 @@ class AssignedSample {
   const Points& medoids() const { return medoids_; }
   const Choice& nearest(size_t member) const { return nearest_[member]; }
   const Choice& second(size_t member) const { return second_[member]; }
+  /// This rank's part.
+  int64_t total_cost() const;
 
   /// This rank's part of the change in total cost if candidate c took slot s, at `s * candidates.size() + c`.
   std::vector<int64_t> price_swaps(const Points& candidates) const;
@@ -38,7 +40,15 @@ class AssignedSample {
 
   void swap(size_t slot, PointView candidate, std::span<const int32_t> keys);
 
+  /// Candidate i is to take `slots[i]`, after those before it have taken theirs; the slots differ. Returns this rank's
+  /// part of the change that each makes. Their running sums are upper bounds, as a third medoid is never considered.
+  std::vector<int64_t> price_in_turn(const Points& candidates, std::span<const int32_t> slots) const;
+
+  /// Candidate i takes `slots[i]`.
+  void swap_all(const Points& candidates, std::span<const int32_t> slots);
+
  private:
+  void assign_all();
   /// Finds the two nearest medoids of these members afresh.
   void reassign(std::span<const uint32_t> members);
   void reprice(std::span<const uint32_t> members);

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "kernels/swap_prices.hpp"
+
 namespace aitch {
 namespace {
 
@@ -38,12 +40,13 @@ void CostScale::for_each_row(std::span<const uint32_t> rows, const Points& other
 
 void CostScale::keys_to_costs(std::span<int32_t> keys) const {
   distances_.resize(std::max(distances_.size(), keys.size()));
-  if (!precise_) key_scale_.distances(keys, distances_);
-  const auto scale = static_cast<float>(costs_per_unit_);
-  for (size_t i = 0; i < keys.size(); ++i) {
-    const float cost = (precise_ ? std::bit_cast<float>(keys[i]) : distances_[i]) * scale;
-    keys[i] = static_cast<int32_t>(cost < highest_cost ? cost : highest_cost);  // farthest_key gives NaN or more
+  if (precise_) {
+    std::ranges::transform(keys, distances_.begin(), [](int32_t key) { return std::bit_cast<float>(key); });
+  } else {
+    key_scale_.distances(keys, distances_);
   }
+  // farthest_key gives NaN, or more than the highest cost.
+  kernels::fix_costs({distances_.data(), keys.size()}, static_cast<float>(costs_per_unit_), highest_cost, keys.data());
 }
 
 }  // namespace aitch

@@ -123,7 +123,8 @@ COLLECTIVE_TEST(Clusters, GiveTheSameBitsEverywhere) {
   };
   for (const Case& each :
        {Case{301, false, "fisher", {6}}, Case{4100, true, "fisher", {3}}, Case{120, true, "js", {2, 4, "swap", 2}},
-        Case{1001, false, "hellinger", {5, {}, "alternate", 2}}, Case{3, false, "fisher", {2}}}) {
+        Case{1001, false, "hellinger", {5, {}, "alternate", 2}}, Case{3, false, "fisher", {2}},
+        Case{3300, false, "ilr", {4}}, Case{8100, false, "fisher", {33}}}) {
     SCOPED_TRACE(each.rows);
     const Points points =
         random_points({.rows = each.rows, .bins = 8, .sparse = each.sparse, .depth = 12}, each.metric);

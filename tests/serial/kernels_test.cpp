@@ -5,9 +5,10 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
+#include "cluster/cost_table.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/few_columns.hpp"
-#include "kernels/panel.hpp"
+#include "kernels/keys.hpp"
 #include "kernels/product.hpp"
 #include "kernels/select.hpp"
 #include "support/histograms.hpp"
@@ -152,6 +153,73 @@ TEST_P(Kernels, RoughDistancesStayWithinTheBoundEvenForOppositeRows) {
                   2 * codes.rounding_error() / code_scale);
       EXPECT_NEAR(2 * std::sin(angles[a * panel.stride() + b] / 2), std::min(chord, 2.0F), 2e-6);
     }
+  }
+}
+
+void expect_keys_like_distances(const char* metric, const testing_support::HistogramShape& shape) {
+  const Distance kind = fixed_metric_distance(metric);
+  const Points points = random_points(shape, metric), sparse = points.with_layout(true);
+  const KeyScale scale = KeyScale{kind}.widened(points, {0, std::ssize(points)});
+  const KeyedRows rows(scale, points), sparse_rows(scale, sparse);
+  const KeyPanel panel(rows), few({scale, sparse, {3, 1, 4}});
+  Buffer<int32_t> keys, few_keys;
+  panel.keys(rows, numbers_in({0, 20}), keys);
+  few.keys(sparse_rows, numbers_in({0, 20}), few_keys);
+  for (size_t query = 0; query < 20; ++query) {
+    const std::span own(&keys[query * panel.stride()], panel.size());
+    ASSERT_EQ(few_keys[query * few.stride() + 2], own[4]);
+    std::vector<float> rough(own.size());
+    scale.distances(own, rough);
+    std::vector<std::pair<float, int32_t>> sorted;
+    for (size_t row = 0; row < own.size(); ++row) {
+      sorted.emplace_back(distance(kind, points[query], points[row], points.bins), own[row]);
+      ASSERT_NEAR(rough[row], sorted.back().first, (row == query ? 3e-3 : 1e-4) * scale.longest);
+    }
+    std::ranges::sort(sorted);
+    int32_t largest = 0;
+    for (const auto& [apart, key] : sorted) {
+      largest = std::max(largest, key);
+      ASSERT_LE(largest, scale.reach(key, rows.most_entries(), rows.most_entries()));
+    }
+  }
+}
+
+TEST_P(Kernels, KeysFollowEveryDistanceInAnyPanelAndLayout) {
+  for (const char* metric : {"tv", "chi2", "js", "ilr"}) {
+    SCOPED_TRACE(metric);
+    expect_keys_like_distances(metric, {.rows = 150, .bins = 300, .depth = 80});  // common bins and rare ones
+    expect_keys_like_distances(metric, {.rows = 70, .bins = 33, .depth = 1e6});
+  }
+}
+
+TEST_P(Kernels, ACostTablePricesSwapsAsAPlainSumDoes) {
+  constexpr size_t members = 90, pool = 75;
+  const Points points = random_points({.rows = members});
+  const CostScale scale(Distance::angle, points, 1);
+  constexpr double ceiling = 0.9;
+  CostTable table(scale, numbers_in({0, members}), ceiling / scale.distance_of(1));
+  for (const Range some : {Range{0, 50}, Range{50, pool}}) table.append(points.slice(some));
+  for (size_t member = 0; member < members; ++member) {
+    for (size_t candidate = 0; candidate < pool; ++candidate) {
+      const double apart = distance(Distance::angle, points[member], points[candidate], points.bins);
+      ASSERT_NEAR(table.cost(member, candidate), std::min(apart / ceiling, 1.0) * kernels::highest_table_cost, 1);
+    }
+  }
+  using Sets = std::vector<CostTable::Medoids>;
+  for (const Sets& sets : {Sets{{7}}, Sets{{0, 70, 5}, {64, 63, 2}}}) {
+    std::vector<uint32_t> expected;
+    for (const CostTable::Medoids& set : sets) {
+      for (size_t swap = 0; swap < set.size() * pool; ++swap) {
+        CostTable::Medoids swapped = set;
+        swapped[swap / pool] = swap % pool;
+        expected.push_back(0);
+        for (size_t member = 0; member < members; ++member) {
+          const auto cost = [&](uint32_t medoid) { return table.cost(member, medoid); };
+          expected.back() += cost(std::ranges::min(swapped, {}, cost));
+        }
+      }
+    }
+    EXPECT_EQ(table.price_swaps(sets), expected);
   }
 }
 

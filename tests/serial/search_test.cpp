@@ -26,7 +26,7 @@ void expect_exact(Distance kind, const Points& points, size_t k) {
 }
 
 TEST(ExactIndex, EqualsBruteForceWithManyTies) {
-  for (const char* name : {"fisher", "hellinger", "euclidean", "tv"}) {
+  for (const char* name : {"fisher", "hellinger", "euclidean", "tv", "chi2", "js", "ilr"}) {
     for (const bool sparse : {false, true}) {
       const Points points = random_points({.rows = 2100, .bins = 9, .sparse = sparse, .depth = 6}, name);
       for (const size_t k : {1, 40}) expect_exact(fixed_metric_distance(name), points, k);
@@ -37,7 +37,16 @@ TEST(ExactIndex, EqualsBruteForceWithManyTies) {
 TEST(ExactIndex, EqualsBruteForceWhereCodesCannotTellRowsApart) {
   Counts counts = testing_support::random_histograms({.rows = 1500, .bins = 30});
   for (double& count : counts.values) count += 1e5;
-  expect_exact(Distance::angle, Mapper(fixed_metric("fisher", 30)).map(counts), 5);
+  for (const char* name : {"fisher", "tv", "chi2", "js", "ilr"}) {
+    expect_exact(fixed_metric_distance(name), Mapper(fixed_metric(name, 30)).map(counts), 5);
+  }
+}
+
+TEST(ExactIndex, TakesQueriesFarLongerThanItsAitchisonPoints) {
+  const Points points = random_points({.rows = 300}, "ilr"), queries = random_points({.depth = 1e9}, "ilr");
+  const NeighborLists found = ExactIndex(Distance::aitchison, points).search(queries, {0, 100}, 5);
+  EXPECT_TRUE(std::ranges::equal(found.entries(),
+                                 testing_support::brute_force(Distance::aitchison, points, queries, 5, false)));
 }
 
 TEST(BoundedSearch, EqualsBruteForceWithTightBoundsAndWithLooseOnes) {

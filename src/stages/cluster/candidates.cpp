@@ -6,17 +6,19 @@
 
 #include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
+#include "kernels/select.hpp"
+#include "parallel/profile.hpp"
 #include "stages/cluster/cluster_means.hpp"
 
 namespace aitch {
 namespace {
 
 // A scored row is a score above a position, so that the least over all ranks takes one integer allreduce.
-constexpr int position_bits = 40;
+constexpr int position_bits = 40, dropped_score_bits = 8;
 constexpr int64_t no_row = INT64_MAX;
 
 int64_t scored_row(float score, int64_t position) {
-  return int64_t{std::bit_cast<int32_t>(std::max(0.0F, score)) >> 8} << position_bits | position;
+  return int64_t{std::bit_cast<int32_t>(std::max(0.0F, score)) >> dropped_score_bits} << position_bits | position;
 }
 
 int64_t position_of(int64_t packed) { return packed == no_row ? -1 : packed & ((int64_t{1} << position_bits) - 1); }
@@ -31,7 +33,68 @@ float squared_distance_to_mean(PointView point, PointView mean, float mean_squar
   return total + 1;  // folded bins can take it below 0
 }
 
+void keep_least(std::vector<int64_t>& scored, size_t count) {
+  const auto end = scored.begin() + static_cast<int64_t>(std::min(scored.size(), count));
+  std::partial_sort(scored.begin(), end, scored.end());
+  scored.erase(end, scored.end());
+}
+
+/// Collective. The positions of the `count` least scored rows of each group, over all ranks. Place `i * groups + group`
+/// holds that group's i-th, or -1. Rows are scattered over cells, and an allreduce finds the least of every cell. Few
+/// of the best share a cell, so two or three rounds find them all.
+std::vector<int64_t> least_of_groups(Communicator& comm, std::vector<std::vector<int64_t>> mine, size_t count) {
+  const size_t groups = mine.size(), cells = 4 * count;
+  for (std::vector<int64_t>& own : mine) keep_least(own, count);
+  std::vector<std::vector<int64_t>> best(groups);
+  if (comm.size() == 1) best = mine;
+  for (bool more = comm.size() > 1; more;) {
+    std::vector<int64_t> least(groups * cells, no_row);
+    const auto cell_of = [&](size_t group, int64_t row) -> int64_t& { return least[group * cells + mix(row) % cells]; };
+    for (size_t group = 0; group < groups; ++group) {
+      for (const int64_t row : mine[group]) cell_of(group, row) = std::min(cell_of(group, row), row);
+    }
+    comm.min_in_place(least);
+    const WorkScope scope(comm, Work::repeated);
+    more = false;
+    for (size_t group = 0; group < groups; ++group) {
+      const std::span won(&least[group * cells], cells);
+      std::ranges::copy_if(won, std::back_inserter(best[group]), [](int64_t row) { return row != no_row; });
+      keep_least(best[group], count);
+      const int64_t limit = best[group].size() < count ? no_row : best[group].back();
+      more = more || std::ranges::min(won) < limit;  // a better row may lie behind that winner
+      std::erase_if(mine[group], [&](int64_t row) { return row > limit || row == cell_of(group, row); });
+    }
+  }
+  std::vector<int64_t> positions(count * groups, -1);
+  for (size_t group = 0; group < groups; ++group) {
+    for (size_t i = 0; i < best[group].size(); ++i) positions[i * groups + group] = position_of(best[group][i]);
+  }
+  return positions;
+}
+
 }  // namespace
+
+std::vector<uint32_t> sampled_rows(const Shard& shard, size_t members, uint64_t key) {
+  const double share = static_cast<double>(members) / static_cast<double>(shard.total());
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < shard.mine.size(); ++row) {
+    if (row_lottery(key, shard.mine.first + row) <= share) rows.push_back(row);
+  }
+  return rows;
+}
+
+Points replicate_candidates(Communicator& comm, const Shard& shard, std::span<const int64_t> positions) {
+  if (positions.empty()) return {shard.points.bins, shard.points.sparse};
+  if (shard.points.sparse || comm.size() == 1) return replicate_rows(comm, shard, positions);
+  // All ranks but a row's owner add zeros, so its bits come through.
+  Points points = Points::zeros(positions.size(), shard.points.bins);
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (!shard.mine.contains(positions[i])) continue;
+    std::ranges::copy(shard.points[positions[i] - shard.mine.first].values, points.values_of(i).begin());
+  }
+  sum_halves<float>(comm, points.values);
+  return points;
+}
 
 std::vector<int64_t> distinct_rows(Communicator& comm, const Shard& shard, std::span<const uint64_t> digests,
                                    size_t count, uint64_t key) {
@@ -83,20 +146,26 @@ std::vector<int64_t> central_rows(Communicator& comm, const Shard& shard, const 
     }
   }
 
-  for (std::vector<int64_t>& own : scored) {
-    own.push_back(no_row);
-    std::partial_sort(own.begin(), own.begin() + std::min(own.size(), per_cluster), own.end());
-  }
-  std::vector<size_t> won(clusters);
-  std::vector<int64_t> positions, least(clusters);
-  for (size_t place = 0; place < per_cluster; ++place) {
-    for (size_t slot = 0; slot < clusters; ++slot) least[slot] = scored[slot][won[slot]];
-    comm.min_in_place(least);
-    for (size_t slot = 0; slot < clusters; ++slot) {
-      if (least[slot] != no_row && least[slot] == scored[slot][won[slot]]) ++won[slot];
-      positions.push_back(position_of(least[slot]));
+  return least_of_groups(comm, std::move(scored), per_cluster);
+}
+
+std::vector<int64_t> rows_nearest_to(Communicator& comm, const Shard& shard, const CostScale& scale,
+                                     std::span<const uint32_t> rows, const Points& targets, size_t per_target) {
+  std::vector<std::vector<int64_t>> scored(targets.size());
+  std::vector<int32_t> limits(targets.size(), CostScale::farthest_key), places(targets.size());
+  scale.for_each_row(rows, targets, [&](size_t i, std::span<const int32_t> keys) {
+    for (const int32_t target :
+         std::span(places.data(), kernels::collect_at_most_each(keys, limits.data(), places.data()))) {
+      std::vector<int64_t>& own = scored[target];
+      own.push_back(int64_t{keys[target] >> dropped_score_bits} << position_bits | (shard.mine.first + rows[i]));
+      if (own.size() < 2 * per_target) continue;
+      keep_least(own, per_target);
+      limits[target] =
+          static_cast<int32_t>(own.back() >> position_bits << dropped_score_bits) - 1;  // ties went to earlier rows
     }
-  }
+  });
+  std::vector<int64_t> positions = least_of_groups(comm, std::move(scored), per_target);
+  std::erase(positions, -1);
   return positions;
 }
 

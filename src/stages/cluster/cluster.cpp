@@ -7,6 +7,7 @@
 #include "core/settings.hpp"
 #include "kernels/random.hpp"
 #include "stages/cluster/medoid_search.hpp"
+#include "stages/cluster/range_search.hpp"
 
 namespace aitch {
 namespace {
@@ -38,12 +39,14 @@ class ClusterRun {
   std::vector<ClusterTrial> trace_curve(std::span<const size_t> counts) {
     const auto phase = context_.monitor.phase("range");
     std::vector<double>&losses = saved_.reals["curve losses"], &silhouettes = saved_.reals["curve silhouettes"];
+    std::optional<RangeSearch> range;
     while (losses.size() < counts.size()) {
-      SearchState state = search_.start(counts[losses.size()], key_of(0));
-      search_.swap(state, key_of(0), true, [] {});
-      const auto [loss, silhouette] = search_.estimate_quality(state);
-      losses.push_back(loss);
-      silhouettes.push_back(silhouette);
+      if (!range) range.emplace(context_, shard_, search_, counts.back(), key_of(0));
+      const Range some = batch_at(losses.size(), range->width(), counts.size());
+      for (const ClusterTrial& trial : range->try_counts(counts.subspan(some.first, some.size()))) {
+        losses.push_back(trial.loss);
+        silhouettes.push_back(trial.silhouette);
+      }
       context_.monitor.progress("choosing K", static_cast<double>(losses.size()), static_cast<double>(counts.size()));
       save_if_due();
     }

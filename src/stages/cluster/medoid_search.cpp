@@ -4,18 +4,19 @@
 
 #include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
-#include "parallel/exact_sums.hpp"
 #include "stages/cluster/candidates.hpp"
+#include "stages/cluster/joint_swaps.hpp"
+#include "stages/cluster/pooled_search.hpp"
 
 namespace aitch {
 namespace {
 
 constexpr int64_t full_search_rows = 3200;  // up to here, trying every row as a medoid is affordable
-constexpr size_t batch_candidates = 256;    // replicated and priced together, for one allreduce
+constexpr size_t batch_candidates = 256;    // of a sweep over all rows
 constexpr size_t finalists = 32;            // of a batch, whose keys to all members are held
 constexpr size_t fewest_useful_swaps = 4;   // from a group of finalists; with fewer, the later groups are dropped
 constexpr int64_t most_sweeps = 50, most_alternations = 100;  // backstops: both searches end by themselves
-constexpr int64_t epoch_rounds = 3, most_rounds = 15;
+constexpr int64_t usual_epoch_rounds = 3, most_rounds = 15;
 constexpr double least_epoch_gain = 0.001;
 constexpr size_t alternate_candidates = 32;
 
@@ -38,12 +39,6 @@ std::vector<size_t> sample_sizes(size_t rows, size_t clusters) {
   return sizes;
 }
 
-int64_t total_cost(Communicator& comm, const AssignedSample& sample) {
-  int64_t total = 0;
-  for (size_t member = 0; member < sample.rows().size(); ++member) total += sample.nearest(member).cost;
-  return comm.sum(total);
-}
-
 }  // namespace
 
 MedoidSearch::MedoidSearch(const Context& context, const Shard& shard)
@@ -56,25 +51,28 @@ SearchState MedoidSearch::start(size_t clusters, uint64_t key) const {
   return {distinct_rows(context_.comm, shard_, digests_, clusters, key)};
 }
 
+size_t MedoidSearch::quick_sample_size(size_t rows, size_t clusters) { return sample_sizes(rows, clusters)[0]; }
+
+AssignedSample MedoidSearch::assign(std::vector<uint32_t> rows, Points medoids, bool precise) {
+  scale_.set_precise(precise);
+  return {scale_, std::move(rows), std::move(medoids)};
+}
+
 AssignedSample MedoidSearch::assign_sample(const SearchState& state, size_t members, uint64_t key) {
-  const double share = static_cast<double>(members) / static_cast<double>(shard_.total());
-  std::vector<uint32_t> rows;
-  for (uint32_t row = 0; row < shard_.mine.size(); ++row) {
-    if (row_lottery(key, shard_.mine.first + row) <= share) rows.push_back(row);
-  }
-  scale_.set_precise(state.precise != 0);
-  return {scale_, std::move(rows), replicate_rows(context_.comm, shard_, state.medoids)};
+  return assign(sampled_rows(shard_, members, key), replicate_candidates(context_.comm, shard_, state.medoids),
+                state.precise != 0);
 }
 
 double MedoidSearch::mean_distance(const AssignedSample& sample) const {
-  const auto members = static_cast<double>(context_.comm.sum(static_cast<int64_t>(sample.rows().size())));
-  return scale_.distance_of(static_cast<double>(total_cost(context_.comm, sample)) / members);
+  std::array<int64_t, 2> sums{sample.total_cost(), std::ssize(sample.rows())};
+  context_.comm.sum_in_place(sums);
+  return scale_.distance_of(static_cast<double>(sums[0]) / static_cast<double>(sums[1]));
 }
 
 int64_t MedoidSearch::try_candidates(AssignedSample& sample, SearchState& state,
                                      std::span<const int64_t> positions) const {
   Communicator& comm = context_.comm;
-  const Points candidates = replicate_rows(comm, shard_, positions);
+  const Points candidates = replicate_candidates(comm, shard_, positions);
   const size_t count = positions.size(), clusters = state.medoids.size();
   std::vector<int64_t> changes = sample.price_swaps(candidates);
   comm.sum_in_place(changes);
@@ -89,22 +87,28 @@ int64_t MedoidSearch::try_candidates(AssignedSample& sample, SearchState& state,
   std::ranges::stable_sort(promising, {}, [&](uint32_t i) { return best[i]; });
 
   // Every swap changes the prices, so the finalists are priced again one by one. Those that wait are dropped once a
-  // group of finalists gains little.
+  // group of finalists gains little. Most make no swap, so where ranks are many, one allreduce prices the next few.
+  const size_t lookahead = divide_up(comm.size(), 4);
   int64_t gained = 0;
   for (size_t first = 0; first < promising.size(); first += finalists) {
     const std::span<const uint32_t> group(&promising[first], std::min(finalists, promising.size() - first));
     const Rows<int32_t> keys = sample.keys_to(candidates.take(group));
     size_t swaps = 0;
-    for (size_t i = 0; i < group.size(); ++i) {
-      if (std::ranges::find(state.medoids, positions[group[i]]) != state.medoids.end()) continue;
-      changes = sample.price_swaps(keys[i].values);
+    for (size_t next = 0; next < group.size();) {
+      changes.clear();
+      const Range ahead = batch_at(next, lookahead, group.size());
+      for (int64_t i = ahead.first; i < ahead.end; ++i)
+        std::ranges::copy(sample.price_swaps(keys[i].values), std::back_inserter(changes));
       comm.sum_in_place(changes);
-      const size_t slot = std::ranges::min_element(changes) - changes.begin();
-      if (changes[slot] >= 0) continue;
-      sample.swap(slot, candidates[group[i]], keys[i].values);
-      state.medoids[slot] = positions[group[i]];
-      gained -= changes[slot];
-      ++swaps;
+      for (auto own = changes.begin(); own != changes.end(); own += clusters) {
+        const size_t i = next++, slot = std::min_element(own, own + clusters) - own;
+        if (own[slot] >= 0 || std::ranges::count(state.medoids, positions[group[i]]) > 0) continue;
+        sample.swap(slot, candidates[group[i]], keys[i].values);
+        state.medoids[slot] = positions[group[i]];
+        gained -= own[slot];
+        ++swaps;
+        break;
+      }
     }
     if (swaps < fewest_useful_swaps) break;
   }
@@ -120,7 +124,8 @@ bool MedoidSearch::sweep_all_rows(AssignedSample& sample, SearchState& state, ui
   return gained > 0 && state.round < most_sweeps;
 }
 
-bool MedoidSearch::try_promising_rows(AssignedSample& sample, SearchState& state, uint64_t key) const {
+bool MedoidSearch::try_promising_rows(AssignedSample& sample, SearchState& state, uint64_t key,
+                                      int64_t epoch_rounds) const {
   Communicator& comm = context_.comm;
   const size_t clusters = state.medoids.size();
   constexpr size_t usual_central = 200, fewest_outlying = 28;  // with few clusters, a round then fills about one batch
@@ -134,9 +139,13 @@ bool MedoidSearch::try_promising_rows(AssignedSample& sample, SearchState& state
   std::ranges::sort(state.tried);
 
   int64_t gained = 0;
-  const size_t step = round_up(divide_up(positions.size() + 1, divide_up(positions.size() + 1, batch_candidates)), 16);
-  for (size_t first = 0; first < positions.size(); first += step) {
-    gained += try_candidates(sample, state, {&positions[first], std::min(step, positions.size() - first)});
+  if (state.level > 0) {  // past the first sample, few swaps spoil one another
+    gained = swap_jointly(comm, shard_, sample, state.medoids, positions);
+  } else {
+    const size_t step = batch_size_for(positions.size());
+    for (size_t first = 0; first < positions.size(); first += step) {
+      gained += try_candidates(sample, state, {&positions[first], std::min(step, positions.size() - first)});
+    }
   }
 
   // Clusters shift, so rows that were tried a few rounds ago deserve another try. The search ends when such an epoch
@@ -145,7 +154,7 @@ bool MedoidSearch::try_promising_rows(AssignedSample& sample, SearchState& state
   if ((state.round + 1) % epoch_rounds != 0) return true;
   state.tried.clear();
   const double gain =
-      static_cast<double>(std::exchange(state.gained, 0)) / static_cast<double>(total_cost(comm, sample) + 1);
+      static_cast<double>(std::exchange(state.gained, 0)) / static_cast<double>(comm.sum(sample.total_cost()) + 1);
   return gain > least_epoch_gain && state.round + 1 < most_rounds;
 }
 
@@ -154,11 +163,26 @@ void MedoidSearch::swap(SearchState& state, uint64_t key, bool quick, const Afte
   std::vector<size_t> sizes = sample_sizes(shard_.total(), state.medoids.size());
   if (quick) sizes.resize(1);
   if (full) sizes = {sizes.back(), sizes.back()};
+  const size_t clusters = state.medoids.size();
+  const bool pooled = !quick && !full && suits_pooled_search(clusters, shard_.points.bins);
+  if (pooled && sizes.size() == 1) sizes.push_back(sizes[0]);
+  if (pooled && state.level == 0 && state.precise == 0) {
+    scale_.set_precise(false);
+    const std::vector<int64_t> starting_rows = start(pooled_starting_rows(clusters), key).medoids;
+    state = {pooled_search(context_.comm, shard_, scale_, starting_rows, clusters, key)};
+    state.precise = scale_.too_rough_for(mean_distance(assign_sample(state, sizes[0], key))) ? 1 : 0;
+    state.level = 1 - state.precise;  // rows too alike for keys start again, with exact distances
+    after_round();
+  }
   while (state.level < sizes.size()) {
     AssignedSample sample = assign_sample(state, sizes[state.level], key);
     const bool last_level = state.level + 1 == sizes.size();
+    // A pooled search that saw every row leaves little to find but outlying groups.
+    const int64_t epoch_rounds =
+        pooled && state.precise == 0 && shard_.total() <= pooled_members ? 1 : usual_epoch_rounds;
     for (bool more = true; more;) {
-      more = full && last_level ? sweep_all_rows(sample, state, key) : try_promising_rows(sample, state, key);
+      more = full && last_level ? sweep_all_rows(sample, state, key)
+                                : try_promising_rows(sample, state, key, epoch_rounds);
       ++state.round;
       if (!more) {
         const bool again = state.precise == 0 && scale_.too_rough_for(mean_distance(sample));
@@ -214,21 +238,6 @@ void MedoidSearch::alternate(SearchState& state, const AfterRound& after_round) 
     if (state.medoids == before || ++state.round == most_alternations) state.level = 1;
     after_round();
   }
-}
-
-std::pair<double, double> MedoidSearch::estimate_quality(const SearchState& state) {
-  constexpr size_t members = 20000;
-  const AssignedSample sample = assign_sample(state, members, random_key(context_.seed, "cluster.quality"));
-  std::vector<int64_t> medoids = state.medoids;
-  std::ranges::sort(medoids);
-  ExactSums sums(2);
-  for (size_t member = 0; member < sample.rows().size(); ++member) {
-    if (std::ranges::binary_search(medoids, shard_.mine.first + sample.rows()[member])) continue;
-    const double near = sample.nearest(member).cost, far = sample.second(member).cost;
-    sums.add(std::array{1.0, far > 0 && medoids.size() > 1 ? 1 - near / far : 0});
-  }
-  const std::vector<double> totals = sums.totals(context_.comm);
-  return {mean_distance(sample), totals[1] / std::max(totals[0], 1.0)};
 }
 
 }  // namespace aitch

@@ -14,7 +14,7 @@ struct SearchState {
   std::vector<int64_t> tried;    // at this level, ascending
   int64_t level = 0;
   int64_t round = 0;
-  int64_t precise = 0;  // whether distances have proved too small for gaps
+  int64_t precise = 0;  // whether distances have proved too small for keys
   int64_t gained = 0;   // in the present epoch
 };
 
@@ -35,8 +35,13 @@ class MedoidSearch {
   /// The alternating method: assign the rows, move each medoid within its cluster, and repeat.
   void alternate(SearchState& state, const AfterRound& after_round);
 
-  /// The mean distance to the medoid and the medoid silhouette, on a bounded sample.
-  std::pair<double, double> estimate_quality(const SearchState& state);
+  // These three are not collective.
+
+  /// The rows that a quick search looks at.
+  static size_t quick_sample_size(size_t rows, size_t clusters);
+  const CostScale& scale() const { return scale_; }
+  /// `precise` is that of a state.
+  AssignedSample assign(std::vector<uint32_t> rows, Points medoids, bool precise);
 
  private:
   AssignedSample assign_sample(const SearchState& state, size_t members, uint64_t key);
@@ -44,7 +49,7 @@ class MedoidSearch {
   /// Makes the swaps with these candidates that lower the loss, and returns by how much, in costs.
   int64_t try_candidates(AssignedSample& sample, SearchState& state, std::span<const int64_t> positions) const;
   bool sweep_all_rows(AssignedSample& sample, SearchState& state, uint64_t key) const;
-  bool try_promising_rows(AssignedSample& sample, SearchState& state, uint64_t key) const;
+  bool try_promising_rows(AssignedSample& sample, SearchState& state, uint64_t key, int64_t epoch_rounds) const;
 
   const Context& context_;
   const Shard& shard_;
