@@ -32,6 +32,7 @@ class Histograms {
  private:
   friend class Session;
   friend class NeighborIndex;
+  friend class NormalsEmbedding;
   std::shared_ptr<const State> state_;
 };
 
@@ -60,6 +61,26 @@ class NeighborIndex {
   std::shared_ptr<State> state_;
 };
 
+/// Ordinary points as spherical normals, by posterior samples of a Dirichlet-process mixture. Its tables are not
+/// histograms: any finite values will do, and a row of zeros is a point like any other.
+class NormalsEmbedding {
+ public:
+  /// The heat kernel, row after row: each of `rows` has a value for each row of `columns`.
+  std::vector<float> kernel(const Histograms& rows, const Histograms& columns, double diffusion_time);
+  /// The Fisher distances, in the same order.
+  std::vector<float> distances(const Histograms& rows, const Histograms& columns);
+
+  /// How many were in use, as the median over the samples.
+  std::size_t components() const;
+  /// Whether the chain's likelihood had stopped drifting.
+  bool settled() const;
+
+ private:
+  friend class Session;
+  struct __attribute__((visibility("hidden"))) State;
+  std::shared_ptr<State> state_;
+};
+
 struct SessionSettings {
   std::int64_t seed = 0;
   int threads = 0;         // 0 for all that the process may use
@@ -76,6 +97,7 @@ class Session {
   Model fixed_metric(const Histograms& rows, const std::string& name);
   NeighborIndex index(const Histograms& rows, const Model& model, const SearchSettings& settings = {});
   Clusters cluster(const Histograms& rows, const Model& model, const ClusterSettings& settings = {});
+  NormalsEmbedding embed_normals(const Histograms& points, const NormalsSettings& settings = {});
 
   /// Those of the latest call.
   const std::vector<std::string>& warnings() const;

@@ -48,6 +48,14 @@ struct ClusterSettings {
   void validate() const;
 };
 
+struct NormalsSettings {
+  std::int64_t truncation = 64;  // the most components of the mixture
+  std::int64_t sweeps = 1024;    // of the sampler, half of them to warm up
+  bool standardize = false;      // give every column the same spread first
+
+  void validate() const;
+};
+
 }  // namespace aitch
 
 #pragma GCC visibility pop

@@ -5,7 +5,7 @@
 #include "core/hash.hpp"
 #include "io/bins.hpp"
 #include "io/matrix_stream.hpp"
-#include "io/metric_file.hpp"
+#include "normals/embedding.hpp"
 
 namespace aitch {
 namespace {
@@ -14,10 +14,12 @@ class ClassifierReader {
  public:
   explicit ClassifierReader(const std::string& path) : path_(path), reader_(path, "classifier") {}
 
-  TrainedClassifier read(const Communicator& comm, size_t point_bins) const {
+  TrainedClassifier read(const Communicator& comm, size_t point_bins,
+                         const std::shared_ptr<const Embedding>& embedding) const {
     TrainedClassifier trained{reader_.text_attribute("classifier"), reader_.read_names("class_names")};
     const size_t classes = trained.class_names.size();
     require(classes >= 2 && classes <= max_classes, "/class_names");
+    require(!embedding || trained.kind == "diffusion", "the attribute classifier");
     if (trained.kind == "knn") {
       const Range mine = comm.share(reference_rows());
       trained.voters.shard.points = references(mine, point_bins);
@@ -36,6 +38,8 @@ class ClassifierReader {
     if (diffusion) {
       require(reference_rows() <= max_kernel_rows, "/X");
       model.landmarks = references({0, reference_rows()}, point_bins);
+      model.embedding = embedding;
+      require(!embedding || embedding->could_give(model.landmarks), "/X");
       model.coefficients = matrix("coefficients", model.landmarks.size(), classes);
       model.diffusion_time = number("diffusion_time", 1e-12, 1e12);
     }
@@ -97,13 +101,13 @@ class ClassifierReader {
 
 }  // namespace
 
-void write_classifier(Job& job, const Input& input, const Metric& metric, const TrainedClassifier& trained,
+void write_classifier(Job& job, const Input& input, const Mapping& mapping, const TrainedClassifier& trained,
                       const Identity& identity, const Json& summary, const std::string& path) {
   Communicator& comm = job.comm();
   const Classifier& model = trained.model;
   const ExpectedBins& bins = input.dataset().bins;
   ResultWriter writer(comm, path, job.provenance("classifier", identity));
-  add_metric(writer, metric);
+  mapping.add_to(writer);
   writer.attribute("bins", std::vector{static_cast<int64_t>(bins.count)});
   writer.attribute("classifier", trained.kind);
   add_bins(writer, bins);
@@ -131,10 +135,11 @@ void write_classifier(Job& job, const Input& input, const Metric& metric, const 
   job.commit(writer, summary);
 }
 
-TrainedClassifier read_classifier(Communicator& comm, const std::string& path, Distance distance, size_t point_bins) {
+TrainedClassifier read_classifier(Communicator& comm, const std::string& path, const Mapping& mapping,
+                                  const Shard& mapped) {
   TrainedClassifier trained;
-  comm.agree([&] { trained = ClassifierReader(path).read(comm, point_bins); });
-  trained.voters.shard = make_shard(comm, distance, std::move(trained.voters.shard.points));
+  comm.agree([&] { trained = ClassifierReader(path).read(comm, mapped.points.bins, mapping.embedding()); });
+  trained.voters.shard = make_shard(comm, mapped.distance, std::move(trained.voters.shard.points));
   return trained;
 }
 

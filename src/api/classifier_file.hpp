@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/input.hpp"
+#include "api/mapping.hpp"
 #include "stages/classify/classify.hpp"
 
 namespace aitch {
@@ -14,12 +14,13 @@ struct TrainedClassifier {
   SearchSettings search;
 };
 
-/// Collective. Writes and commits a file of kind "classifier", which also serves as a model of `metric`.
-void write_classifier(Job& job, const Input& input, const Metric& metric, const TrainedClassifier& trained,
+/// Collective. Writes and commits a file of kind "classifier", which also serves as a model of `mapping`.
+void write_classifier(Job& job, const Input& input, const Mapping& mapping, const TrainedClassifier& trained,
                       const Identity& identity, const Json& summary, const std::string& path);
 
-/// Collective. `point_bins` is the width of the rows that the file's metric maps.
-TrainedClassifier read_classifier(Communicator& comm, const std::string& path, Distance distance, size_t point_bins);
+/// Collective. `mapping` is the file's own, and `mapped` any rows that it has mapped.
+TrainedClassifier read_classifier(Communicator& comm, const std::string& path, const Mapping& mapping,
+                                  const Shard& mapped);
 
 /// Collective. Tells classifiers apart in an Identity.
 std::string classifier_fingerprint(Communicator& comm, const TrainedClassifier& trained);

@@ -6,9 +6,7 @@
 
 #include "api/classifier_file.hpp"
 #include "api/jobs.hpp"
-#include "api/metric_choice.hpp"
 #include "core/settings.hpp"
-#include "io/metric_file.hpp"
 #include "kernels/random.hpp"
 #include "scores/vote.hpp"
 #include "stages/classify/training_set.hpp"
@@ -105,13 +103,16 @@ class ClassifyJob {
     const std::string settled = "does not go with `trained`, which classifies DATA just as the classifier was saved";
     refuse(applying && (request_.metric.given() || request_.metric.components || request_.metric.pseudocount),
            "a metric", settled);
+    refuse(applying && request_.embed.any_given(), "`embed`, like its options,", settled);
     refuse(applying && !request_.classifier.empty(), "`classifier`", settled);
     refuse(applying && request_.holdout, "`holdout`", settled);
     refuse(applying && request_.queries.given(), "`queries`", settled);
     refuse(applying && !request_.save.empty(), "`save`", settled);
-    if (!applying && request_.classifier.empty()) request_.classifier = "geodesic";
+    if (!applying && request_.classifier.empty())
+      request_.classifier = request_.embed.kind.empty() ? "geodesic" : "diffusion";
     if (!applying) require_one_of("classifier", request_.classifier, classifier_kinds);
     const std::string foreign = applying ? settled : "does not apply to `classifier` " + request_.classifier;
+    refuse(!request_.embed.kind.empty() && request_.classifier != "diffusion", "`embed`", foreign);
     refuse(request_.training.penalty && (applying || request_.classifier == "knn"), "`penalty`", foreign);
     refuse(request_.training.diffusion_time && request_.classifier != "diffusion", "`diffusion_time`", foreign);
     refuse(request_.training.landmarks && request_.classifier != "diffusion", "`landmarks`", foreign);
@@ -130,47 +131,51 @@ class ClassifyJob {
   }
 
   void apply_saved(Job& job) {
-    job.comm().agree([&] { ResultReader(request_.trained, "classifier"); });
-    const MetricChoice choice(job, {request_.trained});
-    Input input(job, request_.input, request_.output, choice.expected_bins());
-    const Metric metric = choice.resolve(input);
-    const Shard shard = input.corpus().load(metric);
-    TrainedClassifier trained = read_classifier(job.comm(), request_.trained, metric.distance, shard.points.bins);
-    const Identity identity = input.identity()
-                                  .set("the metric", metric_fingerprint(metric))
-                                  .set("--trained", classifier_fingerprint(job.comm(), trained));
+    EmbedSettings embed;
+    job.comm().agree([&] {
+      if (ResultReader(request_.trained, "classifier").text_attribute("metric") == "normals") embed.kind = "normals";
+    });
+    const std::unique_ptr<Mapping> mapping = choose_mapping(job, {request_.trained}, embed);
+    Input input(job, mapping->reading(request_.input), request_.output, mapping->expected_bins());
+    mapping->prepare(input);
+    const Shard shard = mapping->load(input);
+    TrainedClassifier trained = read_classifier(job.comm(), request_.trained, *mapping, shard);
+    const Identity identity = mapping->identity(input).set("--trained", classifier_fingerprint(job.comm(), trained));
     job.claim_output(request_.output, identity);
     job.say(fmt::format("Classifier: {}, from {}", trained.kind, request_.trained));
-    write_predictions(job, input, metric, trained, {input, shard, input.filled_labels(), "labelled rows"}, identity,
-                      {{"data", input.summary()}, {"metric", metric.name}, {"classifier", trained.kind}});
+    write_predictions(job, input, *mapping, trained, {input, shard, input.filled_labels(), "labelled rows"}, identity,
+                      {{"data", input.summary()}, {"metric", mapping->name()}, {"classifier", trained.kind}});
   }
 
   void train_and_classify(Job& job) {
-    const MetricChoice choice(job, request_.metric);
-    if (request_.classifier != "knn") choice.require_angular("`classifier` " + request_.classifier);
-    Input input(job, request_.input, request_.output, choice.expected_bins());
+    const std::unique_ptr<Mapping> mapping = choose_mapping(job, request_.metric, request_.embed);
+    if (request_.classifier != "knn") mapping->require_curved("`classifier` " + request_.classifier);
+    const InputSettings reading = mapping->reading(request_.input);
+    Input input(job, reading, request_.output, mapping->expected_bins());
     std::optional<Input> queries;
     if (request_.queries.given())
-      queries.emplace(job, request_.queries.sharing(request_.input), request_.output, &input.dataset().bins);
+      queries.emplace(job, request_.queries.sharing(reading), request_.output, &input.dataset().bins);
     TrainedClassifier trained{request_.classifier, input.dataset().class_names};
     const size_t classes = trained.class_names.size();
     trained.search = {static_cast<size_t>(request_.k.value_or(scoring_neighbors)),
                       request_.recall.value_or(SearchSettings().recall)};
     const int64_t rows = count_training_rows(job, input);
     const RowSource& source = input.corpus().source();
-    require_memory(
-        job.context(),
-        request_.classifier == "knn"
-            ? knn_memory(source, queries ? &queries->corpus().source() : &source, trained.search.k, choice.components())
-            : training_memory(source, choice.components(), rows, classes, request_.training),
-        "classify");
+    require_memory(job.context(),
+                   request_.classifier == "knn"
+                       ? knn_memory(source, queries ? &queries->corpus().source() : &source, trained.search.k,
+                                    mapping->components())
+                       : training_memory(source, mapping->components(), rows, classes, request_.training),
+                   "classify");
 
-    const Metric metric = choice.resolve(input);
-    const Shard shard = input.corpus().load(metric);
-    Identity identity = identify(input, metric, trained.search);
+    mapping->prepare(input);
+    Identity identity = identify(input, *mapping, trained.search);
     if (queries) identity.set("--queries", queries->fingerprint());
     if (!request_.save.empty()) job.claim_output(request_.save, identity);
     job.claim_output(request_.output, identity);
+    mapping->fit(input);
+    const Shard shard = mapping->load(input);
+    request_.training.embedding = mapping->embedding();
 
     std::vector<int32_t> labels = input.filled_labels(), held_labels(labels.size(), -1);
     for (size_t row = 0; row < labels.size(); ++row) {
@@ -183,7 +188,8 @@ class ClassifyJob {
       }
     }
     job.say(fmt::format("Classifier: {}, trained on {} rows of {} classes", request_.classifier, rows, classes));
-    Json summary{{"data", input.summary()}, {"metric", metric.name}, {"classifier", request_.classifier}};
+    Json summary{{"data", input.summary()}, {"metric", mapping->name()}, {"classifier", request_.classifier}};
+    mapping->summarize(summary);
     if (request_.classifier == "knn") {
       check_neighbor_count(trained.search.k, rows, false);
       trained.voters = select_voters(job.comm(), shard, labels);
@@ -193,14 +199,14 @@ class ClassifyJob {
       summary["training"] = report_training(job, training, rows, request_.training.landmarks_among(rows));
       trained.model = std::move(training.classifier);
     }
-    if (!request_.save.empty()) write_classifier(job, input, metric, trained, identity, summary, request_.save);
+    if (!request_.save.empty()) write_classifier(job, input, *mapping, trained, identity, summary, request_.save);
 
     if (!queries)
-      return write_predictions(job, input, metric, trained, {input, shard, held_labels, "held-out rows"}, identity,
+      return write_predictions(job, input, *mapping, trained, {input, shard, held_labels, "held-out rows"}, identity,
                                summary);
-    const Shard asked = queries->corpus().load(metric);
+    const Shard asked = mapping->load(*queries);
     summary["queries"] = queries->summary();
-    write_predictions(job, input, metric, trained, {*queries, asked, queries->filled_labels(), "labelled queries"},
+    write_predictions(job, input, *mapping, trained, {*queries, asked, queries->filled_labels(), "labelled queries"},
                       identity, summary);
   }
 
@@ -236,8 +242,8 @@ class ClassifyJob {
     return rows;
   }
 
-  Identity identify(Input& input, const Metric& metric, const SearchSettings& search) const {
-    Identity identity = input.identity().set("the metric", metric_fingerprint(metric));
+  Identity identify(Input& input, const Mapping& mapping, const SearchSettings& search) const {
+    Identity identity = mapping.identity(input);
     identity.set("the labels", input.labels_fingerprint()).set("--classifier", request_.classifier);
     if (request_.classifier == "knn") identity.set("-k", search.k).set("--recall", search.recall);
     if (request_.holdout) identity.set("--holdout", *request_.holdout);
@@ -247,8 +253,8 @@ class ClassifyJob {
     return identity;
   }
 
-  void write_predictions(Job& job, Input& input, const Metric& metric, TrainedClassifier& trained, Questions questions,
-                         const Identity& identity, Json summary) const {
+  void write_predictions(Job& job, Input& input, const Mapping& mapping, TrainedClassifier& trained,
+                         Questions questions, const Identity& identity, Json summary) const {
     const size_t classes = trained.class_names.size();
     Predictions predictions;
     {
@@ -282,7 +288,7 @@ class ClassifyJob {
     if (request_.holdout) writer.add_sharded<int64_t>("holdout_rows", holdout_rows_);
     if (request_.trained.empty() && request_.classifier != "knn")
       writer.add_sharded<int64_t>("validation_rows", validation_rows_);
-    add_metric(writer, metric);
+    mapping.add_to(writer);
     input.describe_rows(writer);
     if (&questions.input != &input) questions.input.describe_queries(writer);
     job.commit(writer, summary);

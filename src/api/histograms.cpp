@@ -55,11 +55,13 @@ Histograms Histograms::file(std::string path, std::string dataset, bool transpos
   return rows;
 }
 
-Input Histograms::State::open(Job& job, const ExpectedBins* expected) const {
+Input Histograms::State::open(Job& job, const ExpectedBins* expected, bool are_points) const {
   Communicator& comm = job.comm();
   const bool shared = comm.ranks_in_process() == comm.size();
+  DatasetOptions options = file;
+  options.are_points = are_points;
   // A temporary copy goes where all ranks see it.
-  if (!file.path.empty()) return {job, {file}, shared ? std::filesystem::temp_directory_path() / "" : "", expected};
+  if (!file.path.empty()) return {job, {options}, shared ? std::filesystem::temp_directory_path() / "" : "", expected};
 
   BorrowedMatrix rows;
   comm.agree([&] { rows = borrow(*this); });
@@ -69,6 +71,7 @@ Input Histograms::State::open(Job& job, const ExpectedBins* expected) const {
     throw InputError(fmt::format("the rows have {} bins, and {} has {}", bins, expected->owner, expected->count));
   }
   Dataset dataset{nullptr, {"the table in memory", bins}};
+  dataset.are_points = are_points;
   if (shared) {
     dataset.source = std::make_unique<CallersRows>(rows, 0, rows.rows, values.size(), std::vector<int64_t>());
   } else {

@@ -46,6 +46,7 @@ InputSettings InputSettings::sharing(const InputSettings& corpus) const {
   queries.dataset.keep_bins = corpus.dataset.keep_bins;
   queries.dataset.drop_bins = corpus.dataset.drop_bins;
   queries.dataset.as_is = corpus.dataset.as_is;
+  queries.dataset.are_points = corpus.dataset.are_points;
   queries.dataset.setting_prefix = "query_";
   queries.empty_rows = corpus.empty_rows;
   return queries;
@@ -54,10 +55,12 @@ InputSettings InputSettings::sharing(const InputSettings& corpus) const {
 Input::Input(Job& job, const InputSettings& options, const std::string& output, const ExpectedBins* expected)
     : job_(job),
       dataset_(open_beside(job, options.dataset, output, expected)),
-      corpus_(job.context(), *dataset_.source, options.empty_row_rule()) {}
+      corpus_(job.context(), *dataset_.source, options.empty_row_rule(), dataset_.are_points) {}
 
 Input::Input(Job& job, Dataset dataset)
-    : job_(job), dataset_(std::move(dataset)), corpus_(job.context(), *dataset_.source) {}
+    : job_(job),
+      dataset_(std::move(dataset)),
+      corpus_(job.context(), *dataset_.source, EmptyRows::skip, dataset_.are_points) {}
 
 std::string Input::fingerprint() {
   return fmt::format("{} x {} {:016x}", dataset_.source->rows(), dataset_.source->bins(), corpus_.survey().fingerprint);

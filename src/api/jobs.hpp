@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/metric_choice.hpp"
+#include "api/mapping.hpp"
 #include "stages/atlas/settings.hpp"
 #include "stages/classify/classify.hpp"
 #include "synth/synthetic_source.hpp"
@@ -82,6 +82,7 @@ struct CompareRequest {
 struct ClassifyRequest {
   InputSettings input, queries;
   MetricSettings metric;
+  EmbedSettings embed;
   std::string classifier;  // empty for geodesic, or for a saved one
   TrainingSettings training;
   std::optional<double> holdout, recall;
@@ -93,6 +94,7 @@ inline const std::vector<std::string> classifier_kinds{"knn", "geodesic", "boost
 struct KernelRequest {
   InputSettings input, queries;
   MetricSettings metric;
+  EmbedSettings embed;
   std::optional<double> diffusion_time;
   std::string output;
 };

@@ -3,12 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "api/jobs.hpp"
-#include "api/metric_choice.hpp"
 #include "classify/distance_rows.hpp"
 #include "core/settings.hpp"
 #include "io/matrix_stream.hpp"
-#include "io/metric_file.hpp"
 #include "kernels/elementwise.hpp"
+#include "normals/heat_kernel.hpp"
 #include "parallel/memory.hpp"
 #include "simplex/mapper.hpp"
 #include "stages/memory_needs.hpp"
@@ -40,22 +39,23 @@ class KernelJob {
   void run(Job& job) {
     require_between("diffusion_time", request_.diffusion_time, 1e-6, 1e6);
     job.check_output(request_.output);
-    const MetricChoice choice(job, request_.metric);
-    if (request_.diffusion_time) choice.require_angular("`diffusion_time`");
-    Input input(job, request_.input, request_.output, choice.expected_bins());
+    const std::unique_ptr<Mapping> mapping = choose_mapping(job, request_.metric, request_.embed);
+    if (request_.diffusion_time) mapping->require_curved("`diffusion_time`");
+    const InputSettings reading = mapping->reading(request_.input);
+    Input input(job, reading, request_.output, mapping->expected_bins());
     std::optional<Input> queries;
     if (request_.queries.given())
-      queries.emplace(job, request_.queries.sharing(request_.input), request_.output, &input.dataset().bins);
+      queries.emplace(job, request_.queries.sharing(reading), request_.output, &input.dataset().bins);
     Corpus& asked = (queries ? *queries : input).corpus();
-    check_size(job, input.corpus().source(), asked.source(), choice.components());
+    check_size(job, input.corpus().source(), asked.source(), mapping->components());
 
-    const Metric metric = choice.resolve(input);
-    const Points columns = job.comm().concatenate_rows(input.corpus().load(metric).points);
-    const std::vector<int64_t> empty_columns = job.comm().concatenate(input.corpus().survey().my_empty_rows);
-    Identity identity = input.identity().set("the command", "kernel").set("the metric", metric_fingerprint(metric));
+    mapping->prepare(input);
+    Identity identity = mapping->identity(input).set("the command", "kernel");
     if (queries) identity.set("--queries", queries->fingerprint());
     if (request_.diffusion_time) identity.set("--diffusion-time", *request_.diffusion_time);
     job.claim_output(request_.output, identity);
+    mapping->fit(input);
+    const Points columns = job.comm().concatenate_rows(mapping->load(input).points);
 
     const size_t width = input.corpus().source().rows();
     const double bytes = static_cast<double>(asked.source().rows()) * static_cast<double>(width * sizeof(float));
@@ -63,31 +63,59 @@ class KernelJob {
                                    format_size(bytes)));
     ResultWriter writer(job.comm(), request_.output, job.provenance("matrix", identity));
     MatrixStream<float> matrix(job.comm(), writer, asked.my_rows().size(), width, std::nullopt);
-    add_metric(writer, metric);
+    mapping->add_to(writer);
     if (request_.diffusion_time) writer.attribute("diffusion_time", *request_.diffusion_time);
     input.describe_rows(writer);
     if (queries) queries->describe_queries(writer);
     {
       const auto phase = job.monitor().phase("kernel");
-      Mapper mapper(metric);
-      const DistanceRows distances(request_.diffusion_time ? Distance::angle : metric.distance, columns);
       writer.open();
-      asked.for_each_block([&](const Counts& block, int64_t) {
-        for (size_t first = 0; first < block.size(); first += stripe_rows) {
-          const Counts counts = block.slice(batch_at(first, stripe_rows, block.size()));
-          matrix.append(finish(distances.of(mapper.map(counts).with_layout(columns.sparse)), counts, empty_columns));
-        }
-      });
+      if (const Metric* metric = mapping->metric()) {
+        const std::vector<int64_t> empty_columns = job.comm().concatenate(input.corpus().survey().my_empty_rows);
+        write_histograms(*metric, asked, columns, empty_columns, matrix);
+      } else {
+        write_points(*mapping->embedding(), asked, columns, matrix);
+      }
     }
-    Json summary{{"data", input.summary()}, {"metric", metric.name}};
+    Json summary{{"data", input.summary()}, {"metric", mapping->name()}};
+    mapping->summarize(summary);
     if (queries) summary["queries"] = queries->summary();
     if (request_.diffusion_time) summary["diffusion_time"] = *request_.diffusion_time;
     job.commit(writer, summary);
-    job.say(fmt::format("Wrote {}: {} by {} {} under the {} metric", request_.output, asked.source().rows(), width,
-                        request_.diffusion_time ? "values of the diffusion kernel" : "distances", metric.name));
+    job.say(fmt::format(
+        "Wrote {}: {} by {} {} {}", request_.output, asked.source().rows(), width,
+        request_.diffusion_time ? "values of the diffusion kernel" : "distances",
+        mapping->metric() != nullptr ? fmt::format("under the {} metric", mapping->name()) : "among normals"));
   }
 
  private:
+  /// Collective.
+  void write_histograms(const Metric& metric, Corpus& asked, const Points& columns,
+                        std::span<const int64_t> empty_columns, MatrixStream<float>& matrix) const {
+    Mapper mapper(metric);
+    const DistanceRows distances(request_.diffusion_time ? Distance::angle : metric.distance, columns);
+    asked.for_each_block([&](const Counts& block, int64_t) {
+      for (size_t first = 0; first < block.size(); first += stripe_rows) {
+        const Counts counts = block.slice(batch_at(first, stripe_rows, block.size()));
+        matrix.append(finish(distances.of(mapper.map(counts).with_layout(columns.sparse)), counts, empty_columns));
+      }
+    });
+  }
+
+  /// Collective.
+  void write_points(const Embedding& embedding, Corpus& asked, const Points& columns,
+                    MatrixStream<float>& matrix) const {
+    const PosteriorMean mean = mean_kernel_or_distance(embedding, request_.diffusion_time);
+    const auto width = static_cast<int64_t>(columns.size());
+    const size_t height = std::min<size_t>(512, (size_t{8} << 20) / width);  // tall stripes are quicker; up to 32 MB
+    asked.for_each_block([&](const Counts& block, int64_t) {
+      for (size_t first = 0; first < block.size(); first += height) {
+        const Points rows = embedding.embed(embedding.frame.place(block.slice(batch_at(first, height, block.size()))));
+        matrix.append(mean.between(rows, {0, static_cast<int64_t>(rows.size())}, columns, {0, width}));
+      }
+    });
+  }
+
   /// Applies the kernel if it was asked for, and gives empty rows and columns their NaN.
   Points finish(Points filled, const Counts& counts, std::span<const int64_t> empty_columns) const {
     if (request_.diffusion_time) {

@@ -13,7 +13,7 @@ struct Histograms::State {
   size_t bins = 0;
 
   /// Collective. Threads share the rows in memory; processes each have their own.
-  Input open(Job& job, const ExpectedBins* expected = nullptr) const;
+  Input open(Job& job, const ExpectedBins* expected = nullptr, bool are_points = false) const;
 };
 
 struct Session::State {

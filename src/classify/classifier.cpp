@@ -9,7 +9,8 @@ namespace aitch {
 Predictions predict(const Classifier& classifier, const Points& points,
                     const std::function<void(size_t)>& on_progress) {
   constexpr size_t batch_rows = 4 * Panel::max_queries;
-  const DiffusionKernel kernel(classifier.landmarks);
+  const Diffusion diffusion(classifier.diffusion_time, classifier.embedding.get());
+  const DiffusionKernel kernel(diffusion, classifier.landmarks);
   RowLoss loss(classifier.loss, classifier.weights, classifier.classes);
   Predictions predictions;
   predictions.scores.reserve(points.size() * classifier.classes);
@@ -19,7 +20,7 @@ Predictions predict(const Classifier& classifier, const Points& points,
                                                  : kernels::multiply(points, batch, classifier.weights);
     if (!classifier.landmarks.empty()) {
       const Points rows = points.slice(batch).with_layout(classifier.landmarks.sparse);
-      const Points values = kernel.against(rows, classifier.diffusion_time);
+      const Points values = kernel.against(rows);
       kernels::add_scaled(products.values, 1, kernels::multiply(values, classifier.coefficients).values);
     }
     for (size_t row = 0; row < batch.size(); ++row) {

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string_view>
 
 #include "classify/loss.hpp"
 
 namespace aitch {
+
+struct Embedding;
 
 /// A row's products are `F(x) weights + K(F(x), landmarks) coefficients`, with K the diffusion kernel. Either part may
 /// have no rows.
@@ -16,6 +19,7 @@ struct Classifier {
   Points landmarks;
   Points coefficients;
   double diffusion_time = 0;
+  std::shared_ptr<const Embedding> embedding;  // of the rows, if they were ordinary points
 };
 
 /// Of the kinds geodesic, boost and diffusion.

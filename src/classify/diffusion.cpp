@@ -26,14 +26,25 @@ float unless_tiny(float value) { return value < least_value ? 0 : value; }
 
 }  // namespace
 
-DiffusionKernel::DiffusionKernel(const Points& columns, Range range)
-    : columns_(range.size()), panels_(make_panels(quantize(columns, range))) {}
+Diffusion::Diffusion(double time, const Embedding* embedding) : time(time) {
+  if (embedding != nullptr) among_normals = mean_heat_kernel(*embedding, time);
+}
 
-Points DiffusionKernel::against(const Points& rows, Range range, double time) const {
-  Points values(columns_, false);
-  values.values.resize(range.size() * columns_);
+DiffusionKernel::DiffusionKernel(const Diffusion& diffusion, const Points& columns, Range range)
+    : diffusion_(diffusion), columns_(columns), range_(range) {
+  if (!diffusion.among_normals) panels_ = make_panels(quantize(columns, range));
+}
+
+Points DiffusionKernel::against(const Points& rows, Range range) const {
+  if (diffusion_.among_normals) {
+    Points values = diffusion_.among_normals->between(rows, range, columns_, range_);
+    transform_values(values.values, [](float value) { return unless_tiny(value); });
+    return values;
+  }
+  Points values(range_.size(), false);
+  values.values.resize(range.size() * range_.size());
   const Codes codes = quantize(rows, range);
-  const auto factor = static_cast<float>(-1 / time);
+  const auto factor = static_cast<float>(-1 / diffusion_.time);
   Buffer<int32_t> gaps;
   size_t first_column = 0;
   for (const Panel& panel : panels_) {
@@ -57,11 +68,19 @@ void halve_diffusion_time(Points& values) {
   transform_values(values.values, [](float value) { return unless_tiny(value * value); });
 }
 
-double mean_squared_angle(const Points& points) {
+double mean_squared_distance(const Points& points, const Embedding* embedding) {
   const size_t count = std::min<size_t>(points.size(), 200);
+  const Range first{0, static_cast<int64_t>(count)};
+  Points squares;
+  if (embedding != nullptr) {
+    squares = PosteriorMean(*embedding, [](double rho) { return rho * rho; }).between(points, first, points, first);
+  }
   double total = 0;
   for (size_t i = 0; i < count; ++i) {
-    for (size_t j = 0; j < i; ++j) total += std::pow(distance(Distance::angle, points[i], points[j], points.bins), 2);
+    for (size_t j = 0; j < i; ++j) {
+      total += embedding != nullptr ? squares[i].values[j]
+                                    : std::pow(distance(Distance::angle, points[i], points[j], points.bins), 2);
+    }
   }
   return total > 0 ? std::max(2 * total / static_cast<double>(count * (count - 1)), 1e-8) : 1;
 }

@@ -9,6 +9,14 @@ void declare_output(const OptionSet& options, std::string& path, const char* hel
   options.add("-o,--output", path, help).required().shown_as(kind);
 }
 
+void declare_embedding(const OptionSet& options, EmbedSettings& embed) {
+  const OptionSet section = options.section("Ordinary points, in place of histograms");
+  section.add("--embed", embed.kind, "Take rows of any numbers to spherical normals, by a mixture").one_of({"normals"});
+  section.flag("--standardize", embed.standardize, "Give every column the same spread first");
+  section.add("--truncation", embed.truncation, "The most components of the mixture (64)");
+  section.add("--sweeps", embed.sweeps, "Passes of the sampler over the rows (1024)");
+}
+
 void declare(const OptionSet& options, AtlasRequest& request) {
   declare_input(options, request.input);
   declare_output(options, request.output, "The folder for the results", "DIR");
@@ -116,15 +124,19 @@ void declare(const OptionSet& options, ClassifyRequest& request) {
               "diffusion: use all rows up to this many (16384), and past it this many (2048)");
   section.add("-k,--neighbors", request.k, "knn: how many vote (7)");
   section.add("--recall", request.recall, "knn: the share of the true neighbours to find (0.95)");
+  declare_embedding(options, request.embed);
   declare_queries(options, request.queries);
 }
 
 void declare(const OptionSet& options, KernelRequest& request) {
   declare_input(options, request.input);
   declare_output(options, request.output, "Where to write the matrix");
-  options.add("--diffusion-time", request.diffusion_time, "Write exp(-angle^2 / T) in place of the distance")
+  options
+      .add("--diffusion-time", request.diffusion_time,
+           "Write exp(-angle^2 / T), or the heat kernel of --embed, in place of the distance")
       .shown_as("T");
   declare_metric(options, request.metric);
+  declare_embedding(options, request.embed);
   declare_queries(options, request.queries);
 }
 

@@ -15,6 +15,7 @@ struct Listing {
   bool valued = true;   // else each entry is a 1
   bool symmetric = false;
   bool samples_in_columns = false;
+  bool are_points = false;
 };
 
 bool next_entry(RecordReader& reader) {
@@ -67,7 +68,7 @@ Contents read_entries(Spool& spool, RecordReader& reader, Listing listing) {
       ++column;
       row = listing.symmetric ? column : 0;
     }
-    const double value = listing.valued ? reader.count(fields.back()) : 1;
+    const double value = listing.valued ? reader.value(fields.back(), listing.are_points) : 1;
     const bool mirrored = listing.symmetric && row != column;
     if (listing.samples_in_columns || mirrored) spool.add_entry(column, row, value);
     if (!listing.samples_in_columns || mirrored) spool.add_entry(row, column, value);
@@ -95,7 +96,8 @@ Contents read_matrix_market(Spool& spool, const ReadOptions& options) {
   }
   Listing listing{.indexed = is_one_of(banner[2], {"coordinate"}),
                   .valued = !is_one_of(banner[3], {"pattern"}),
-                  .symmetric = is_one_of(banner[4], {"symmetric"})};
+                  .symmetric = is_one_of(banner[4], {"symmetric"}),
+                  .are_points = options.are_points};
   reader.drop_remarks('%');
   const std::vector<int64_t> sizes = read_sizes(reader, listing.indexed ? 3 : 2);
   listing.rows = sizes[0];
@@ -113,7 +115,7 @@ Contents read_matrix_market(Spool& spool, const ReadOptions& options) {
 
 Contents read_docword(Spool& spool, const ReadOptions& options) {
   RecordReader reader(options.path, ' ');
-  Listing listing{.samples_in_columns = options.transpose};
+  Listing listing{.samples_in_columns = options.transpose, .are_points = options.are_points};
   for (int64_t* size : {&listing.rows, &listing.columns, &listing.entries}) *size = read_sizes(reader, 1)[0];
   Contents contents = read_entries(spool, reader, listing);
 

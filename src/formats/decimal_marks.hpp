@@ -28,7 +28,8 @@ class DecimalMarks {
       file.fail(fmt::format("{} and {} (line {}) mix points and commas; save the numbers with no thousands separator",
                             shown(cell), shown(first_), first_line_));
     }
-    settled_ = settled_ || place < 1 || place > 3 || cell[0] == '0' || cell.size() != place + 4;
+    const size_t sign = cell[0] == '-' ? 1 : 0, digits = place - sign;
+    settled_ = settled_ || digits < 1 || digits > 3 || cell[sign] == '0' || cell.size() != place + 4;
   }
 
   void finish(const std::string& path, char separator, std::vector<std::string>& warnings) const {

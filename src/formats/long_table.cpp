@@ -83,7 +83,7 @@ Contents read_long_table(Spool& spool, const ReadOptions& options, const TableLa
     for (size_t column = layout.roles.size(); column < fields.size(); ++column) {
       if (!fields[column].empty()) file.fail("there are more fields than columns; quote text that holds the separator");
     }
-    if (!value || *value < 0) file.fail(fault_of_count(cell(columns.count)));
+    if (!value || (*value < 0 && !options.are_points)) file.fail(fault_of_count(cell(columns.count)));
     if (cell(columns.sample).empty() || cell(columns.bin).empty()) file.fail("the sample or the bin has no name");
     marks.add(cell(columns.count), file);
 

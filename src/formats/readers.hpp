@@ -26,6 +26,7 @@ struct ReadOptions {
   bool has_bin_names = false;    // from a file that the user gave
   std::string matrix;            // which array of an .npz
   std::string unpacking_folder;  // for the members of an archive
+  bool are_points = false;       // whose values may be negative, and which may have a single column
 };
 
 struct BinNames {

@@ -155,9 +155,9 @@ bool RecordReader::take_quoted(std::string_view& rest) {
       fmt::format("{}, line {}: a quote opens and is not closed; close or remove it", file_.path(), first_line));
 }
 
-double RecordReader::count(std::string_view field) const {
+double RecordReader::value(std::string_view field, bool may_be_negative) const {
   const std::optional<double> value = parse_number(field);
-  if (!value || *value < 0) file_.fail(fault_of_count(field));
+  if (!value || (*value < 0 && !may_be_negative)) file_.fail(fault_of_count(field));
   return *value;
 }
 

@@ -27,8 +27,8 @@ class RecordReader {
   bool is_comment() const { return comment_; }
   const InputFile& file() const { return file_; }
 
-  /// A field as a histogram's value, or a refusal.
-  double count(std::string_view field) const;
+  /// A field as a histogram's value or a point's coordinate, or a refusal.
+  double value(std::string_view field, bool may_be_negative) const;
 
  private:
   bool split_at_every_separator(std::string_view line);

@@ -38,7 +38,7 @@ Contents read_svmlight(Spool& spool, const ReadOptions& options) {
         const auto bin = colon == std::string_view::npos ? std::nullopt : parse_index(pair.substr(0, colon));
         if (!bin) file.fail(shown(pair) + " is not a pair such as 12:3; correct it");
         if (*bin >= max_bins) file.fail(fmt::format("index {} is past the limit of {} bins", *bin, max_bins));
-        pairs.emplace_back(*bin, reader.count(pair.substr(colon + 1)));
+        pairs.emplace_back(*bin, reader.value(pair.substr(colon + 1), options.are_points));
       }
       if (pair.size() < field.size()) break;
     }

@@ -118,7 +118,8 @@ class TableReader {
     double value = read_short_decimal(cell);
     if (value < 0) {
       const auto parsed = parse_cell(cell);
-      if (!parsed || *parsed < 0) refuse_cell(column, fault_of_count(parsed ? label_of_number(*parsed) : cell));
+      if (!parsed || (*parsed < 0 && !options_.are_points))
+        refuse_cell(column, fault_of_count(parsed ? label_of_number(*parsed) : cell));
       value = *parsed;
     }
     marks_.add(cell, file());
@@ -211,7 +212,7 @@ class TableReader {
   bool is_total(std::string_view name) const {
     if (lines_ < 2 || !names_total(name)) return false;
     return std::ranges::equal(values_, sums_,
-                              [](double value, double sum) { return std::abs(value - sum) <= 0.01 * sum; });
+                              [](double value, double sum) { return std::abs(value - sum) <= 0.01 * std::abs(sum); });
   }
 
   Spool& spool_;

@@ -54,7 +54,7 @@ class HeaderFinder {
       }
     }
     if (data_.empty() && comment_) fail(comment_->number, "no rows of numbers follow this line");
-    if (width_ < 2 || data_.empty()) {
+    if ((width_ < 2 && !options_.are_points) || data_.empty()) {
       throw InputError(fmt::format(
           "{} is in no format that aitch reads: as a table, it lacks rows of two or more values, separated by commas, "
           "semicolons, tabs or spaces",
@@ -63,6 +63,7 @@ class HeaderFinder {
   }
 
   bool is_title(const TableLine& line) const {
+    if (width_ == 1 && options_.are_points) return false;
     return line.filled() < 2 || line.cells.size() + 1 < width_ || (2 * line.filled() < width_ && !has_number(line));
   }
 

@@ -36,7 +36,7 @@ class LayoutFinder {
     find_text_columns();
     find_total_column();
     if (value_columns().empty()) fail(first_number, "no column holds plain numbers; give a table of counts");
-    refuse_if_long(first_number);
+    if (!options_.are_points) refuse_if_long(first_number);
     doubt_orientation();
     doubt_first_column();
     doubt_numbers_among_text();

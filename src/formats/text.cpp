@@ -50,7 +50,7 @@ std::string fault_of_count(std::string_view text) {
   if (parse_number(text)) {
     return shown(text) +
            " is a negative value. Histograms are finite and not negative: give raw counts or shares, not scaled or "
-           "centred values";
+           "centred values. For ordinary points, kernel and classify take `embed` normals";
   }
   return shown(text) + " is not a finite number; write plain digits, with no unit or thousands separator";
 }

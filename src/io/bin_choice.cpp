@@ -110,7 +110,7 @@ class BinChoice {
       kept.names.push_back(name(bin));  // a bin with no name keeps its former number
       if (!bins.descriptions.empty()) kept.descriptions.push_back(bins.descriptions[bin]);
     }
-    if (kept.count < 2) {
+    if (kept.count < (options_.are_points ? 1 : 2)) {
       throw InputError(fmt::format(
           "{} has {} of its {} bins left, whose names are like {}; check `keep_bins` and `drop_bins`, or give `as_is`",
           options_.path, kept.count, bins.count, shown(name(0))));

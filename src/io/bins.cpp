@@ -85,6 +85,18 @@ void move_bins(const Context& context, InputTable& table, BinMap map, const Expe
   table.source = with_bins_moved(std::move(table.source), std::move(map));
 }
 
+/// An absent bin was counted 0 times, but an absent coordinate is not known.
+void require_all_columns(const BinMap& map, const ExpectedBins& own, const ExpectedBins& expected) {
+  std::vector<bool> found(expected.count);
+  for (const int32_t target : map.targets) {
+    if (target >= 0) found[target] = true;
+  }
+  const size_t absent = std::find(found.begin(), found.end(), false) - found.begin();
+  if (absent == found.size()) return;
+  throw InputError(fmt::format("{} lacks the column {} of {}; a point needs all its coordinates", own.owner,
+                               shown(expected.names[absent]), expected.owner));
+}
+
 /// Collective. An svmlight file states neither its width nor whether its indices start at 0 or 1.
 void settle_indices(const Context& context, InputTable& table, const ExpectedBins* expected, bool may_drop) {
   const size_t raw_width = table.source->bins();
@@ -181,6 +193,7 @@ void fit_bins(const Context& context, InputTable& table, const ExpectedBins* exp
       throw InputError(fmt::format("`align_bins` finds no name in common: {} has {}, and {} has {}; make them agree",
                                    own.owner, shown(own.names, 3), expected->owner, shown(expected->names, 3)));
     }
+    if (options.are_points) require_all_columns(map, own, *expected);
     move_bins(context, table, std::move(map), *expected);
   }
   require_bins(own, *expected);

@@ -48,7 +48,7 @@ void warn_if_logged(const Context& context, const RowSource& source, bool in_fil
 
 void warn_of_doubts(const Context& context, const DatasetOptions& options, const InputTable& table) {
   const RowSource& source = *table.source;
-  if (table.is_own || table.raw_indices || source.rows() == 0) return;
+  if (table.is_own || table.raw_indices || options.are_points || source.rows() == 0) return;
   warn_from_root(context, [&] {
     const Range rows = first_rows(source, 6, 200);
     const std::vector<std::string> names =

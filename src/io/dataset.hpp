@@ -26,6 +26,7 @@ struct DatasetOptions {
   std::string keep_bins, drop_bins;       // regular expressions; empty for none
   bool as_is = false;                     // apply nothing that is known of other tools' layouts
   const MemoryTable* table = nullptr;     // in place of a file; `path` then only names it
+  bool are_points = false;                // rows of any finite numbers, and not histograms
 };
 
 /// The bins that a file must have, because a corpus or a model has them.
@@ -52,6 +53,7 @@ struct Dataset {
   bool has_sample_names = false;
   std::vector<std::string> sample_names;  // of this rank's rows
   Reading reading;
+  bool are_points = false;
 
   bool has_labels() const { return !class_names.empty(); }
 };

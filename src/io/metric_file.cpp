@@ -30,6 +30,9 @@ Metric read_metric(const ResultReader& reader, const std::string& path) {
   };
 
   Metric metric{reader.text_attribute("metric")};
+  if (metric.name == "normals") {
+    throw InputError(path + " embeds ordinary points, and serves only kernel and classify with `embed` normals");
+  }
   if (metric.name.empty()) metric.name = "learned";
   if (metric.name != "learned") metric.distance = fixed_metric_distance(metric.name);
   if (is_angular(metric.distance)) {

@@ -111,6 +111,7 @@ ReadOptions reading_of(const DatasetOptions& options, const std::string& path) {
                       options.as_is,
                       !options.bin_names_file.empty(),
                       options.matrix};
+  reading.are_points = options.are_points;
   for (std::string_view list : options.skip_columns) {
     for (size_t comma = 0; comma != std::string_view::npos; list.remove_prefix(comma + 1)) {
       comma = list.find(',');

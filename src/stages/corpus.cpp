@@ -44,6 +44,20 @@ class Corpus::Surveyor {
     found.stored_values += static_cast<int64_t>(block.values.size());
   }
 
+  void add_points(const Counts& block, int64_t first_row) {
+    for (size_t i = 0; i < block.size(); ++i) {
+      const RowView<double> row = block[i];
+      const int64_t number = first_row + static_cast<int64_t>(i);
+      for (size_t entry = 0; entry < row.size(); ++entry) {
+        if (std::isfinite(row.values[entry])) continue;
+        throw InputError(fmt::format("{}: row {}, column {} holds {}; a point needs a finite number in each column",
+                                     source_.name(), number, row.bin(entry), row.values[entry]));
+      }
+      found.fingerprint += digest(row, number).low;
+    }
+    found.stored_values += static_cast<int64_t>(block.values.size());
+  }
+
   Survey found;
 
  private:
@@ -55,22 +69,25 @@ class Corpus::Surveyor {
     const std::string advice = value < 0 ? source_.advice_on_negatives() : "";
     throw InputError(fmt::format(
         "{}: row {}, bin {} holds {} ({}). Histograms are finite and not negative: give raw counts or shares, not "
-        "scaled or centred values.{}{}",
-        source_.name(), number, row.bin(entry), cause, value, advice.empty() ? "" : " ", advice));
+        "scaled or centred values.{}{}{}",
+        source_.name(), number, row.bin(entry), cause, value, advice.empty() ? "" : " ", advice,
+        value < 0 ? " For ordinary points, kernel and classify take `embed` normals." : ""));
   }
 
   const RowSource& source_;
 };
 
-Corpus::Corpus(const Context& context, const RowSource& source, EmptyRows empty_rows)
+Corpus::Corpus(const Context& context, const RowSource& source, EmptyRows empty_rows, bool are_points)
     : context_(context),
       source_(source),
       empty_rows_(empty_rows),
+      are_points_(are_points),
       row_owners_(source.rank_cuts().empty() ? Partition::even(source.rows(), context.comm.size())
                                              : Partition(source.rank_cuts())) {
-  if (source.rows() < 1 || source.bins() < 2 || source.bins() > max_bins) {
-    throw InputError(fmt::format("{} has {} rows and {} bins; aitch needs at least 1 row, and from 2 to {} bins",
-                                 source.name(), source.rows(), source.bins(), max_bins));
+  const size_t fewest_bins = are_points ? 1 : 2;
+  if (source.rows() < 1 || source.bins() < fewest_bins || source.bins() > max_bins) {
+    throw InputError(fmt::format("{} has {} rows and {} bins; aitch needs at least 1 row, and from {} to {} bins",
+                                 source.name(), source.rows(), source.bins(), fewest_bins, max_bins));
   }
 }
 
@@ -86,7 +103,8 @@ void Corpus::for_each_block(const std::function<void(const Counts&, int64_t)>& v
       for (size_t first = mine.first + start; first < std::min<size_t>(mine.end, mine.first + start + stretch);
            first += block_rows) {
         const Counts block = source_.read(batch_at(first, block_rows, mine.end));
-        if (surveyor) surveyor->add(block, static_cast<int64_t>(first));
+        if (surveyor && are_points_) surveyor->add_points(block, static_cast<int64_t>(first));
+        if (surveyor && !are_points_) surveyor->add(block, static_cast<int64_t>(first));
         visit(block, static_cast<int64_t>(first));
         context_.monitor.progress("reading", static_cast<double>(first - mine.first), static_cast<double>(mine.size()));
       }

@@ -31,8 +31,10 @@ struct Sample {
 /// A row source, cut evenly over the ranks. The first pass over it validates and surveys it, whatever else it is for.
 class Corpus {
  public:
-  /// Keeps a reference to `source`. Refuses one with no rows or fewer than two bins.
-  Corpus(const Context& context, const RowSource& source, EmptyRows empty_rows = EmptyRows::skip);
+  /// Keeps a reference to `source`. Refuses one with no rows or fewer than two bins. Rows that `are_points` are no
+  /// histograms: they may be negative or have one bin, none is empty, and the survey has no statistics of their values.
+  Corpus(const Context& context, const RowSource& source, EmptyRows empty_rows = EmptyRows::skip,
+         bool are_points = false);
 
   const RowSource& source() const { return source_; }
   const Partition& row_owners() const { return row_owners_; }
@@ -62,6 +64,7 @@ class Corpus {
   Context context_;
   const RowSource& source_;
   EmptyRows empty_rows_;
+  bool are_points_;
   Partition row_owners_;
   std::optional<Survey> survey_;
 };

@@ -110,16 +110,18 @@ Training train_classifier(const Context& context, const Shard& shard, std::span<
   const TrainingSet landmarks =
       sample_training_set(context.comm, set, settings.landmarks_among(set.total), context.seed);
   const bool diffusion = landmarks.total > 0;
+  const Embedding* embedding = settings.embedding.get();
   const Loss loss = loss_of(settings.kind);
   const std::unique_ptr<Trainer> trainer = landmarks.total == set.total
-                                               ? make_kernel_trainer(context, landmarks)
-                                               : make_linear_trainer(context, set, loss, landmarks.points);
+                                               ? make_kernel_trainer(context, landmarks, embedding)
+                                               : make_linear_trainer(context, set, loss, landmarks.points, embedding);
 
   std::vector<double> penalties = diffusion                ? std::vector{1.0, 0.1, 0.01}
                                   : loss == Loss::geodesic ? std::vector{1.0, 0.1, 0.01, 1e-3, 1e-4}
                                                            : std::vector{10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3};
   if (settings.penalty) penalties = {*settings.penalty};
-  const double widest_time = diffusion ? settings.diffusion_time.value_or(2 * mean_squared_angle(landmarks.points)) : 0;
+  const double widest_time =
+      diffusion ? settings.diffusion_time.value_or(2 * mean_squared_distance(landmarks.points, embedding)) : 0;
   const int halvings = diffusion && !settings.diffusion_time ? most_halvings : 0;
 
   Training training{.validation_rows = context.comm.sum(std::ranges::count(set.validating, 1))};
@@ -128,6 +130,7 @@ Training train_classifier(const Context& context, const Shard& shard, std::span<
   if (penalties.size() > 1 || halvings > 0) search.run(widest_time, halvings, penalties);
   trainer->fit(search.best, true, search.best_solution);
   training.classifier = trainer->classifier(search.best_solution);
+  training.classifier.embedding = settings.embedding;
   training.penalty = search.best.penalty;
   training.trials = std::move(search.trials);
   return training;

@@ -16,6 +16,7 @@ struct TrainingSettings {
   std::optional<double> penalty;
   std::optional<double> diffusion_time;
   std::optional<int64_t> landmarks;
+  std::shared_ptr<const Embedding> embedding;  // of the rows, if they were ordinary points; for diffusion only
 
   /// How many of this many training rows the diffusion kernel uses; 0 for the other kinds. By default all up to 16,384,
   /// and past that 2,048.

@@ -18,12 +18,16 @@ constexpr double tolerance = 0.01;      // on the root mean square of a pass's s
 /// rows alike, from its margins and its small diagonal block, and then each updates its own margins.
 class KernelTrainer : public Trainer {
  public:
-  KernelTrainer(const Context& context, const TrainingSet& rows)
-      : context_(context), rows_(rows), classes_(rows.classes), mine_(context.comm.share(rows.total)) {}
+  KernelTrainer(const Context& context, const TrainingSet& rows, const Embedding* embedding)
+      : context_(context),
+        rows_(rows),
+        classes_(rows.classes),
+        mine_(context.comm.share(rows.total)),
+        kernel_(embedding) {}
 
   int64_t fit(const Setting& setting, bool on_all_rows, std::vector<float>& solution) override {
     setting_ = setting;
-    kernel_.move_to(setting, [&](double time) { return compute_kernel(time); });
+    kernel_.move_to(setting, [&](const Diffusion& diffusion) { return compute_kernel(diffusion); });
     const auto bound = static_cast<float>(1 / setting.penalty);
     solution.resize(rows_.total * classes_);
     for (float& coefficient : solution) coefficient = std::clamp(coefficient, -bound, bound);
@@ -65,13 +69,14 @@ class KernelTrainer : public Trainer {
   Range rows_of(size_t block) const { return batch_at(block * block_rows, block_rows, rows_.total); }
 
   /// The diagonal blocks, and last all rows against this rank's.
-  std::vector<Points> compute_kernel(double time) const {
+  std::vector<Points> compute_kernel(const Diffusion& diffusion) const {
     std::vector<Points> matrices;
     matrices.reserve(blocks() + 1);
     for (size_t block = 0; block < blocks(); ++block) {
-      matrices.push_back(DiffusionKernel(rows_.points, rows_of(block)).against(rows_.points, rows_of(block), time));
+      matrices.push_back(
+          DiffusionKernel(diffusion, rows_.points, rows_of(block)).against(rows_.points, rows_of(block)));
     }
-    matrices.push_back(DiffusionKernel(rows_.points, mine_).against(rows_.points, time));
+    matrices.push_back(DiffusionKernel(diffusion, rows_.points, mine_).against(rows_.points));
     return matrices;
   }
 
@@ -130,8 +135,9 @@ class KernelTrainer : public Trainer {
 
 }  // namespace
 
-std::unique_ptr<Trainer> make_kernel_trainer(const Context& context, const TrainingSet& rows) {
-  return std::make_unique<KernelTrainer>(context, rows);
+std::unique_ptr<Trainer> make_kernel_trainer(const Context& context, const TrainingSet& rows,
+                                             const Embedding* embedding) {
+  return std::make_unique<KernelTrainer>(context, rows, embedding);
 }
 
 }  // namespace aitch

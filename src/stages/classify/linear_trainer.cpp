@@ -42,13 +42,15 @@ Points as_matrix(std::span<const float> values, size_t columns) {
 /// A solution has a row of weights for each bin, and then one for each whitened landmark feature.
 class LinearTrainer : public Trainer {
  public:
-  LinearTrainer(const Context& context, const TrainingSet& set, Loss loss, const Points& landmarks)
+  LinearTrainer(const Context& context, const TrainingSet& set, Loss loss, const Points& landmarks,
+                const Embedding* embedding)
       : context_(context),
         set_(set),
         loss_(loss),
         landmarks_(landmarks),
         width_(round_up(set.classes, 8)),  // whole vectors; the spare columns stay zero
-        bin_weights_(set.points.bins * width_) {
+        bin_weights_(set.points.bins * width_),
+        kernel_(embedding) {
     for (size_t first = 0; first < set.labels.size(); first += TrainingSet::block_rows) {
       blocks_.push_back(make_block(set.points, batch_at(first, TrainingSet::block_rows, set.labels.size())));
     }
@@ -58,7 +60,8 @@ class LinearTrainer : public Trainer {
     setting_ = setting;
     on_all_rows_ = on_all_rows;
     solution.resize(bin_weights_ + landmarks_.size() * width_);
-    if (!landmarks_.empty() && kernel_.move_to(setting, [&](double time) { return compute_kernel(time); })) {
+    if (!landmarks_.empty() &&
+        kernel_.move_to(setting, [&](const Diffusion& diffusion) { return compute_kernel(diffusion); })) {
       whitener_ = landmark_whitener(kernel_[blocks_.size()]);
       whitener_transposed_ = whitener_.transposed();
     }
@@ -90,13 +93,13 @@ class LinearTrainer : public Trainer {
 
  private:
   /// Each block against the landmarks, and last the landmarks themselves.
-  std::vector<Points> compute_kernel(double time) const {
-    const DiffusionKernel kernel(landmarks_);
+  std::vector<Points> compute_kernel(const Diffusion& diffusion) const {
+    const DiffusionKernel kernel(diffusion, landmarks_);
     std::vector<Points> matrices;
     matrices.reserve(blocks_.size() + 1);
-    for (const Block& block : blocks_) matrices.push_back(kernel.against(set_.points, block.rows, time));
+    for (const Block& block : blocks_) matrices.push_back(kernel.against(set_.points, block.rows));
     const Range share = context_.comm.share(static_cast<int64_t>(landmarks_.size()));
-    matrices.push_back(context_.comm.concatenate_rows(kernel.against(landmarks_, share, time)));
+    matrices.push_back(context_.comm.concatenate_rows(kernel.against(landmarks_, share)));
     return matrices;
   }
 
@@ -187,8 +190,8 @@ class LinearTrainer : public Trainer {
 }  // namespace
 
 std::unique_ptr<Trainer> make_linear_trainer(const Context& context, const TrainingSet& set, Loss loss,
-                                             const Points& landmarks) {
-  return std::make_unique<LinearTrainer>(context, set, loss, landmarks);
+                                             const Points& landmarks, const Embedding* embedding) {
+  return std::make_unique<LinearTrainer>(context, set, loss, landmarks, embedding);
 }
 
 }  // namespace aitch

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "classify/classifier.hpp"
+#include "classify/diffusion.hpp"
 #include "parallel/context.hpp"
 #include "stages/classify/training_set.hpp"
 
@@ -33,21 +34,26 @@ class Trainer {
 
 /// L-BFGS on F(x) and, if there are `landmarks`, on the diffusion kernel against them. Keeps references to both.
 std::unique_ptr<Trainer> make_linear_trainer(const Context& context, const TrainingSet& set, Loss loss,
-                                             const Points& landmarks);
+                                             const Points& landmarks, const Embedding* embedding);
 
 /// A support vector machine for each class against the rest, with the diffusion kernel among all `rows`. Those are
 /// whole on every rank and in a random order; the kernel matrix is shared out. Keeps a reference to `rows`.
-std::unique_ptr<Trainer> make_kernel_trainer(const Context& context, const TrainingSet& rows);
+std::unique_ptr<Trainer> make_kernel_trainer(const Context& context, const TrainingSet& rows,
+                                             const Embedding* embedding);
 
 /// Matrices of the diffusion kernel, kept at a setting's time.
 class KernelCache {
  public:
-  /// `compute(time)` gives the matrices. Returns whether they changed.
-  bool move_to(const Trainer::Setting& setting, const std::function<std::vector<Points>(double)>& compute);
+  /// `embedding` is null on the sphere.
+  explicit KernelCache(const Embedding* embedding) : embedding_(embedding) {}
+
+  /// `compute` gives the matrices. Returns whether they changed.
+  bool move_to(const Trainer::Setting& setting, const std::function<std::vector<Points>(const Diffusion&)>& compute);
 
   const Points& operator[](size_t index) const { return matrices_[index]; }
 
  private:
+  const Embedding* embedding_;
   std::vector<Points> matrices_;
   std::optional<Trainer::Setting> held_;
 };
