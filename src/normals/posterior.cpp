@@ -28,14 +28,14 @@ struct Belief {
   double shape, scale, strength;
 };
 
-Belief belief_after(const Tally& tally, const NormalPrior& prior) {
+Belief belief_after(const RowSums& tally, const NormalPrior& prior) {
   const double strength = prior.strength + tally.rows;
   const double scatter = std::max(tally.squares - kernels::dot(tally.sum, tally.sum) / strength, 0.0);
   return {NormalPrior::shape + tally.rows * static_cast<double>(tally.sum.size()) / 2, prior.scale + scatter / 2,
           strength};
 }
 
-Component draw_component(const Tally& tally, const NormalPrior& prior, RandomStream& random) {
+Component draw_component(const RowSums& tally, const NormalPrior& prior, RandomStream& random) {
   const Belief belief = belief_after(tally, prior);
   Component component{.variance = std::max(belief.scale / draw_gamma(belief.shape, random), least_variance)};
   std::vector<float> noise(tally.sum.size());
@@ -48,12 +48,12 @@ Component draw_component(const Tally& tally, const NormalPrior& prior, RandomStr
 }
 
 /// Copies of one point have no spread at all, and would drag the prior of every other component to zero.
-bool holds_only_copies(const Tally& tally) {
+bool holds_only_copies(const RowSums& tally) {
   const double rounding = 1e-12 * (tally.rows * static_cast<double>(tally.sum.size()) + tally.squares);
   return tally.rows > 1 && tally.squares - kernels::dot(tally.sum, tally.sum) / tally.rows <= rounding;
 }
 
-NormalPrior draw_prior(std::span<const Tally> tallies, const Mixture& mixture, RandomStream& random) {
+NormalPrior draw_prior(std::span<const RowSums> tallies, const Mixture& mixture, RandomStream& random) {
   double count = 0, precisions = 0, distances = 0;
   for (size_t k = 0; k < tallies.size(); ++k) {
     if (tallies[k].rows == 0 || holds_only_copies(tallies[k])) continue;
@@ -66,9 +66,9 @@ NormalPrior draw_prior(std::span<const Tally> tallies, const Mixture& mixture, R
           draw_gamma(1 + count * dimensions / 2, random) / (1 + distances / 2)};
 }
 
-void draw_weights(std::span<const Tally> tallies, Mixture& mixture, RandomStream& random) {
+void draw_weights(std::span<const RowSums> tallies, Mixture& mixture, RandomStream& random) {
   double later_rows = 0, stick = 1;
-  for (const Tally& tally : tallies) later_rows += tally.rows;
+  for (const RowSums& tally : tallies) later_rows += tally.rows;
   for (size_t k = 0; k + 1 < tallies.size(); ++k) {
     later_rows -= tallies[k].rows;
     const double taken = draw_gamma(1 + tallies[k].rows, random), left = draw_gamma(1 + later_rows, random);
@@ -79,7 +79,7 @@ void draw_weights(std::span<const Tally> tallies, Mixture& mixture, RandomStream
 }
 
 /// The factor of a partition's posterior that one block gives, with its parameters integrated out.
-double log_evidence(const Tally& tally, const NormalPrior& prior) {
+double log_evidence(const RowSums& tally, const NormalPrior& prior) {
   const Belief belief = belief_after(tally, prior);
   return log_gamma(tally.rows) +
          static_cast<double>(tally.sum.size()) / 2 * std::log(prior.strength / belief.strength) +
@@ -89,7 +89,7 @@ double log_evidence(const Tally& tally, const NormalPrior& prior) {
 
 }  // namespace
 
-void Tally::add(const Tally& other) {
+void RowSums::add(const RowSums& other) {
   rows += other.rows;
   squares += other.squares;
   kernels::add_scaled(sum, 1, other.sum);
@@ -97,7 +97,7 @@ void Tally::add(const Tally& other) {
 
 // With the sticks integrated out, an order's probability is 1 / (1 + the rows from there on) for each place but the
 // last.
-void swap_neighbors(std::vector<Tally>& tallies, RandomStream& random) {
+void swap_neighbors(std::vector<RowSums>& tallies, RandomStream& random) {
   double later_rows = tallies.back().rows;
   for (size_t k = tallies.size() - 2; k > 0; --k) {
     const double ratio = (1 + later_rows + tallies[k].rows) / (1 + later_rows + tallies[k - 1].rows);
@@ -106,7 +106,7 @@ void swap_neighbors(std::vector<Tally>& tallies, RandomStream& random) {
   }
 }
 
-Mixture draw_mixture(std::span<const Tally> tallies, NormalPrior& prior, RandomStream& random) {
+Mixture draw_mixture(std::span<const RowSums> tallies, NormalPrior& prior, RandomStream& random) {
   Mixture mixture(tallies.size());
   for (size_t k = 0; k < tallies.size(); ++k) {
     if (tallies[k].rows > 0) mixture[k] = draw_component(tallies[k], prior, random);
@@ -121,7 +121,7 @@ Mixture draw_mixture(std::span<const Tally> tallies, NormalPrior& prior, RandomS
 
 // The gain is the ratio of a split-merge step (Jain and Neal 2004). The overlaps credit two components with all the
 // other ways to share their rows, without which a narrow group inside a wide one would be merged away.
-void merge_redundant(std::vector<Tally>& tallies, std::span<const double> overlaps, const NormalPrior& prior) {
+void merge_redundant(std::vector<RowSums>& tallies, std::span<const double> overlaps, const NormalPrior& prior) {
   const size_t count = tallies.size();
   std::vector<double> evidence(count);
   std::vector<std::tuple<double, size_t, size_t>> gains;
@@ -130,7 +130,7 @@ void merge_redundant(std::vector<Tally>& tallies, std::span<const double> overla
     evidence[a] = log_evidence(tallies[a], prior);
     for (size_t b = 0; b < a; ++b) {
       if (tallies[b].rows == 0) continue;
-      Tally both = tallies[a];
+      RowSums both = tallies[a];
       both.add(tallies[b]);
       const double gain =
           log_evidence(both, prior) - evidence[a] - evidence[b] - overlaps[a * count + b] - overlaps[b * count + a];

@@ -9,6 +9,7 @@
 #include "kernels/elementwise.hpp"
 #include "kernels/few_columns.hpp"
 #include "kernels/keys.hpp"
+#include "kernels/normal_densities.hpp"
 #include "kernels/product.hpp"
 #include "kernels/select.hpp"
 #include "support/histograms.hpp"
@@ -31,6 +32,30 @@ std::vector<int64_t> targets() {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Kernels, testing::ValuesIn(targets()));
+
+TEST_P(Kernels, NormalDensitiesMatchAPlainLoop) {
+  constexpr size_t width = 2 * kernels::NormalLanes::padding;
+  RandomStream random(7, 0);
+  for (const size_t dimensions : {1, 5}) {
+    kernels::NormalLanes normals{std::vector<float>(dimensions * width), std::vector<float>(width),
+                                 std::vector<float>(width)};
+    std::vector<float> point(dimensions), found(width);
+    for (std::vector<float>* values : {&normals.means, &normals.heights, &point}) random.fill_normal(*values);
+    random.fill_uniform(normals.slopes);
+    const kernels::DensitySummary summary = kernels::relative_densities(normals, point, found);
+    double total = 0;
+    for (size_t k = 0; k < width; ++k) {
+      double log = normals.heights[k];
+      for (size_t axis = 0; axis < dimensions; ++axis) {
+        log -= normals.slopes[k] * std::pow(point[axis] - normals.means[axis * width + k], 2);
+      }
+      EXPECT_NEAR(std::log(found[k]) + summary.highest_log, log, 1e-5);
+      total += found[k];
+    }
+    EXPECT_FLOAT_EQ(std::ranges::max(found), 1);
+    EXPECT_NEAR(summary.total, total, 1e-5);
+  }
+}
 
 template <class T>
 void expect_exp_and_log_like_libm(T reach, T tolerance) {

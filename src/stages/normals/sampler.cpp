@@ -42,8 +42,8 @@ class SweepSums {
   /// Collective. Comes before the rest.
   void total(Communicator& comm) { totals_ = sums_.totals(comm); }
 
-  std::vector<Tally> tallies() const {
-    std::vector<Tally> tallies;
+  std::vector<RowSums> tallies() const {
+    std::vector<RowSums> tallies;
     for (size_t k = 0; k < components_; ++k) {
       const double* own = &totals_[k * width_];
       tallies.push_back({own[0], own[1], {own + 2, own + width_}});
@@ -115,11 +115,11 @@ GibbsSampler::Sweep GibbsSampler::sweep(bool warming, std::span<size_t> chosen) 
   }
   sums.total(context_.comm);
 
-  std::vector<Tally> tallies = sums.tallies();
+  std::vector<RowSums> tallies = sums.tallies();
   RandomStream random(random_key(context_.seed, "normals.mixture", step), 0);
   if (merging) merge_redundant(tallies, sums.overlaps(), state.prior);
   if (warming) {
-    std::ranges::stable_sort(tallies, std::greater(), &Tally::rows);
+    std::ranges::stable_sort(tallies, std::greater(), &RowSums::rows);
   } else {
     swap_neighbors(tallies, random);
   }
