@@ -16,7 +16,7 @@ MemoryNeed embedding_memory(int64_t rows, size_t dimensions, size_t components) 
           (16 << 20) + static_cast<double>(components) * (40 * static_cast<double>(dimensions) + 4 * per_sample + 512)};
 }
 
-ChainReport report_on(const Chain& chain, int64_t truncation) {
+ChainReport report_on(const MixtureChain& chain, int64_t truncation) {
   std::vector<size_t> sizes;
   sizes.reserve(chain.samples.size());
   for (const Mixture& sample : chain.samples) sizes.push_back(sample.size());
@@ -62,7 +62,8 @@ FittedEmbedding fit_embedding(Job& job, Input& input, const NormalsSettings& set
                       dimensions == 1 ? "" : "s"));
   if (constant > 0) job.say(fmt::format("  {} constant column{} left out", constant, constant == 1 ? " is" : "s are"));
 
-  Chain chain = sample_mixtures(job.context(), load_placed(job.comm(), input.corpus(), embedding.frame), settings);
+  MixtureChain chain =
+      sample_mixtures(job.context(), load_placed(job.comm(), input.corpus(), embedding.frame), settings);
   const ChainReport report = report_on(chain, settings.truncation);
   tell_of_chain(job, report, settings);
   embedding.samples = std::move(chain.samples);

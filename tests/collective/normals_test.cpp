@@ -11,7 +11,7 @@ namespace {
 
 using namespace testing_support;
 
-Chain chain_of_groups(const Context& context, size_t rows) {
+MixtureChain chain_of_groups(const Context& context, size_t rows) {
   const Points mine = three_groups(rows, 3).slice(context.comm.share(static_cast<int64_t>(rows)));
   return sample_mixtures(context, make_shard(context.comm, Distance::euclidean, mine),
                          {.truncation = 20, .sweeps = 128});
@@ -32,8 +32,8 @@ COLLECTIVE_TEST(Normals, ResumesOnOtherRanksWithTheSameBits) {
     HandOverOnce checkpoint(comm, last_sweep);
     Monitor monitor(comm);
     EXPECT_THROW(chain_of_groups({alone, monitor, checkpoint}, rows), Error);
-    const Chain resumed = chain_of_groups({comm, monitor, checkpoint}, rows);
-    const Chain whole = chain_of_groups(QuietContext(alone), rows);
+    const MixtureChain resumed = chain_of_groups({comm, monitor, checkpoint}, rows);
+    const MixtureChain whole = chain_of_groups(QuietContext(alone), rows);
     EXPECT_EQ(resumed.samples.size(), posterior_samples);
     EXPECT_EQ(PackedMixtures::of(resumed.samples).means, PackedMixtures::of(whole.samples).means);
     EXPECT_EQ(resumed.log_likelihoods, whole.log_likelihoods);

@@ -62,7 +62,7 @@ class SweepSums {
   std::vector<double> totals_;
 };
 
-StageState saved_form(const GibbsSampler::State& state, const Chain& chain) {
+StageState saved_form(const GibbsSampler::State& state, const MixtureChain& chain) {
   std::vector<Mixture> mixtures = chain.samples;
   mixtures.push_back(state.mixture);
   PackedMixtures packed = PackedMixtures::of(mixtures);
@@ -74,7 +74,7 @@ StageState saved_form(const GibbsSampler::State& state, const Chain& chain) {
           {{"sweeps", {state.sweeps}}, {"sizes", std::move(packed.sizes)}}};
 }
 
-void restore(const StageState& saved, GibbsSampler::State& state, Chain& chain) {
+void restore(const StageState& saved, GibbsSampler::State& state, MixtureChain& chain) {
   const auto& reals = saved.reals;
   chain = {PackedMixtures{saved.integers.at("sizes"), reals.at("weights"), reals.at("variances"), reals.at("means")}
                .unpack(),
@@ -132,10 +132,10 @@ GibbsSampler::Sweep GibbsSampler::sweep(bool warming, std::span<size_t> chosen) 
   return outcome;
 }
 
-Chain sample_mixtures(const Context& context, const Shard& placed, const NormalsSettings& settings) {
+MixtureChain sample_mixtures(const Context& context, const Shard& placed, const NormalsSettings& settings) {
   const auto phase = context.monitor.phase("sample");
   GibbsSampler sampler(context, placed, settings.truncation);
-  Chain chain;
+  MixtureChain chain;
   if (const auto saved = context.checkpoint.load(sampler_stage)) restore(*saved, sampler.state, chain);
   // The first quarter warms up, and the second lets exact sweeps forget that.
   const int64_t half = settings.sweeps / 2;

@@ -38,13 +38,13 @@ class GibbsSampler {
   const Shard& placed_;
 };
 
-struct Chain {
+struct MixtureChain {
   std::vector<Mixture> samples;
   std::vector<double> log_likelihoods;  // of each sweep in the second half
 };
 
 /// Warms up, and keeps evenly spaced samples of the second half of the sweeps. Saves checkpoints, and one at the end.
-Chain sample_mixtures(const Context& context, const Shard& placed, const NormalsSettings& settings);
+MixtureChain sample_mixtures(const Context& context, const Shard& placed, const NormalsSettings& settings);
 
 /// Gelman and Rubin's ratio between the two halves of a trace: 1 if they have one mean, and more if it drifts. Not
 /// collective.
