@@ -36,7 +36,11 @@ class TableReader {
       if (!continues) runs_.push_back(batch_at(column, 0, column));
       ++runs_.back().end;
     }
-    while (reader_.next()) {
+    for (int64_t line_above = 0; reader_.next(); line_above = file().line_number()) {
+      // In a single column, a missing value looks like an empty line.
+      if (layout_.roles.size() == 1 && line_above > 0 && file().line_number() > line_above + 1) {
+        file().fail("the line above is empty; fill in its value, or remove it");
+      }
       if (file().line_number() < layout_.first_data_line) {
         if (!reader_.is_comment()) check_names();
       } else if (reader_.is_comment()) {
@@ -118,6 +122,8 @@ class TableReader {
     double value = read_short_decimal(cell);
     if (value < 0) {
       const auto parsed = parse_cell(cell);
+      if (options_.are_points && is_missing(cell))
+        refuse_cell(column, "a value is missing; fill it in, or remove the row");
       if (!parsed || (*parsed < 0 && !options_.are_points))
         refuse_cell(column, fault_of_count(parsed ? label_of_number(*parsed) : cell));
       value = *parsed;

@@ -148,6 +148,8 @@ def test_refusals(aitch):
     points[7, 2] = np.nan
     (aitch.folder / "ab.csv").write_text("a,b\n1,-2\n-3,4\n0,1\n")
     (aitch.folder / "a.csv").write_text("a\n1\n-3\n")
+    (aitch.folder / "gap.csv").write_text('a\n1\n""\n-3\n')
+    (aitch.folder / "hole.csv").write_text("a,b\n1,-2\n-3,NA\n0,1\n")
     (aitch.folder / "marks.csv").write_text("a;b\n-123,456;1\n2;-3\n")
     for words, *arguments in [
         ("for histograms", "kernel", data, *EMBED, "--metric", "fisher"),
@@ -159,6 +161,8 @@ def test_refusals(aitch):
         ("row 7, column 2", "kernel", aitch.corpus(points, "nan.h5"), *EMBED),
         ("the same point", "kernel", aitch.corpus(np.ones((5, 3)), "same.h5"), *EMBED),
         ("lacks the column 'b'", "kernel", "ab.csv", *EMBED, "--queries", "a.csv", "--align-bins"),
+        ("the line above is empty", "kernel", "gap.csv", *EMBED),
+        ("fill it in", "kernel", "hole.csv", *EMBED),
         ("thousands separator", "kernel", "marks.csv", *EMBED),
     ]:
         assert words in aitch.refusal(*arguments, "-o", "out.h5")
