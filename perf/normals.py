@@ -43,10 +43,9 @@ def tuned_svm(kernels: list[np.ndarray], labels: np.ndarray, train: np.ndarray, 
         return machine.score(kernel[np.ix_(asked, fitted)], labels[asked])
 
     folds = list(StratifiedKFold(5).split(train, labels[train]))
-    kernel, cost = max(
-        ((kernel, cost) for kernel in kernels for cost in COSTS),
-        key=lambda setting: sum(accuracy(*setting, fitted, train[asked]) for fitted, asked in folds),
-    )
+    settings = [(kernel, cost) for kernel in kernels for cost in COSTS]
+    scores = [sum(accuracy(kernel, cost, part, train[rest]) for part, rest in folds) for kernel, cost in settings]
+    kernel, cost = settings[np.argmax(scores)]
     return accuracy(kernel, cost, np.arange(len(train)), test)
 
 
