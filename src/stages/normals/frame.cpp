@@ -49,12 +49,15 @@ Frame bounding_box(Communicator& comm, Corpus& corpus) {
 }
 
 void share_one_scale(const Context& context, const std::string& name, std::vector<double>& deviations) {
-  const auto [narrowest, widest] = std::ranges::minmax(deviations);
-  if (widest / unequal_spreads > narrowest) {
-    context.monitor.warn(fmt::format(
-        "{}: one column spreads {:.0f} times as widely as another, and wide columns decide the result; if they are in "
-        "different units, give `standardize`",
-        name, widest / narrowest));
+  // Against the median, since a few columns that hardly vary, such as an image's corners, do no harm.
+  std::ranges::sort(deviations);
+  const double widest = deviations.back(), median = deviations[(deviations.size() - 1) / 2];
+  if (widest / unequal_spreads > median) {
+    context.monitor.warn(
+        fmt::format("{}: one column spreads {:.0f} times as widely as the median one, and wide columns decide the "
+                    "result; if they are in "
+                    "different units, give `standardize`",
+                    name, widest / median));
   }
   double squares = 0;
   for (const double deviation : deviations) squares += (deviation / widest) * (deviation / widest);
