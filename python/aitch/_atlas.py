@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +111,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
         resolution = real_number("resolution", self.resolution)
         files = ResultFiles()
-        with self._engine("fit", seed) as runner:
+        with self._fitting(seed) as runner:
             runner.atlas(rows, metric_of(self.metric), search, clusters, resolution, files.folder)
         return self._adopt(files)
 
@@ -143,9 +142,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
 
     def save(self, path: FilePath, *, force: bool = False) -> None:
         """Writes the folder that `aitch atlas` writes, with its report.html. Only `force` replaces other results."""
-        check_is_fitted(self)
-        with self._engine("save", force=force) as runner:
-            runner.copy(self._files.folder, os.fspath(path))
+        self._save(".", path, force)
 
     def plot(self, color: Any = None, *, ax: Any = None) -> Any:
         """Draws the map with matplotlib, and returns the axes.
@@ -167,10 +164,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _query(self, X: Counts, k: int | None = None) -> ResultFiles:
-        rows, answers = self._new_rows(X), ResultFiles()
-        with self._engine("query") as runner:
-            runner.query(self._files.folder, rows, k, answers.path("answers.h5"))
-        return answers
+        return self._answer(X, lambda runner, rows, output: runner.query(self._files.folder, rows, k, output))
 
     def _adopt(self, files: ResultFiles) -> Atlas:
         self.labels_ = files.array("clusters.h5", "assignments")

@@ -1,6 +1,7 @@
 """What the four estimators share."""
 
 import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -10,8 +11,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 from ._calls import engine, seed_of
-from ._files import ResultFiles
+from ._files import FilePath, ResultFiles
 from ._rows import Counts, Table, as_matrix, borrow
+
+ROWS_WORTH_THREADS = 100  # fewer new rows are answered sooner than threads start and agree
 
 
 def metric_of(metric: Any) -> _core.Metric:
@@ -39,9 +42,8 @@ class CountsEstimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_files")
 
-    def _engine(self, method: str, seed: int = 0, force: bool = False) -> AbstractContextManager[_core.Runner]:
-        caller = f"{type(self).__name__}.{method}"
-        return engine(caller, seed=seed, n_jobs=self.n_jobs, verbose=self.verbose, force=force)
+    def _fitting(self, seed: int) -> AbstractContextManager[_core.Runner]:
+        return engine(f"{type(self).__name__}.fit", seed=seed, n_jobs=self.n_jobs, verbose=self.verbose)
 
     def _start_fit(self, X: Counts, fewest_rows: int = 1) -> tuple[Any, _core.Rows, int]:
         """Forgets an earlier fit. Returns the matrix, the engine's view of it, and the seed."""
@@ -60,14 +62,22 @@ class CountsEstimator(BaseEstimator):
         if names:
             self.feature_names_in_ = np.array(names, dtype=object)
 
-    def _new_rows(self, X: Counts) -> _core.Rows:
-        """Refuses other features than those of the fit."""
+    def _answer(self, X: Counts, job: Callable[[_core.Runner, _core.Rows, str], None]) -> ResultFiles:
+        """Runs a job on new rows, which must have the features of the fit. The job is told to write answers.h5."""
         check_is_fitted(self)
         matrix = as_matrix(X)
-        rows = borrow(X, matrix)
+        rows, answers = borrow(X, matrix), ResultFiles()
         if not isinstance(X, Table) or X.feature_names is None:
             validate_data(self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True)
-        return rows
+        n_jobs = self.n_jobs if matrix.shape[0] >= ROWS_WORTH_THREADS else 1
+        with engine(type(self).__name__, n_jobs=n_jobs, verbose=self.verbose) as runner:
+            job(runner, rows, answers.path("answers.h5"))
+        return answers
+
+    def _save(self, name: str, path: FilePath, force: bool) -> None:
+        check_is_fitted(self)
+        with engine("save", n_jobs=1, verbose=self.verbose, force=force) as runner:
+            runner.copy(self._files.path(name), os.fspath(path))
 
     def _learn_unless_given(self, runner: _core.Runner, rows: _core.Rows, files: ResultFiles) -> _core.Metric:
         metric = metric_of(self.metric)

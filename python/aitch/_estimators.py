@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, OneToOneFeatureMixin
-from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._base import CountsEstimator, CountsTransformer
@@ -63,23 +61,22 @@ class MetricLearner(OneToOneFeatureMixin, CountsTransformer):
         """Learns from raw counts or shares, one histogram a row. `y` is ignored."""
         _, rows, seed = self._start_fit(X)
         files = ResultFiles()
-        with self._engine("fit", seed) as runner:
+        with self._fitting(seed) as runner:
             runner.learn(rows, str(self.method), files.path("model.h5"))
         return self._adopt(files)
 
     def transform(self, X: Counts) -> Any:
         """The rows as float32 unit vectors, sparse if `X` is. An empty row stays empty if sparse, and else is NaN."""
-        rows, answers = self._new_rows(X), ResultFiles()
-        with self._engine("transform") as runner:
-            runner.transform(rows, _core.Metric(model=self._files.path("model.h5")), answers.path("mapped.h5"))
-        points = answers.matrix("mapped.h5")
+        answers = self._answer(X, lambda runner, rows, output: runner.transform(rows, self._model(), output))
+        points = answers.matrix("answers.h5")
         return sp.csr_array(points) if sp.issparse(X) and not sp.isspmatrix(X) else points
 
     def save(self, path: FilePath, *, force: bool = False) -> None:
         """Writes a model that `aitch.load`, `metric=` and the program's `-m` take. Only `force` replaces another."""
-        check_is_fitted(self)
-        with self._engine("save", force=force) as runner:
-            runner.copy(self._files.path("model.h5"), os.fspath(path))
+        self._save("model.h5", path, force)
+
+    def _model(self) -> _core.Metric:
+        return _core.Metric(model=self._files.path("model.h5"))
 
     def _adopt(self, files: ResultFiles) -> MetricLearner:
         self.alpha_ = files.array("model.h5", "alpha")
@@ -167,9 +164,9 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
 
     def transform(self, X: Counts) -> sp.csr_matrix:
         """A CSR matrix with a line for each row of `X`, and a column for each fitted row. An empty row gets nothing."""
-        rows, answers = self._new_rows(X), ResultFiles()
-        with self._engine("transform") as runner:
-            runner.query(self._files.path("index.h5"), rows, self._entries, answers.path("answers.h5"))
+        answers = self._answer(
+            X, lambda runner, rows, output: runner.query(self._files.path("index.h5"), rows, self._entries, output)
+        )
         return self._graph(answers.array("answers.h5", "indices"), answers.array("answers.h5", "distances"))
 
     def _fit(self, X: Counts, with_graph: bool) -> ResultFiles:
@@ -179,9 +176,9 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
             raise ValueError(f"mode: {self.mode!r} is not one of distance, connectivity")
         k, recall = whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall)
         files, found = ResultFiles(), ResultFiles()
-        with self._engine("fit", seed) as runner:
+        with self._fitting(seed) as runner:
             metric = self._learn_unless_given(runner, rows, files)
-            runner.index(rows, metric, _core.Search(k + 1, recall), files.path("index.h5"))
+            runner.index(rows, metric, _core.Search(min(k + 1, matrix.shape[0]), recall), files.path("index.h5"))
             others = matrix.shape[0] - len(files.array("index.h5", "empty_rows")) - 1
             if k > others and (k != _core.usual_neighbors or others < 1):
                 raise ValueError(f"n_neighbors is {k}, but a row of X has only {others} others that are not empty")
@@ -256,7 +253,7 @@ class KMedoids(ClusterMixin, CountsEstimator):
         matrix, rows, seed = self._start_fit(X)
         clusters, restarts = whole_number("n_clusters", self.n_clusters, 1), whole_number("n_init", self.n_init, 1)
         files = ResultFiles()
-        with self._engine("fit", seed) as runner:
+        with self._fitting(seed) as runner:
             metric = self._learn_unless_given(runner, rows, files)
             runner.cluster(rows, metric, clusters, restarts, files.path("clusters.h5"))
         self.labels_ = files.array("clusters.h5", "assignments")
@@ -268,7 +265,7 @@ class KMedoids(ClusterMixin, CountsEstimator):
 
     def predict(self, X: Counts) -> NDArray[np.int32]:
         """The cluster of each row's nearest medoid, or -1 for an empty row."""
-        rows, answers = self._new_rows(X), ResultFiles()
-        with self._engine("predict") as runner:
-            runner.assign(self._files.path("clusters.h5"), rows, answers.path("clusters.h5"))
-        return answers.array("clusters.h5", "assignments")
+        answers = self._answer(
+            X, lambda runner, rows, output: runner.assign(self._files.path("clusters.h5"), rows, output)
+        )
+        return answers.array("answers.h5", "assignments")

@@ -102,7 +102,7 @@ def load(path: FilePath) -> Atlas | MetricLearner:
     Atlas(n_clusters=3)
     """
     path, files = os.fspath(path), ResultFiles()
-    with engine("load") as runner:
+    with engine("load", n_jobs=1) as runner:
         if os.path.isdir(path):
             runner.copy(path, files.folder)
             return Atlas._from_files(files)

@@ -51,6 +51,16 @@ class Table:
         return f"<aitch.Table of {rows} samples and {features} features{known and ', with '}{known}>"
 
 
+def _require_columns_of_numbers(frame: pd.DataFrame) -> None:
+    """scikit-learn would count a batch's number, if it were a category or a text."""
+    for place, kind in enumerate(frame.dtypes):
+        if kind.kind in "biufc":
+            continue
+        contents = pd.api.types.infer_dtype(frame.iloc[:, place])
+        if contents not in ("integer", "floating", "mixed-integer-float", "decimal", "boolean"):
+            raise ValueError(f"the column {frame.columns[place]!r} holds {contents} values, not counts; leave it out")
+
+
 def _all_sparse(frame: pd.DataFrame) -> Any:
     """scikit-learn would fill in a frame that has dense columns too, and takes any fill value for 0."""
     columns = [frame.iloc[:, place].array for place in range(frame.shape[1])]
@@ -77,8 +87,10 @@ def as_matrix(X: Counts, fewest_rows: int = 1, fewest_features: int = 1) -> Any:
         raise ValueError("X has masked values; fill them, or leave out their rows")
     if isinstance(X, np.matrix):
         X = np.asarray(X)
-    if isinstance(X, pd.DataFrame) and any(isinstance(kind, pd.SparseDtype) for kind in X.dtypes):
-        X = _all_sparse(X)
+    if isinstance(X, pd.DataFrame):
+        _require_columns_of_numbers(X)
+        if any(isinstance(kind, pd.SparseDtype) for kind in X.dtypes):
+            X = _all_sparse(X)
     matrix = check_array(
         X,
         accept_sparse="csr",

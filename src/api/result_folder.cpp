@@ -75,6 +75,9 @@ ResultFolder::ResultFolder(Job& job, std::string path, std::string kind)
   std::string earlier;
   job.comm().agree([&] {
     std::error_code ignored;  // check_output says what is wrong
+    if (fs::is_regular_file(path_, ignored)) {
+      throw InputError(fmt::format("{} is a file; give `output` the name of a folder", path_));
+    }
     if (job.comm().is_root()) fs::create_directories(path_, ignored);
   });
   for (const char* name : {summary_name, report_name}) job.check_output(path_to(name));

@@ -37,7 +37,13 @@ def test_dense_tables_of_any_type_and_order(counts):
         counts[::-1, ::-1].copy()[::-1, ::-1],
     ]
     tables += [np.repeat(counts, 2, axis=1)[:, ::2], records["count"], frozen, counts.tolist(), np.matrix(counts)]
-    tables += [frame, frame.astype("Int64"), frame.astype({0: "f4", 1: "u1"}), aitch.Table(counts)]
+    tables += [
+        frame,
+        frame.astype("Int64"),
+        frame.astype(object),
+        frame.astype({0: "f4", 1: "u1"}),
+        aitch.Table(counts),
+    ]
     expected = fitted_points(counts)
     for table in tables:
         assert_array_equal(fitted_points(table), expected)
@@ -97,7 +103,9 @@ def test_tables_that_would_be_misread(counts):
         (np.ma.masked_equal(counts, 3), "masked"),
         (missing, "NaN"),
         (frame.astype(pd.SparseDtype(int, 1)), "filled with 1"),
-        (frame.assign(site="gut"), "gut"),
+        (frame.assign(site="7"), "'site' holds string values"),
+        (frame.astype({5: "category"}), "5 holds categorical values"),
+        (frame.assign(day=pd.Timestamp("2020")), "'day' holds datetime"),
         (counts.astype("m8[s]"), "timedelta"),
         (counts * 1j, "Complex"),
         (counts[0], "2D"),

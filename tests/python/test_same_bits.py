@@ -99,6 +99,9 @@ def test_saving_replaces_nothing_of_the_users_unasked(program, counts):
         assert list(mine.parent.iterdir()) == [mine] and mine.read_text() == "mine"
     with pytest.raises(ValueError, match="force=True"):
         aitch.MetricLearner().fit(counts).save("out/notes.txt")
+    with pytest.raises(ValueError, match="out/notes.txt is a file"):
+        first.save("out/notes.txt", force=True)
+    assert Path("out/notes.txt").read_text() == "mine"
 
 
 def test_load_refuses_what_is_not_a_whole_result(program, counts):
