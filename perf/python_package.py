@@ -44,6 +44,7 @@ def one_round(path: Path, threads: int) -> dict[str, float]:
     return {
         "command's seconds": command.seconds,
         "command's MB": command.peak_megabytes,
+        "Python's MB": python["bytes"] / 1e6,
         "data's MB": python["data_bytes"] / 1e6,
         "ratio of time": python["seconds"] / command.seconds,
         "ratio of CPU time": python["cpu"] / cpu,
@@ -62,7 +63,7 @@ def compare(name: str, threads: int, repeats: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="*", default=["sc-pbmc-facs", "news20-bow", "mnist"])
+    parser.add_argument("corpora", nargs="*", default=["news20-bow", "mnist"])
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=3, help="whose median counts")
     parser.add_argument("--fit", type=Path, help=argparse.SUPPRESS)

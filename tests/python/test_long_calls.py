@@ -16,7 +16,7 @@ from support import histograms
 
 
 def endless(n_jobs):
-    """Hours of work, unless something stops it."""
+    """Minutes of work, unless something stops it."""
     return aitch.KMedoids(50, metric="fisher", n_init=1000, n_jobs=n_jobs), histograms(50_000, 100)[0]
 
 
@@ -24,13 +24,14 @@ def endless(n_jobs):
 def test_another_thread_runs_meanwhile_and_ctrl_c_stops_the_work(counts, monkeypatch, n_jobs):
     clustering = threading.Event()
     monkeypatch.setattr(_calls.Listener, "progress", lambda _, task, share: task == "clustering" and clustering.set())
-    other = threading.Thread(target=lambda: clustering.wait(60) and os.kill(os.getpid(), signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
+    other = threading.Thread(target=lambda: (clustering.wait(300), os.kill(os.getpid(), signal.SIGINT)))
     estimator, rows = endless(n_jobs)
     other.start()
     with pytest.raises(KeyboardInterrupt):
         estimator.fit(rows)
     other.join()
-    assert not hasattr(estimator, "labels_")
+    assert clustering.is_set() and not hasattr(estimator, "labels_")
     assert len(estimator.set_params(n_init=1).fit(counts).medoid_indices_) == 50
 
 
