@@ -5,8 +5,6 @@ of several ways, on a trial of a few queries.
 """
 
 import argparse
-import resource
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,7 +17,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise
 from sklearn.neighbors import NearestNeighbors
 
-K, RUNS, TRIAL_QUERIES, BLOCK = 10, 3, 200, 500
+K, RUNS, TRIAL_QUERIES, BLOCK = 10, 3, 64, 500
 RESULT = harness.OUT / "neighbors.h5"
 
 Way = Callable[[Matrix, int], np.ndarray]  # from counts, the K + 1 nearest rows to each of the first so many
@@ -72,10 +70,9 @@ WAYS: dict[str, dict[str, Way]] = {
         "manhattan_distances": partial(by_matrix, shares, pairwise.manhattan_distances),
         "cdist": partial(by_matrix, dense_shares, partial(cdist, metric="cityblock")),
     },
-    "aitchison": {
+    "aitchison": {  # cdist uses no matrix product, and is many times slower than these
         "NearestNeighbors": partial(by_index, clr, "euclidean"),
         "linear_kernel": partial(by_matrix, logs, centred_squares),
-        "cdist": partial(by_matrix, clr, partial(cdist, metric="sqeuclidean")),
     },
     "fisher": {
         "NearestNeighbors": partial(by_index, harness.fisher_points, "euclidean"),
@@ -85,15 +82,9 @@ WAYS: dict[str, dict[str, Way]] = {
 
 
 def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
-    """Of this process and its children."""
-
-    def clock() -> float:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    started = clock()
+    started = harness.cpu_clock()
     work(*arguments)
-    return clock() - started
+    return harness.cpu_clock() - started
 
 
 def quickest(metric: str, counts: Matrix) -> str:
@@ -156,8 +147,13 @@ def comparison(name: str, rows: int) -> dict[str, object]:
 
 
 def graphs() -> list[dict[str, object]]:
-    sizes = {"fashion": (5000, 20000), "cifar10-sift200": (10000, 20000), "hmp-otu": (5000,) * 2}
-    sizes["news20-bow"] = (5000, 20000)
+    # Rows under each distance; Bray-Curtis gets fewer, as its peers take long.
+    sizes = {
+        "fashion": (2000, 10000),
+        "cifar10-sift200": (5000, 15000),
+        "hmp-otu": (3000, 5000),
+        "news20-bow": (3000, 6000),
+    }
     return [
         graph(name, rows, metric)
         for name in harness.available(list(sizes))

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import platform
+import resource
 import shutil
 import subprocess
 import time
@@ -32,6 +33,12 @@ class Run:
     @property
     def peak_megabytes(self) -> float:
         return self.summary["performance"]["peak_memory_bytes"] / 1e6
+
+
+def cpu_clock() -> float:
+    """The CPU seconds of this process and its finished children."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def aitch(*arguments: object, output: Path, ranks: int = 1) -> Run:

@@ -1,7 +1,9 @@
-"""aitch cluster beside FasterPAM (PyPI's kmedoids): one core each, the Fisher metric, from file to medoids."""
+"""aitch cluster beside FasterPAM (PyPI's kmedoids): one core each, the Fisher metric, from file to medoids.
+
+Times are CPU seconds. The peer's loss is the best of its seeds, and its time includes its matrix of distances.
+"""
 
 import argparse
-import time
 from pathlib import Path
 
 import harness
@@ -10,6 +12,8 @@ import numpy as np
 import scipy.sparse as sp
 
 MOST_ROWS = 20000
+SEEDS = 3
+SUBSETS = 3
 
 
 def angle_matrix(path: Path) -> np.ndarray:
@@ -24,36 +28,46 @@ def angle_matrix(path: Path) -> np.ndarray:
         matrix[first : first + step, : first + step] = angles
         matrix[: first + step, first : first + step] = angles.T
     np.fill_diagonal(matrix, 0)
-    return matrix
+    return matrix.T  # the same numbers; FasterPAM reads down columns, and is ten times as fast if they are contiguous
 
 
-def contest(name: str, path: Path, counts: list[int]) -> list[dict[str, object]]:
-    started = time.perf_counter()
+def contest(name: str, path: Path, counts: dict[int, int]) -> list[dict[str, object]]:
+    """`counts` gives the number of the peer's seeds for each K."""
+    started = harness.cpu_clock()
     matrix = angle_matrix(path)
-    matrix_seconds = time.perf_counter() - started
+    matrix_seconds = harness.cpu_clock() - started
     results: list[dict[str, object]] = []
-    for clusters in counts:
-        started = time.perf_counter()
-        loss = kmedoids.fasterpam(matrix, clusters, random_state=0, n_cpu=1).loss / len(matrix)
-        seconds = matrix_seconds + time.perf_counter() - started
-        ours = harness.aitch(
-            "cluster", path, "--metric", "fisher", "--clusters", clusters, output=harness.OUT / "clusters.h5"
-        )
-        ratio, speed = ours.summary["loss"] / loss, seconds / ours.seconds
+    for clusters, seeds in counts.items():
+        started = harness.cpu_clock()
+        loss = min(kmedoids.fasterpam(matrix, clusters, random_state=seed, n_cpu=1).loss for seed in range(seeds))
+        searching = harness.cpu_clock() - started
+        arguments = ["cluster", path, "--metric", "fisher", "--clusters", clusters]
+        times = []
+        for _ in range(3):
+            started = harness.cpu_clock()
+            ours = harness.aitch(*arguments, output=harness.OUT / "clusters.h5")
+            times.append(harness.cpu_clock() - started)
+        ratio, seconds = ours.summary["loss"] * len(matrix) / loss, np.median(times)
+        speed, over_one = (matrix_seconds + searching) / seconds, (matrix_seconds + searching / seeds) / seconds
         print(
-            f"{name:20} K = {clusters:3}: loss {ratio:.4f} times FasterPAM's {loss:.5f}; "
-            f"{ours.seconds:.2f} s against {seconds:.2f} s, {speed:.1f} times as fast",
+            f"{name:20} K = {clusters:3}: loss {ratio:.4f} times FasterPAM's best of {seeds}; {seconds:.2f} s, "
+            f"{speed:.1f} times as fast, or {over_one:.1f} beside one seed",
             flush=True,
         )
-        results.append({"set": name, "clusters": clusters, "loss_ratio": ratio, "speed_ratio": speed})
+        results.append(
+            {"set": name, "clusters": clusters, "loss_ratio": ratio, "speed_ratio": speed, "over_one_seed": over_one}
+        )
     return results
 
 
 def speed() -> list[dict[str, object]]:
+    """On random subsets of each corpus."""
     results = []
-    for name in harness.available(["fashion", "cifar10-sift200"]):
-        path = harness.save(harness.OUT / "corpus.h5", harness.read(harness.corpus_path(name))[:MOST_ROWS])
-        results += contest(name, path, [10, 100])
+    for name in harness.available(["mnist", "fashion", "cifar10-sift200"]):
+        counts = harness.read(harness.corpus_path(name))
+        for subset in range(SUBSETS):
+            rows = np.random.default_rng(subset).choice(len(counts), MOST_ROWS, replace=False)
+            results += contest(name, harness.save(harness.OUT / "subset.h5", counts[rows]), {10: SEEDS, 100: 1})
     return results
 
 
@@ -62,7 +76,7 @@ def quality() -> list[dict[str, object]]:
     for name in harness.all_sets():
         labels = harness.read(harness.corpus_path(name), "labels")
         if len(labels) <= MOST_ROWS:
-            results += contest(name, harness.corpus_path(name), [len(np.unique(labels))])
+            results += contest(name, harness.corpus_path(name), {len(np.unique(labels)): 1})
     return results
 
 

@@ -2,7 +2,7 @@
 
 Usage: /usr/bin/python3 perf/reading.py [AITCH], with the packages of jobs/packages/test.txt.
 Each file holds a block of random rows, repeated. The peers only read into memory;
-aitch also validates, and writes a corpus. Times are medians of five runs, taken in turn.
+aitch also validates, and writes a corpus. Times are medians of three runs, taken in turn.
 """
 
 import json
@@ -22,7 +22,7 @@ from sklearn.datasets import load_svmlight_file
 
 BLOCK = np.random.default_rng(0).negative_binomial(0.2, 0.1, size=(1000, 200))
 SHARES = np.random.default_rng(0).dirichlet([1.0] * 200, 1000)
-RUNS = 5
+RUNS = 3
 
 
 def write_csv(block: np.ndarray, style: str, path: Path, repeats: int) -> None:

@@ -231,7 +231,9 @@ void OverlapPanel::keys(const Points& queries, std::span<const uint32_t> which, 
     size_t lines = line_cuts.back(), postings = posting_cuts.back();
     for (size_t i = 0; i < row.bins.size(); ++i) {  // written both ways, as the way cannot be predicted
       const Slot slot = slots_[slot_of(row.bins[i])];
-      to_lines[lines] = to_postings[postings] = {row[i], slot.first, slot.end};
+      const Entry entry = row[i];
+      to_lines[lines] = {entry, slot.first, 0};
+      to_postings[postings] = {entry, slot.first, slot.end};
       lines += static_cast<size_t>(slot.end == 0) & static_cast<size_t>(slot.bin >= 0);
       postings += static_cast<size_t>(slot.end != 0);
     }

@@ -16,11 +16,13 @@ namespace {
 using Medoids = CostTable::Medoids;
 
 constexpr size_t exploring_members = 5000;  // enough to find good optima, though not to tell the best
-constexpr size_t generations = 4;           // of fresh random starts
 constexpr size_t survivors = 4;             // of a generation
 
 /// The work of a generation follows the number of medoids in all its sets.
 size_t searches_for(size_t clusters) { return std::clamp<size_t>(80 / clusters, 4, 8); }
+
+/// Each brings fresh random starts. They take about an allreduce for each cluster, and more clusters gain less by them.
+size_t generations_for(size_t clusters) { return std::clamp<size_t>(48 / clusters, 2, 4); }
 
 /// How many rows near each mean become candidates. Rows of few bins are cheap to try.
 size_t breadth_for(size_t bins) { return std::clamp<size_t>(1200 / bins, 2, 6); }
@@ -151,7 +153,8 @@ std::vector<int64_t> pooled_search(Communicator& comm, const Shard& shard, const
                                    std::span<const int64_t> starting_rows, size_t clusters, uint64_t key) {
   const std::vector<uint32_t> few = sampled_rows(shard, exploring_members, key);
   const std::vector<uint32_t> many = sampled_rows(shard, pooled_members, key);
-  const size_t searches = searches_for(clusters), breadth = breadth_for(shard.points.bins);
+  const size_t searches = searches_for(clusters), generations = generations_for(clusters);
+  const size_t breadth = breadth_for(shard.points.bins);
 
   Population explorers(comm, shard, scale, few, starting_rows.first(clusters));
   explorers.enter(starting_rows);
