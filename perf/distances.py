@@ -124,7 +124,7 @@ def graph(name: str, rows: int, metric: str) -> dict[str, object]:
 
 
 def comparison(name: str, rows: int) -> dict[str, object]:
-    """The peer only finds the neighbours that stability and accuracy need, under three of the six metrics compared."""
+    """The peer only finds the neighbours that stability and accuracy need, under three of the seven metrics."""
     path = first_rows(name, rows)
     counts = harness.read(path)
     ways = [WAYS[metric][quickest(metric, counts)] for metric in WAYS]
@@ -134,7 +134,7 @@ def comparison(name: str, rows: int) -> dict[str, object]:
     def neighbors() -> None:
         counts, random = harness.read(path), np.random.default_rng(0)
         halves = [half for _ in range(3) for half in np.array_split(random.permutation(counts.shape[1]), 2)]
-        for part in [counts, *(counts[:2000, np.sort(half)] for half in halves)]:
+        for part in [counts, *(counts[:, np.sort(half)] for half in halves)]:
             for way in ways:
                 way(part, part.shape[0])
 
@@ -162,7 +162,7 @@ def graphs() -> list[dict[str, object]]:
 
 
 def comparisons() -> list[dict[str, object]]:
-    return [comparison(name, 5000) for name in harness.available(["cifar10-sift200", "hmp-otu"])]
+    return [comparison(name, 1500) for name in harness.available(["cifar10-sift200", "hmp-otu"])]
 
 
 if __name__ == "__main__":

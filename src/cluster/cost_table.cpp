@@ -66,6 +66,7 @@ std::vector<int32_t> CostTable::nearest_slots(const Medoids& medoids) {
 std::vector<uint32_t> CostTable::price_swaps(std::span<const Medoids> sets) {
   const size_t slots = sets[0].size();
   std::vector<Clusters> assigned;
+  assigned.reserve(sets.size());
   for (const Medoids& medoids : sets) assigned.push_back(assign(medoids));
   std::vector<uint32_t> totals(sets.size() * slots * size_);
   std::array<uint32_t, block_candidates> under_nearest, under_second, if_all_stay;

@@ -61,6 +61,7 @@ std::vector<ClusterTrial> RangeSearch::try_counts(std::span<const size_t> counts
     Points points;
     if (is_copied_) {
       std::vector<size_t> places;
+      places.reserve(medoids.size());
       for (const int64_t medoid : medoids)
         places.push_back(std::ranges::lower_bound(sample_.row_numbers, medoid) - sample_.row_numbers.begin());
       points = sample_.points.take(places);
