@@ -38,7 +38,7 @@ namespace kernels {
 
 HWY_EXPORT(add_lines);
 
-static auto line_adder() { return &HWY_DYNAMIC_DISPATCH(add_lines); }
+static void dispatch_add_lines(auto... arguments) { HWY_DYNAMIC_DISPATCH(add_lines)(arguments...); }
 
 }  // namespace kernels
 
@@ -65,7 +65,7 @@ void FewColumns::assign(const Codes& codes, std::span<const uint32_t> members) {
 }
 
 void FewColumns::gaps(RowView<int16_t> query, int32_t offset, std::span<int32_t> out) const {
-  kernels::line_adder()(query, offset, line_of_bin_.data(), lines_.data(), offsets_, out.data());
+  kernels::dispatch_add_lines(query, offset, line_of_bin_.data(), lines_.data(), std::span(offsets_), out.data());
 }
 
 }  // namespace aitch
