@@ -48,22 +48,10 @@ class MpiTransport : public Transport {
 
   void transfer(std::span<const std::span<const std::byte>> outgoing, std::span<const std::span<std::byte>> incoming,
                 size_t round_bytes) override {
-    // Both ends of a pair know its size, so they count the same rounds. Pairs with nothing to say cost nothing.
-    std::vector<MPI_Request> requests;
-    for (size_t first = 0; first == 0 || !requests.empty(); first += round_bytes) {
-      requests.clear();
-      for (int step = 1; step < size; ++step) {
-        const int from = (rank + size - step) % size, to = (rank + step) % size;
-        if (const size_t count = batch_at(first, round_bytes, incoming[from].size()).size()) {
-          MPI_Irecv(incoming[from].data() + first, checked_cast<int>(count), MPI_BYTE, from, 0, handle_,
-                    &requests.emplace_back());
-        }
-        if (const size_t count = batch_at(first, round_bytes, outgoing[to].size()).size()) {
-          MPI_Isend(outgoing[to].data() + first, checked_cast<int>(count), MPI_BYTE, to, 0, handle_,
-                    &requests.emplace_back());
-        }
-      }
-      MPI_Waitall(checked_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+    // Posting for all ranks at once would have them all compete for each link, and MPI search a long queue.
+    constexpr int partners_at_once = 32;
+    for (int step = 1; step < size; step += partners_at_once) {
+      transfer_with(step, std::min(step + partners_at_once, size), outgoing, incoming, round_bytes);
     }
   }
 
@@ -84,6 +72,29 @@ class MpiTransport : public Transport {
   double seconds() const override { return MPI_Wtime(); }
 
  private:
+  /// With the ranks from `nearest` places away up to `end`. Both ends of a pair know its size, so they count the same
+  /// rounds. Pairs with nothing to say cost nothing.
+  void transfer_with(int nearest, int end, std::span<const std::span<const std::byte>> outgoing,
+                     std::span<const std::span<std::byte>> incoming, size_t round_bytes) {
+    std::vector<MPI_Request> requests;
+    for (size_t first = 0;; first += round_bytes) {
+      requests.clear();
+      for (int step = nearest; step < end; ++step) {
+        const int from = (rank + size - step) % size, to = (rank + step) % size;
+        if (const size_t count = batch_at(first, round_bytes, incoming[from].size()).size()) {
+          MPI_Irecv(incoming[from].data() + first, checked_cast<int>(count), MPI_BYTE, from, 0, handle_,
+                    &requests.emplace_back());
+        }
+        if (const size_t count = batch_at(first, round_bytes, outgoing[to].size()).size()) {
+          MPI_Isend(outgoing[to].data() + first, checked_cast<int>(count), MPI_BYTE, to, 0, handle_,
+                    &requests.emplace_back());
+        }
+      }
+      if (requests.empty()) return;
+      MPI_Waitall(checked_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+    }
+  }
+
   MPI_Comm handle_;
 };
 

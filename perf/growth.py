@@ -1,32 +1,41 @@
 """How knn and cluster grow with the rows and speed up with the ranks, on generated corpora of 200 bins."""
 
+import argparse
+import statistics
+
 import harness
 
 STAGES: dict[str, list[object]] = {"knn": ["knn"], "cluster": ["cluster", "--clusters", 100]}
 
 
+def measure_growth(stage: str, runs: int) -> dict[str, list[float]]:
+    """Medians. One rank and two take turns, so that both meet the same moods of the machine."""
+
+    def run(rows: int, ranks: int) -> harness.Run:
+        options = [harness.generated(rows), "--metric", "fisher"]
+        return harness.aitch(*STAGES[stage], *options, output=harness.OUT / "result.h5", ranks=ranks)
+
+    rounds = [(run(100_000, 1), run(1_000_000, 1), run(1_000_000, 2)) for _ in range(runs)]
+    small, large, on_two = (statistics.median(run.seconds for run in kind) for kind in zip(*rounds, strict=True))
+    little, much = (run.peak_megabytes for run in rounds[0][:2])
+    gains = sorted(one.seconds / two.seconds for _, one, two in rounds)
+    print(
+        f"{stage}: 10 times the rows take {large / small:.1f} times the time ({small:.1f} to {large:.1f} s) "
+        f"and {much / little:.1f} times the memory ({little:.0f} to {much:.0f} MB); two ranks are "
+        f"{statistics.median(gains):.2f} times as fast as one ({gains[0]:.2f} to {gains[-1]:.2f})",
+        flush=True,
+    )
+    return {"seconds": [small, large, on_two], "gains": gains}
+
+
 def main() -> None:
-    corpora = {rows: harness.generated(rows) for rows in (100_000, 1_000_000)}
-
-    def run(stage: str, rows: int, ranks: int) -> harness.Run:
-        return harness.aitch(
-            *STAGES[stage], corpora[rows], "--metric", "fisher", output=harness.OUT / "result.h5", ranks=ranks
-        )
-
-    results = {}
-    for stage in STAGES:
-        small, large, on_two = run(stage, 100_000, 1), run(stage, 1_000_000, 1), run(stage, 1_000_000, 2)
-        results[stage] = {"seconds": [small.seconds, large.seconds, on_two.seconds]}
-        print(
-            f"{stage}: 10 times the rows take {large.seconds / small.seconds:.1f} times the time "
-            f"({small.seconds:.1f} to {large.seconds:.1f} s) "
-            f"and {large.peak_megabytes / small.peak_megabytes:.1f} times the memory "
-            f"({small.peak_megabytes:.0f} to {large.peak_megabytes:.0f} MB); "
-            f"two ranks are {large.seconds / on_two.seconds:.2f} times as fast as one",
-            flush=True,
-        )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stages", nargs="+", choices=STAGES, default=list(STAGES))
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    results = {stage: measure_growth(stage, arguments.runs) for stage in arguments.stages}
     for name in ["synth", *harness.available(["fashion", "cifar10-sift200"])]:
-        path = corpora[100_000] if name == "synth" else harness.corpus_path(name)
+        path = harness.generated(100_000) if name == "synth" else harness.corpus_path(name)
         balance = harness.aitch("knn", path, "--metric", "fisher", output=harness.OUT / "result.h5", ranks=8).summary[
             "balance"
         ]

@@ -22,6 +22,6 @@ cat >"$scratch/cluster.xml" <<END
 </platform>
 END
 # SimGrid 3.32 never forgets a buffered send, and then slows with the square of their number; so all sends wait.
-"$build/$target" --log=root.threshold:error --cfg=network/model:SMPI --cfg=network/crosstraffic:0 \
+OMP_NUM_THREADS=1 "$build/$target" --log=root.threshold:error --cfg=network/model:SMPI --cfg=network/crosstraffic:0 \
   --cfg=surf/precision:1e-7 --cfg=smpi/host-speed:1Gf --cfg=smpi/coll-selector:ompi \
   --cfg=smpi/send-is-detached-thresh:0 "$scratch/cluster.xml" -- "$@"

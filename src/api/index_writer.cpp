@@ -9,6 +9,7 @@
 #include "api/index_format.hpp"
 #include "io/metric_file.hpp"
 #include "kernels/random.hpp"
+#include "parallel/records.hpp"
 
 namespace aitch {
 namespace {
@@ -32,56 +33,64 @@ std::vector<Entry> make_entries(Communicator& comm, Input& input, const Copies& 
   return entries;
 }
 
-/// Records on their way to a dataset of bytes.
-class RecordRun {
- public:
-  template <class... Parts>
-  void add(int64_t entry, Parts... parts) {
-    const size_t first = bytes_.size();
-    bytes_.resize(first + (parts.size_bytes() + ...));
-    std::byte* next = &bytes_[first];
-    ((next = std::copy_n(std::as_bytes(parts).data(), parts.size_bytes(), next)), ...);
-    const uint64_t checksum = index_format::checksum_of(std::span(bytes_).subspan(first), entry);
-    std::memcpy(&bytes_[first], &checksum, sizeof checksum);
-  }
+/// The parts of one record, joined in `bytes`, with their checksum over the first.
+template <class... Parts>
+void make_record(Buffer<std::byte>& bytes, int64_t entry, Parts... parts) {
+  bytes.resize((parts.size_bytes() + ...));
+  std::byte* next = bytes.data();
+  ((next = std::copy_n(std::as_bytes(parts).data(), parts.size_bytes(), next)), ...);
+  const uint64_t checksum = index_format::checksum_of(bytes, entry);
+  std::memcpy(bytes.data(), &checksum, sizeof checksum);
+}
 
-  int64_t size() const { return std::ssize(bytes_); }
+/// An entry's number, the byte at which it ends, its record, and that of its sketch.
+using EntryRecords = Records<int64_t, int64_t, std::span<const std::byte>, std::span<const std::byte>>;
 
-  void write(ResultWriter& writer, const std::string& name, int64_t first_byte) {
-    if (!bytes_.empty())
-      writer.write<uint8_t>(name, first_byte, {reinterpret_cast<const uint8_t*>(bytes_.data()), bytes_.size()});
-    bytes_.clear();
-  }
+/// Writes the records of the entries `run`, which have all arrived.
+void write_run(ResultWriter& writer, Range run, EntryRecords& arrived) {
+  if (run.size() == 0) return;
+  std::vector<int64_t> ends(run.size());
+  std::vector<std::span<const std::byte>> entries(run.size()), sketches(run.size());
+  arrived.for_each([&](int, int64_t number, int64_t end, auto entry, auto sketch) {
+    ends[number - run.first] = end;
+    entries[number - run.first] = entry;
+    sketches[number - run.first] = sketch;
+  });
+  const auto write_joined = [&](const char* name, int64_t first_byte, int64_t end_byte, const auto& records) {
+    Buffer<uint8_t> bytes(end_byte - first_byte);
+    auto* next = reinterpret_cast<std::byte*>(bytes.data());
+    for (const std::span<const std::byte> record : records) next = std::copy_n(record.data(), record.size(), next);
+    if (!bytes.empty()) writer.write<uint8_t>(name, first_byte, bytes);
+  };
+  write_joined("entries", ends[0] - std::ssize(entries[0]), ends.back(), entries);
+  write_joined("sketches", run.first * std::ssize(sketches[0]), run.end * std::ssize(sketches[0]), sketches);
+  writer.write<int64_t>("entry_ends", run.first, ends);
+}
 
- private:
-  Buffer<std::byte> bytes_;
-};
-
-/// One rank's entries. In each cell they follow those of the lower ranks, so they are written from where they are.
+/// One rank's entries. In each cell they follow those of the lower ranks.
 class EntryWriter {
  public:
   /// Collective.
   EntryWriter(Communicator& comm, IndexHead& head, Shard distinct, std::vector<Entry> entries)
-      : head_(head),
-        rows_(encode_rows(std::move(distinct.points), distinct.mine)),
-        entries_(std::move(entries)),
-        cells_(entries_.size()) {
+      : head_(head), rows_(encode_rows(std::move(distinct.points), distinct.mine)), entries_(std::move(entries)) {
+    std::vector<uint32_t> cells(entries_.size());
     if (head.plan) {
       head.plan->encoder.encode(rows_);
-      cells_ = rows_.route(CellRouter(head.plan->centres), rows_.order);
+      cells = rows_.route(CellRouter(head.plan->centres), rows_.order);
     }
     const size_t cell_count = head.plan ? head.plan->centres.cells.size() : 1;
-    InvertedLists lists = make_inverted_lists(comm, cells_, cell_count);
+    InvertedLists lists = make_inverted_lists(comm, cells, cell_count);
     head.cell_starts = std::move(lists.starts);
     numbers_ = std::move(lists.ids);
 
-    next_bytes_.resize(cell_count);
-    for (size_t row = 0; row < entries_.size(); ++row) next_bytes_[cells_[row]] += bytes_of(row);
-    std::vector<int64_t> cell_bytes = next_bytes_;
+    std::vector<int64_t> next_bytes(cell_count);
+    for (size_t row = 0; row < entries_.size(); ++row) next_bytes[cells[row]] += bytes_of(row);
+    std::vector<int64_t> cell_bytes = next_bytes;
     comm.sum_in_place(cell_bytes);
-    comm.sum_lower_ranks(next_bytes_);
+    comm.sum_lower_ranks(next_bytes);
     for (size_t cell = 0; cell < cell_count; ++cell)
-      next_bytes_[cell] += std::exchange(total_bytes_, total_bytes_ + cell_bytes[cell]);
+      next_bytes[cell] += std::exchange(total_bytes_, total_bytes_ + cell_bytes[cell]);
+    for (size_t row = 0; row < entries_.size(); ++row) ends_.push_back(next_bytes[cells[row]] += bytes_of(row));
   }
 
   void reserve(ResultWriter& writer) const {
@@ -90,21 +99,23 @@ class EntryWriter {
     if (with_sketches()) writer.reserve<uint8_t>("sketches", head_.entries * sketch_bytes());
   }
 
-  void write(ResultWriter& writer, int64_t most_bytes) {
-    std::vector<uint32_t> order = rows_.order;
-    std::ranges::sort(order, {}, [&](uint32_t row) { return numbers_[row]; });
-    RecordRun entries, sketches;
-    std::vector<int64_t> ends;
-    for (size_t i = 0; i < order.size(); ++i) {
-      const uint32_t row = order[i], cell = cells_[row];
-      add_records(row, entries, sketches);
-      ends.push_back(next_bytes_[cell] += bytes_of(row));
-      if (i + 1 < order.size() && numbers_[order[i + 1]] == numbers_[row] + 1 && entries.size() < most_bytes) continue;
-      const int64_t first = numbers_[row] + 1 - std::ssize(ends);
-      entries.write(writer, "entries", ends.back() - entries.size());
-      sketches.write(writer, "sketches", first * sketch_bytes());
-      writer.write<int64_t>("entry_ends", first, ends);
-      ends.clear();
+  /// Collective. A rank's entries lie in slivers all over the file, so they go to ranks that each write long runs.
+  void write(Communicator& comm, ResultWriter& writer, size_t run_bytes) {
+    const Partition writers = Partition::even(head_.entries, comm.size());
+    const size_t run = divide_up(run_bytes, total_bytes_ / head_.entries);
+    std::vector<std::vector<uint32_t>> rounds(divide_up(writers.largest(), run));
+    for (const uint32_t row : rows_.order) {
+      rounds[(numbers_[row] - writers.of(writers.owner(numbers_[row])).first) / run].push_back(row);
+    }
+    const Range mine = writers.of(comm.rank());
+    for (size_t round = 0; round < rounds.size(); ++round) {
+      EntryRecords records(comm);
+      for (const uint32_t row : rounds[round]) {
+        make_records(row);
+        records.post(writers.owner(numbers_[row]), numbers_[row], ends_[row], entry_, sketch_);
+      }
+      records = records.deliver();
+      comm.agree([&] { write_run(writer, batch_at(mine.first + round * run, run, mine.end), records); });
     }
   }
 
@@ -120,7 +131,7 @@ class EntryWriter {
                                 round_up(point.size() * (head_.points_are_rounded() ? 2 : 4), 4));
   }
 
-  void add_records(uint32_t row, RecordRun& entries, RecordRun& sketches) {
+  void make_records(uint32_t row) {
     const auto& [facts, copies] = entries_[row];
     const PointView point = rows_.points[row];
     const index_format::EntryStart start{0, facts, static_cast<uint32_t>(copies.size()),
@@ -132,19 +143,19 @@ class EntryWriter {
       code_.rows.values.resize(round_up(point.size(), 2), 0);
       values = std::as_bytes(std::span(code_.rows.values));
     }
-    entries.add(numbers_[row], std::span(&start, 1), std::span(copies), point.indices, values);
+    make_record(entry_, numbers_[row], std::span(&start, 1), std::span(copies), point.indices, values);
     if (!with_sketches()) return;
     const index_format::SketchStart sketch{0, rows_.sketches.offsets[row], head_.penalty(facts.crowding, true)};
-    sketches.add(numbers_[row], std::span(&sketch, 1), rows_.sketches.rows[row].values);
+    make_record(sketch_, numbers_[row], std::span(&sketch, 1), rows_.sketches.rows[row].values);
   }
 
   const IndexHead& head_;
   EncodedRows rows_;
   std::vector<Entry> entries_;
-  std::vector<uint32_t> cells_;
   Codes code_{rows_.points.bins, rows_.points.sparse};
   std::vector<int64_t> numbers_;
-  std::vector<int64_t> next_bytes_;  // where this rank's next record of each cell goes
+  std::vector<int64_t> ends_;  // of the records, in bytes
+  Buffer<std::byte> entry_, sketch_;
   int64_t total_bytes_ = 0;
 };
 
@@ -205,7 +216,7 @@ void write_index(Job& job, Input& input, const Metric& metric, const Copies& cop
   input.describe_rows(writer);
   entry_writer.reserve(writer);
   writer.open();
-  comm.agree([&] { entry_writer.write(writer, static_cast<int64_t>(job.context().batch_bytes() / 16)); });
+  entry_writer.write(comm, writer, job.context().batch_bytes() / (comm.size() == 1 ? 16 : 4));
   job.commit(writer, {{"data", input.summary()},
                       {"metric", metric.name},
                       {"labels", input.labels_fingerprint()},

@@ -22,7 +22,7 @@ void run_command_line(int argc, char** argv, Terminal& terminal, Communicator* l
     Job job(comm, invocation.settings, &terminal);
     invocation.perform(job);
   };
-  if (launched != nullptr && launched->size() > 1) return perform(*launched);
+  if (launched != nullptr && (launched->size() > 1 || threads_for(invocation.settings) == 1)) return perform(*launched);
   run_locally(invocation.settings, perform);
 }
 

@@ -33,7 +33,11 @@ std::vector<double> column_means(const Points& points, const std::vector<int32_t
   for (size_t row = 0; row < points.size(); ++row) {
     const PointView point = points[row];
     const double share = multiples[row] / total;
-    for (size_t entry = 0; entry < point.size(); ++entry) means[point.bin(entry)] += share * point.values[entry];
+    if (point.sparse) {
+      for (size_t entry = 0; entry < point.size(); ++entry) means[point.indices[entry]] += share * point.values[entry];
+    } else {
+      for (size_t bin = 0; bin < point.size(); ++bin) means[bin] += share * point.values[bin];
+    }
   }
   return means;
 }
@@ -45,7 +49,8 @@ std::vector<double> neighbor_covariance(const Points& points, const NearestLists
   for (size_t row = 0; row < points.size(); ++row) {
     const PointView point = points[row];
     // Only this point's bins are read, so only they need clearing.
-    for (size_t entry = 0; entry < point.size(); ++entry) around[point.bin(entry)] = 0;
+    if (!point.sparse) std::ranges::fill(around, 0.0F);
+    for (const int32_t bin : point.indices) around[bin] = 0;
     for (const int32_t neighbor : lists.of(row)) {
       const PointView other = points[neighbor];
       if (!other.sparse) kernels::add_scaled(around, 1.0F, other.values);
@@ -144,16 +149,39 @@ Points SplitTrial::narrowed(const Points& points, const Half& half) const {
   return narrow;
 }
 
-NearestLists SplitTrial::nearest(const TrialMetric& tried, const Half& half, size_t count) const {
-  Points points = tried.map(half.counts);
-  if (tried.keeps_bins) points = narrowed(points, half);
-  return nearest_within(points, tried.distance, count);
+std::vector<int32_t> SplitTrial::nearest(const TrialMetric& tried, size_t count, Slice slice) const {
+  std::vector<int32_t> members;
+  const int64_t rows = std::ssize(members_);
+  const Range lists = slice.of(playable() ? 2 * rows : 0);
+  for (int64_t side = 0; side < 2; ++side) {
+    const Range asked{std::max<int64_t>(lists.first - side * rows, 0), std::min(lists.end - side * rows, rows)};
+    if (asked.first >= asked.end) continue;
+    Points points = tried.map(halves_[side].counts);
+    if (tried.keeps_bins) points = narrowed(points, halves_[side]);
+    const NearestLists found = nearest_within(points, tried.distance, count, asked);
+    members.insert(members.end(), found.members.begin(), found.members.end());
+  }
+  return members;
 }
 
-TrialScores SplitTrial::score(const TrialMetric& tried) const {
+std::array<NearestLists, 2> SplitTrial::lists_of_halves(std::span<const int32_t> members) const {
+  const auto middle = members.begin() + std::ssize(members) / 2;
+  const size_t count = members.size() / (2 * members_.size());
+  return {{{count, {members.begin(), middle}}, {count, {middle, members.end()}}}};
+}
+
+std::vector<int32_t> SplitTrial::search(const TrialMetric& tried, Slice slice) const {
+  return nearest(tried, neighbors, slice);
+}
+
+std::vector<int32_t> SplitTrial::search_widely(const TrialMetric& tried, Slice slice) const {
+  return nearest(tried, std::max(neighbors, members_.size() / 50), slice);
+}
+
+TrialScores SplitTrial::tally(const TrialMetric& /*tried*/, std::span<const int32_t> members) const {
   TrialScores scores{std::vector<double>(weights_.size()), weights_};
   if (!playable()) return scores;
-  const std::array lists{nearest(tried, halves_[0], neighbors), nearest(tried, halves_[1], neighbors)};
+  const std::array lists = lists_of_halves(members);
   const std::array appearances{lists[0].appearances(), lists[1].appearances()};
   for (size_t member = 0; member < members_.size(); ++member) {
     int64_t shared = 0, popularity = 0;
@@ -172,16 +200,16 @@ TrialScores SplitTrial::score(const TrialMetric& tried) const {
   return scores;
 }
 
-BinMoments SplitTrial::moments(const TrialMetric& tried) const {
+BinMoments SplitTrial::moments(std::span<const int32_t> members) const {
   BinMoments moments{std::vector<double>(place_in_half_.size()), std::vector<double>(place_in_half_.size())};
   if (!playable()) return moments;
+  const std::array lists = lists_of_halves(members);
   NearestLists themselves{1, std::vector<int32_t>(members_.size())};
   std::iota(themselves.members.begin(), themselves.members.end(), 0);
   for (size_t side = 0; side < 2; ++side) {
     const Half& half = halves_[side];
-    const NearestLists lists = nearest(tried, halves_[1 - side], std::max(neighbors, members_.size() / 50));
     const std::vector<double> variance = neighbor_covariance(half.roots, themselves);
-    const std::vector<double> covariance = neighbor_covariance(half.roots, lists);
+    const std::vector<double> covariance = neighbor_covariance(half.roots, lists[1 - side]);
     for (size_t place = 0; place < half.bins.size(); ++place) {
       moments.variance[half.bins[place]] = variance[place];
       moments.covariance[half.bins[place]] = covariance[place];

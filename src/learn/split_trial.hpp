@@ -22,10 +22,12 @@ class SplitTrial : public Trial {
   /// `rows` are filled, and `key` decides the split.
   SplitTrial(const Counts& rows, uint64_t key);
 
-  TrialScores score(const TrialMetric& tried) const override;
+  std::vector<int32_t> search(const TrialMetric& tried, Slice slice) const override;
+  TrialScores tally(const TrialMetric& tried, std::span<const int32_t> members) const override;
 
-  /// With the nearest fiftieth of the rows as neighbours.
-  BinMoments moments(const TrialMetric& tried) const;
+  /// With the nearest fiftieth of the rows as neighbours, in the same two steps.
+  std::vector<int32_t> search_widely(const TrialMetric& tried, Slice slice = {}) const;
+  BinMoments moments(std::span<const int32_t> members) const;
 
  private:
   struct Half {
@@ -36,7 +38,9 @@ class SplitTrial : public Trial {
 
   bool playable() const { return members_.size() > 2 * neighbors; }
   Points narrowed(const Points& points, const Half& half) const;
-  NearestLists nearest(const TrialMetric& tried, const Half& half, size_t count) const;
+  /// The lists of one half, and then those of the other.
+  std::vector<int32_t> nearest(const TrialMetric& tried, size_t count, Slice slice) const;
+  std::array<NearestLists, 2> lists_of_halves(std::span<const int32_t> members) const;
 
   std::vector<int32_t> place_in_half_;  // of each bin
   std::array<Half, 2> halves_;

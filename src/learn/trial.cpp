@@ -52,13 +52,17 @@ std::vector<int32_t> NearestLists::appearances() const {
 }
 
 NearestLists nearest_within(const Points& points, Distance distance, size_t count) {
+  return nearest_within(points, distance, count, {0, std::ssize(points)});
+}
+
+NearestLists nearest_within(const Points& points, Distance distance, size_t count, Range asked) {
   ListMaker maker(points.size(), count);
   const size_t size = points.size();
   const KeyedRows rows(KeyScale{distance}.widened(points, batch_at(0, size, size)), points);
   const KeyPanel panel(rows);
   Buffer<int32_t> keys;
-  for (size_t first = 0; first < size; first += Panel::max_queries) {
-    const Range queries = batch_at(first, Panel::max_queries, size);
+  for (size_t first = asked.first; first < asked.end; first += Panel::max_queries) {
+    const Range queries = batch_at(first, Panel::max_queries, asked.end);
     panel.keys(rows, numbers_in(queries), keys);
     for (size_t i = 0; i < queries.size(); ++i) maker.add({&keys[i * panel.stride()], size}, first + i);
   }

@@ -28,11 +28,26 @@ struct TrialScores {
   double total_tracking = 0;
 };
 
-/// One test of metrics on a few thousand rows.
+/// One of several equal parts of a search.
+struct Slice {
+  size_t number = 0, count = 1;
+
+  Range of(size_t total) const {
+    return {static_cast<int64_t>(total * number / count), static_cast<int64_t>(total * (number + 1) / count)};
+  }
+};
+
+/// One test of metrics on a few thousand rows. Its search for neighbours is a step apart, which ranks can share.
 class Trial {
  public:
   virtual ~Trial() = default;
-  virtual TrialScores score(const TrialMetric& tried) const = 0;
+
+  /// The members of some of the lists that tally() needs.
+  virtual std::vector<int32_t> search(const TrialMetric& /*tried*/, Slice /*slice*/) const { return {}; }
+  /// `members` are those of all slices, in order.
+  virtual TrialScores tally(const TrialMetric& tried, std::span<const int32_t> members) const = 0;
+
+  TrialScores score(const TrialMetric& tried) const { return tally(tried, search(tried, {})); }
 };
 
 /// For each point, `count` other points.
@@ -48,5 +63,7 @@ struct NearestLists {
 /// The `count` nearest others of every point, in no special order. Distances that follow the chord are compared as
 /// integer gaps, so near ties may fall either way. There are more than `count` points, and at most Panel::max_columns.
 NearestLists nearest_within(const Points& points, Distance distance, size_t count);
+/// The same, for only some of the points.
+NearestLists nearest_within(const Points& points, Distance distance, size_t count, Range asked);
 
 }  // namespace aitch

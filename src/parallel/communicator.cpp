@@ -5,6 +5,7 @@
 
 #include "core/stop_check.hpp"
 #include "parallel/profile.hpp"
+#include "parallel/relay.hpp"
 #include "parallel/transport.hpp"
 
 namespace aitch {
@@ -177,15 +178,22 @@ std::vector<Message> Communicator::exchange(std::vector<Message> messages) {
     bytes_sent_ += std::reduce(sizes.begin(), sizes.end());
     return messages;
   }
-  sizes = exchange_counts(sizes);
   std::vector<Message> arrived(size_);
   std::swap(arrived[rank_], messages[rank_]);
   std::vector<std::span<const std::byte>> outgoing(size_);
+  for (int rank = 0; rank < size_; ++rank) outgoing[rank] = messages[rank].bytes();
+  if (relay_pays(*this, sizes)) {
+    relay(*this, outgoing, [&](int from, std::span<const std::byte> bytes) {
+      arrived[from].bytes().resize(bytes.size());
+      std::ranges::copy(bytes, arrived[from].bytes().begin());
+    });
+    return arrived;
+  }
+  sizes = exchange_counts(sizes);
   std::vector<std::span<std::byte>> incoming(size_);
   for (int rank = 0; rank < size_; ++rank) {
     if (rank == rank_) continue;
     arrived[rank].bytes().resize(sizes[rank]);
-    outgoing[rank] = messages[rank].bytes();
     incoming[rank] = arrived[rank].bytes();
   }
   transfer(outgoing, incoming);

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "parallel/relay.hpp"
+
 namespace aitch {
 namespace {
 
@@ -20,6 +22,8 @@ Distributor::Distributor(Communicator& comm, std::span<const int> destinations) 
   }
   leaving_ = partition_of(counts);
   arriving_ = partition_of(comm.exchange_counts(counts));
+  for (int64_t& count : counts) count *= sizeof(int64_t);  // the usual item; the routes may carry any
+  relayed_ = relay_pays(comm, counts);
   order_.resize(leaving_.total());
   for (int rank = 0; rank < comm.size(); ++rank) counts[rank] = leaving_.of(rank).first;
   for (uint32_t item = 0, end = checked_cast<uint32_t>(destinations.size()); item < end; ++item) {
@@ -43,7 +47,8 @@ void Distributor::carry_bytes(std::span<const std::byte> from, const Partition& 
     incoming[rank] = to.subspan(to_parts.of(rank).first * item_bytes, to_parts.of(rank).size() * item_bytes);
   }
   std::ranges::copy(std::exchange(outgoing[comm_->rank()], {}), std::exchange(incoming[comm_->rank()], {}).begin());
-  comm_->transfer(outgoing, incoming);
+  if (!relayed_) return comm_->transfer(outgoing, incoming);
+  relay(*comm_, outgoing, [&](int rank, auto bytes) { std::ranges::copy(bytes, incoming[rank].begin()); });
 }
 
 }  // namespace aitch

@@ -47,6 +47,7 @@ class Distributor {
   Communicator* comm_;
   std::vector<uint32_t> order_;  // the items that travel, by destination
   bool in_order_;                // whether that is all of them, as they stand
+  bool relayed_;
   Partition leaving_, arriving_;
 };
 

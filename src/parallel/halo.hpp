@@ -1,37 +1,44 @@
 #pragma once
 
-#include "parallel/distributor.hpp"
+#include <cstring>
+
+#include "parallel/communicator.hpp"
 
 namespace aitch {
 
-/// Copies of other ranks' entries of a sharded array, kept after this rank's own. The exchange is planned once.
+/// Copies of other ranks' entries of a sharded array, its *ghosts*, kept after this rank's own. The exchange is planned
+/// once.
 class Halo {
  public:
-  /// Collective. `ghosts` are the ascending numbers of the entries to copy.
-  Halo(Communicator& comm, const Partition& owners, std::span<const int64_t> ghosts)
-      : routes_(Distributor::to_owners(comm, owners, ghosts)),
-        mine_(owners.of(comm.rank())),
-        ghosts_(ghosts.size()),
-        asked_(routes_.send<int64_t>(ghosts)) {}
+  /// Collective. `wanted` are the numbers of entries on other ranks, in any order and perhaps many times.
+  Halo(Communicator& comm, const Partition& owners, std::span<const int64_t> wanted);
 
-  /// This rank's entries and its ghosts.
-  size_t size() const { return mine_.size() + ghosts_; }
+  /// This rank's entries and its ghosts, which may be more than were wanted.
+  size_t size() const { return mine_.size() + ghost_runs_.total(); }
+  /// Where one of this rank's entries, or a wanted one, lies among them.
+  size_t place_of(int64_t number) const;
 
-  /// Collective. Brings the ghosts up to date in `values`, which has `width` for each of size() entries.
-  template <class T>
-  void refresh(std::span<T> values, size_t width = 1) const {
-    Buffer<T> answers(asked_.size() * width);
-    for (size_t i = 0; i < asked_.size(); ++i) {
-      std::copy_n(&values[(asked_[i] - mine_.first) * width], width, &answers[i * width]);
-    }
-    routes_.reply<T>(answers, values.subspan(mine_.size() * width), width);
+  /// Collective. Brings the ghosts up to date in `values`, which has `Width` for each of size() entries.
+  template <class T, size_t Width = 1>
+  void refresh(std::span<T> values) const {
+    constexpr size_t bytes = Width * sizeof(T);
+    Buffer<std::byte> packed(picked_.size() * bytes);
+    for (size_t i = 0; i < picked_.size(); ++i) std::memcpy(&packed[i * bytes], &values[picked_[i] * Width], bytes);
+    carry(packed, std::as_writable_bytes(values), bytes);
   }
 
  private:
-  Distributor routes_;
+  void carry(std::span<const std::byte> packed, std::span<std::byte> values, size_t entry_bytes) const;
+
+  Communicator* comm_;
+  Partition owners_;
   Range mine_;
-  size_t ghosts_;
-  Buffer<int64_t> asked_;
+  std::vector<int64_t> ghosts_;   // ascending
+  Partition ghost_runs_;          // by their owners
+  std::vector<bool> takes_all_;   // for each rank, whether it copies all of this one's entries
+  std::vector<uint32_t> picked_;  // the entries that the other ranks copy
+  Partition picked_runs_;
+  bool relayed_ = false;
 };
 
 }  // namespace aitch

@@ -12,7 +12,9 @@ namespace aitch {
 class Partition {
  public:
   Partition() = default;
-  explicit Partition(std::vector<int64_t> cuts) : cuts_(std::move(cuts)) {}
+  explicit Partition(std::vector<int64_t> cuts)
+      : cuts_(std::move(cuts)),
+        ranks_per_number_(static_cast<double>(cuts_.size() - 1) / (static_cast<double>(total()) + 1)) {}
 
   static Partition even(int64_t total, int ranks) {
     std::vector<int64_t> cuts(ranks + 1);
@@ -29,11 +31,15 @@ class Partition {
     return most;
   }
   int owner(int64_t number) const {
+    // Most partitions are nearly even, and a search mispredicts at every step.
+    const auto guess = static_cast<size_t>(static_cast<double>(std::max<int64_t>(number, 0)) * ranks_per_number_);
+    if (guess + 1 < cuts_.size() && cuts_[guess] <= number && number < cuts_[guess + 1]) return static_cast<int>(guess);
     return static_cast<int>(std::ranges::upper_bound(cuts_, number) - cuts_.begin()) - 1;
   }
 
  private:
   std::vector<int64_t> cuts_{0};
+  double ranks_per_number_ = 0;
 };
 
 }  // namespace aitch

@@ -93,6 +93,7 @@ Corpus::Corpus(const Context& context, const RowSource& source, EmptyRows empty_
 
 void Corpus::for_each_block(const std::function<void(const Counts&, int64_t)>& visit) {
   const auto phase = context_.monitor.phase("read");
+  const WorkScope own(context_.comm, Work::own);
   std::optional<Surveyor> surveyor;
   if (!survey_) surveyor.emplace(source_);
   const Range mine = my_rows();
@@ -184,12 +185,16 @@ Sample Corpus::sample(size_t count, uint64_t key) {
 
 Counts Corpus::replicate(std::span<const int64_t> row_numbers) {
   const auto phase = context_.monitor.phase("read");
+  const WorkScope repeated(context_.comm, Work::repeated);
   std::vector<int64_t> ascending(row_numbers.begin(), row_numbers.end());
   std::ranges::sort(ascending);
   const std::span mine(std::ranges::lower_bound(ascending, my_rows().first),
                        std::ranges::lower_bound(ascending, my_rows().end));
   Counts counts;
-  context_.comm.agree([&] { counts = source_.gather(mine); });
+  context_.comm.agree([&] {
+    const WorkScope own(context_.comm, Work::own);
+    counts = source_.gather(mine);
+  });
   if (context_.comm.size() > 1) counts = context_.comm.concatenate_rows(counts);
   std::vector<size_t> order;
   order.reserve(row_numbers.size());

@@ -6,6 +6,7 @@
 #include "kernels/elementwise.hpp"
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
+#include "parallel/profile.hpp"
 
 namespace aitch {
 namespace {
@@ -49,11 +50,13 @@ std::vector<float> mean_row(const Points& rows) {
 }
 
 Points multiply_shared(Communicator& comm, const Points& rows, const Points& weights) {
+  const WorkScope own(comm, Work::own);
   Points mine = kernels::multiply(rows, comm.share(static_cast<int64_t>(rows.size())), weights);
   return comm.size() == 1 ? std::move(mine) : comm.concatenate_rows(mine);
 }
 
 PrincipalAxes principal_axes(Communicator& comm, const Points& sample, const AxesOptions& options) {
+  const WorkScope repeated(comm, Work::repeated);
   const Points by_bin = my_bins_of(comm, sample);
   PrincipalAxes axes{{}, {}, options.centred ? mean_row(sample) : std::vector<float>(sample.bins)};
 

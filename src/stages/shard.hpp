@@ -52,15 +52,23 @@ inline Points replicate_rows(Communicator& comm, const Shard& shard, std::span<c
   return replicate_rows(comm, shard.points, shard.mine, wanted);
 }
 
+inline constexpr size_t fetched_at_once = size_t{1} << 20;
+
+/// Whether to copy a sharded table to every rank in place of asking for `keys` entries of it, at most, on one rank.
+/// It then takes no more memory than a batch of requests would.
+inline bool is_cheaper_whole(size_t table_bytes, size_t keys) {
+  constexpr size_t bytes_per_request = 32;  // its key, route and answer, at both ends
+  return table_bytes <= std::min(keys, fetched_at_once) * bytes_per_request;
+}
+
 /// Collective. Looks up any number of keys, different on each rank, in a sharded table of `width` values a key:
 /// `values` are this rank's part under `owners`. The places of negative keys in `found` are left alone.
 template <class T>
 void fetch(Communicator& comm, const Partition& owners, std::span<const T> values, std::span<const int64_t> keys,
            std::span<T> found, size_t width = 1) {
-  const size_t step = divide_up(size_t{1} << 20, width), most_keys = comm.max(std::ssize(keys));
+  const size_t step = divide_up(fetched_at_once, width), most_keys = comm.max(std::ssize(keys));
   const Range mine = owners.of(comm.rank());
-  // A table that is smaller than one batch of requests is cheaper to copy whole.
-  if (comm.size() == 1 || owners.total() * width * sizeof(T) <= std::min(most_keys, step) * sizeof(int64_t)) {
+  if (comm.size() == 1 || is_cheaper_whole(owners.total() * width * sizeof(T), most_keys)) {
     std::vector<T> copy;
     if (comm.size() > 1) values = copy = comm.concatenate(values.first(mine.size() * width));
     for (size_t i = 0; i < keys.size(); ++i) {

@@ -110,15 +110,17 @@ def test_an_array_takes_its_settings_from_a_file(slurm, aitch):
     assert [aitch.read(f"out/{task}/neighbors.h5", "indices").shape[1] for task in (1, 2)] == [3, 4]
 
 
-def test_a_weak_scaling_study_grows_the_corpus_with_the_ranks(slurm, aitch):
+@pytest.mark.parametrize(("first", "kind"), [([], "run"), (["atlas"], "atlas")])
+def test_a_weak_scaling_study_grows_the_corpus_with_the_ranks(slurm, aitch, first, kind):
     script = SCRIPTS / "scaling.sbatch"
     job = slurm.submit(
-        aitch.folder, "--nodes=2", "--ntasks=2", script, "study", "weak", 200, "1,2", "--metric", "fisher"
+        aitch.folder, "--nodes=2", "--ntasks=2", script, *first, "study", "weak", 200, "1,2", "--metric", "fisher"
     )
     slurm.finish(job, aitch.folder)
     for ranks in (1, 2):
         summary = json.loads((aitch.folder / f"study/{ranks}/summary.json").read_text())
         assert (summary["performance"]["ranks"], summary["data"]["rows"]) == (ranks, 200 * ranks)
+        assert summary["kind"] == kind
 
 
 def test_tasks_that_mpi_cannot_join_stop_but_a_serial_command_runs(slurm, aitch):

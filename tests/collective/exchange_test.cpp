@@ -1,5 +1,7 @@
 #include "parallel/distributor.hpp"
+#include "parallel/halo.hpp"
 #include "parallel/records.hpp"
+#include "parallel/relay.hpp"
 #include "support/all_ranks.hpp"
 
 namespace aitch {
@@ -53,6 +55,38 @@ COLLECTIVE_TEST(Distributor, SendsKeysToTheirOwners) {
   const Buffer<int64_t> arrived = Distributor::to_owners(comm, owners, keys).send<int64_t>(keys);
   EXPECT_EQ(arrived.size(), owners.of(comm.rank()).size() * comm.size());
   for (const int64_t key : arrived) EXPECT_TRUE(owners.of(comm.rank()).contains(key));
+}
+
+COLLECTIVE_TEST(Halo, CopiesWhatIsWantedWhetherThatIsFewOrMostOfARanksEntries) {
+  Communicator comm = all_ranks();
+  const Partition owners = Partition::even(101, comm.size());
+  const Range mine = owners.of(comm.rank());
+  for (const int64_t kept_of_ten : {0, 1, 3, 8}) {
+    std::vector<int64_t> wanted;
+    for (int64_t number = 100; number >= 0; --number) {
+      if (!mine.contains(number) && (number + comm.rank()) % 10 < kept_of_ten) wanted.insert(wanted.end(), 3, number);
+    }
+    const Halo halo(comm, owners, wanted);
+    std::vector<int64_t> values(2 * halo.size());
+    for (int64_t number = mine.first; number < mine.end; ++number) values[2 * halo.place_of(number) + 1] = 7 * number;
+    halo.refresh<int64_t, 2>(values);
+    for (const int64_t number : wanted) EXPECT_EQ(values[2 * halo.place_of(number) + 1], 7 * number);
+  }
+}
+
+COLLECTIVE_TEST(Relay, DeliversWhatADirectExchangeWould) {
+  Communicator comm = all_ranks();
+  const auto message = [](int from, int to) {
+    return std::vector(from == to ? 0 : (from + 2 * to) % 5, static_cast<std::byte>(16 * from + to));
+  };
+  std::vector<std::vector<std::byte>> sent, expected, received(comm.size());
+  for (int other = 0; other < comm.size(); ++other) {
+    sent.push_back(message(comm.rank(), other));
+    expected.push_back(message(other, comm.rank()));
+  }
+  relay(comm, std::vector<std::span<const std::byte>>(sent.begin(), sent.end()),
+        [&](int from, auto bytes) { received[from].insert(received[from].end(), bytes.begin(), bytes.end()); });
+  EXPECT_EQ(received, expected);
 }
 
 COLLECTIVE_TEST(Records, ArriveByOriginAndThenInTheOrderOfPosting) {

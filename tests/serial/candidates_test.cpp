@@ -43,8 +43,9 @@ TEST(Candidates, NoiseBinsAreTheLeastReliable) {
       testing_support::random_histograms({.rows = 600, .bins = 60, .groups = 1, .depth = 5000, .seed = 2});
   for (size_t row = 0; row < 600; ++row) std::copy_n(noise[row].values.begin(), 10, counts.values_of(row).begin());
   const Metric fisher = fixed_metric("fisher", 60);
+  const SplitTrial trial(counts, 1);
   const std::vector<double> reliability =
-      bin_reliability(SplitTrial(counts, 1).moments(trial_metric(fisher)), counts, {0, 600});
+      bin_reliability(trial.moments(trial.search_widely(trial_metric(fisher))), counts, {0, 600});
   const std::span all(reliability);
   EXPECT_LT(std::ranges::max(all.first(10)), std::ranges::min(all.subspan(10)));
 }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "parallel/distributor.hpp"
 #include "parallel/records.hpp"
 #include "stages/knn/cell_training.hpp"
 
@@ -105,16 +106,10 @@ Graph::Graph(Communicator& comm, Partition partition, std::span<const int64_t> n
     }
     offsets.push_back(static_cast<int64_t>(count));
   }
-  std::ranges::sort(ghosts);
-  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
   halo.emplace(comm, owners, ghosts);
   checked_cast<int32_t>(2 * halo->size());  // the layout's kernel indexes pairs
   ends.resize(count);
-  for (size_t edge = 0; edge < count; ++edge) {
-    ends[edge] = static_cast<int32_t>(
-        mine.contains(edges[edge]) ? edges[edge] - mine.first
-                                   : mine.size() + (std::ranges::lower_bound(ghosts, edges[edge]) - ghosts.begin()));
-  }
+  for (size_t edge = 0; edge < count; ++edge) ends[edge] = static_cast<int32_t>(halo->place_of(edges[edge]));
   volume = comm.sum(std::accumulate(degrees.begin(), degrees.end(), int64_t{0}));
 }
 

@@ -27,13 +27,19 @@ void with_candidates(
     const Context& context, const Partition& owners, NeighborLists& candidates, std::span<const T> table, Visit visit,
     const std::function<void()>& after_batch = [] {}) {
   const size_t k = candidates.k(), step = divide_up(context.batch_bytes(), 64 * k);
+  const bool whole = context.comm.size() > 1 && is_cheaper_whole(owners.total() * sizeof(T), owners.largest() * k);
+  const std::vector<T> copy = whole ? context.comm.concatenate(table) : std::vector<T>();
   for (size_t first = 0; first < owners.largest(); first += step) {
     const Range batch = batch_at(first, step, candidates.size());
     const std::span<Neighbor> entries = candidates.entries().subspan(batch.first * k, batch.size() * k);
     std::vector<int64_t> positions(entries.size());
     std::ranges::transform(entries, positions.begin(), &Neighbor::position);
     std::vector<T> theirs(entries.size());
-    fetch<T>(context.comm, owners, table, positions, theirs);
+    if (whole) {
+      std::ranges::transform(positions, theirs.begin(), [&](int64_t position) { return copy[position]; });
+    } else {
+      fetch<T>(context.comm, owners, table, positions, theirs);
+    }
     for (size_t i = 0; i < batch.size(); ++i) {
       visit(first + i, entries.subspan(i * k, k), std::span(theirs).subspan(i * k, k));
     }
@@ -65,37 +71,40 @@ std::vector<float> measure_candidates(const Context& context, const LikenedRows&
 NeighborLists correct_for_hubs(const Context& context, const Shard& shard, NeighborLists candidates,
                                std::span<const float> crowding, size_t length) {
   NeighborLists lists(candidates.size(), length);
-  Records<int64_t, Neighbor> offers(context.comm);
+  std::vector<float> limits(lists.size());
   const auto offer_own = [&](size_t row, std::span<Neighbor> list, std::span<const float> theirs) {
-    for (size_t i = 0; i < list.size(); ++i) {
+    for (size_t i = 0; i < list.size(); ++i)
       list[i].distance = hub_corrected(list[i].distance, crowding[row], theirs[i]);
+    lists.offer(row, list);
+    limits[row] = lists[row].back().distance;
+  };
+  with_candidates<float>(context, shard.positions, candidates, crowding, offer_own);
+
+  Records<int64_t, Neighbor> elsewhere(context.comm);
+  std::vector<std::pair<size_t, Neighbor>> welcome;
+  const auto accept = [&](int /*from*/, int64_t position, Neighbor neighbor) {
+    welcome.emplace_back(position - shard.mine.first, neighbor);
+  };
+  const auto offer_back = [&](size_t row, std::span<Neighbor> list, std::span<const float> their_limits) {
+    for (size_t i = 0; i < list.size(); ++i) {
+      if (list[i].distance > their_limits[i]) continue;
       const Neighbor reverse(list[i].distance, shard.mine.first + static_cast<int64_t>(row));
-      if (!shard.mine.contains(list[i].position)) {
-        offers.post(shard.positions.owner(list[i].position), list[i].position, reverse);
+      if (shard.mine.contains(list[i].position)) {
+        accept(0, list[i].position, reverse);
+      } else {
+        elsewhere.post(shard.positions.owner(list[i].position), list[i].position, reverse);
       }
     }
-    lists.offer(row, list);
   };
-  const auto accept = [&](int /*from*/, int64_t position, Neighbor neighbor) {
-    lists.offer(position - shard.mine.first, neighbor);
-  };
-  with_candidates<float>(context, shard.positions, candidates, crowding, offer_own,
-                         [&] { offers.deliver().for_each(accept); });
-  std::vector<float> limits(lists.size());
-  for (size_t row = 0; row < lists.size(); ++row) limits[row] = lists[row].back().distance;
-  std::vector<Neighbor> welcome;
-  for (size_t row = 0; row < candidates.size(); ++row) {
+  with_candidates<float>(context, shard.positions, candidates, limits, offer_back, [&] {
+    constexpr size_t ahead = 8;  // lists on their way from memory
+    elsewhere.deliver().for_each(accept);
+    for (size_t i = 0; i < welcome.size(); ++i) {
+      if (i + ahead < welcome.size()) prefetch(lists[welcome[i + ahead].first]);
+      lists.offer(welcome[i].first, welcome[i].second);
+    }
     welcome.clear();
-    for (const Neighbor& neighbor : candidates[row]) {
-      if (!shard.mine.contains(neighbor.position) || neighbor.distance > limits[neighbor.position - shard.mine.first])
-        continue;
-      prefetch(lists[neighbor.position - shard.mine.first]);
-      welcome.push_back(neighbor);
-    }
-    for (const Neighbor& neighbor : welcome) {
-      accept(0, neighbor.position, {neighbor.distance, shard.mine.first + static_cast<int64_t>(row)});
-    }
-  }
+  });
   return lists;
 }
 

@@ -125,7 +125,7 @@ class BlockIteration {
     const int degree = std::clamp(static_cast<int>(std::acosh(filter_gain) / std::acosh(top)), 2, most_filter_degree);
     Buffer<float> current(graph_.halo->size() * strip_width), previous(current.size(), 0);
     const auto step = [&](double a, double b, double c) {
-      graph_.halo->refresh<float>(current, strip_width);
+      graph_.halo->refresh<float, strip_width>(current);
       kernels::advance_recurrence({graph_.offsets, graph_.ends, weights_}, current.data(), previous.data(),
                                   static_cast<float>(a), static_cast<float>(b), static_cast<float>(c));
       current.swap(previous);

@@ -1,6 +1,7 @@
 #include "stages/knn/cell_training.hpp"
 
 #include "kernels/random.hpp"
+#include "parallel/records.hpp"
 #include "search/cell_router.hpp"
 #include "stages/shard.hpp"
 
@@ -12,13 +13,18 @@ constexpr size_t most_cells_on_one_level = 600;  // beyond, routing through grou
 constexpr int lloyd_steps = 6;
 constexpr double groups_per_root = 1.5;  // of the cells; a query opens several groups, so they are kept small
 
-Codes as_centres(const Rows<int16_t>& rows) {
-  Codes centres(rows.bins, false);
-  for (size_t row = 0; row < rows.size(); ++row) {
-    int32_t squares = 0;
-    for (const int16_t value : rows[row].values) squares += value * value;
-    centres.append(rows[row], (squares + 1) / 2);
-  }
+int32_t half_square(std::span<const int16_t> code) {
+  int32_t squares = 0;
+  for (const int16_t value : code) squares += value * value;
+  return (squares + 1) / 2;
+}
+
+/// Collective. Each rank gives some of the centres.
+Codes share_centres(Communicator& comm, const Rows<int16_t>& mine) {
+  Codes centres(mine.bins, false);
+  for (size_t row = 0; row < mine.size(); ++row) centres.offsets.push_back(half_square(mine[row].values));
+  centres.offsets = comm.concatenate(centres.offsets);
+  centres.rows = comm.concatenate_rows(mine);
   return centres;
 }
 
@@ -39,33 +45,46 @@ class TrainingSet {
 
   Codes random_centres(size_t count) const {
     const std::vector<int64_t> chosen = sample_without_replacement(owners_.total(), count, key_);
-    return as_centres(replicate_rows(comm_, codes_.rows, owners_.of(comm_.rank()), chosen));
+    const Rows<int16_t> rows = replicate_rows(comm_, codes_.rows, owners_.of(comm_.rank()), chosen);
+    return share_centres(comm_, rows.slice(comm_.share(std::ssize(rows))));
   }
 
-  /// One step of Lloyd's. A centre that gets no rows stays where it is.
+  /// One step of Lloyd's. A centre that gets no rows stays where it is. Each rank has few rows for any one centre, so
+  /// the rows go to the centres' owners, which costs far less than summing all centres over the ranks.
   Codes moved_to_means(const Codes& centres, const Router& router) const {
+    const WorkScope own(comm_, Work::own);
     const size_t bins = centres.rows.bins;
-    std::vector<int64_t> sums(centres.size() * (bins + 1));
-    const std::vector<uint32_t> homes = router.route(codes_, 1);
-    for (size_t row = 0; row < homes.size(); ++row) {
-      int64_t* sum = &sums[homes[row] * (bins + 1)];
-      const int16_t* code = codes_.rows[row].values.data();
+    const Partition centre_owners = Partition::even(std::ssize(centres), comm_.size());
+    const Range mine = centre_owners.of(comm_.rank());
+    std::vector<int64_t> sums(mine.size() * (bins + 1));
+    const auto add = [&](int /*from*/, uint32_t centre, std::span<const int16_t> code) {
+      int64_t* sum = &sums[(centre - mine.first) * (bins + 1)];
       for (size_t bin = 0; bin < bins; ++bin) sum[bin] += code[bin];
       ++sum[bins];
+    };
+    Records<uint32_t, std::span<const int16_t>> elsewhere(comm_);
+    const std::vector<uint32_t> homes = router.route(codes_, 1);
+    for (size_t row = 0; row < homes.size(); ++row) {
+      if (mine.contains(homes[row])) {
+        add(0, homes[row], codes_.rows[row].values);
+      } else {
+        elsewhere.post(centre_owners.owner(homes[row]), homes[row], codes_.rows[row].values);
+      }
     }
-    comm_.sum_in_place(sums);
-    Rows<int16_t> means = centres.rows;
-    for (size_t centre = 0; centre < centres.size(); ++centre) {
+    elsewhere.deliver().for_each(add);
+    Rows<int16_t> means = centres.rows.slice(mine);
+    for (size_t centre = 0; centre < means.size(); ++centre) {
       const int64_t* sum = &sums[centre * (bins + 1)];
       if (sum[bins] == 0) continue;
       const double share = 1 / static_cast<double>(sum[bins]);
       int16_t* mean = means.values_of(centre).data();
       for (size_t bin = 0; bin < bins; ++bin) mean[bin] = static_cast<int16_t>(static_cast<double>(sum[bin]) * share);
     }
-    return as_centres(means);
+    return share_centres(comm_, means);
   }
 
   Codes k_means(size_t count) const {
+    const WorkScope repeated(comm_, Work::repeated);
     Codes centres = random_centres(count);
     for (int step = 0; step < lloyd_steps; ++step) centres = moved_to_means(centres, CellRouter(centres, narrow_));
     return centres.take(locality_order(centres, numbers_in({0, static_cast<int64_t>(centres.size())})));
@@ -90,8 +109,10 @@ std::unique_ptr<Router> train_cells(const Context& context, const EncodedRows& s
   const Codes all_groups = TrainingSet(context, stored, 2 * wanted_groups, "knn.groups").k_means(wanted_groups);
 
   // Each centre starts at a random row and stays in that row's group, so a group gets cells in proportion to its rows.
+  const WorkScope repeated(context.comm, Work::repeated);
   Codes centres = training.random_centres(cells);
-  const std::vector<uint32_t> group_of = CellRouter(all_groups).route(centres, 1);
+  const std::vector<uint32_t> group_of = context.comm.concatenate(
+      CellRouter(all_groups).route(centres.take(numbers_in(context.comm.share(std::ssize(centres)))), 1));
   std::vector<std::vector<uint32_t>> members(all_groups.size());
   for (uint32_t centre = 0; centre < group_of.size(); ++centre) members[group_of[centre]].push_back(centre);
   std::vector<uint32_t> order, used_groups;

@@ -8,6 +8,8 @@
 namespace aitch {
 namespace {
 
+constexpr size_t batches_in_small_shard = 4;  // a stage may hold that many anyway
+
 /// Row `sources[i]` of a table becomes row i, with no second copy of the table. `cycles` lists the permutation's
 /// cycles.
 template <class T>
@@ -51,6 +53,61 @@ void store_in_order(EncodedRows& stored) {
   }
   std::iota(stored.order.begin(), stored.order.end(), 0);
 }
+
+/// Collects the rows that come to a rank. Growing row by row lets the old rows' memory go meanwhile, but leaves a sort
+/// to be done. Dense rows that can have all their room at once go straight to their places.
+class Arrivals {
+ public:
+  Arrivals(const EncodedRows& like, Range ids, size_t row_entries, bool room_at_once)
+      : rows_{Points(like.points.bins, like.points.sparse),
+              {},
+              Codes(like.sketches.rows.bins, false),
+              like.sketched,
+              like.scans,
+              std::vector<uint32_t>(ids.size()),
+              true},
+        first_id_(ids.first),
+        in_place_(room_at_once && !like.points.sparse) {
+    const size_t count = ids.size() + like.points.size() - like.order.size();
+    rows_.points.reserve(count * row_entries * (like.points.sparse ? 4 : 1));
+    rows_.sketches.rows.reserve(count * like.sketches.rows.bins);
+    if (!in_place_) return;
+    rows_.points.values.resize(ids.size() * rows_.points.bins);
+    rows_.positions.resize(ids.size());
+    rows_.sketches.rows.values.resize(like.sketched ? ids.size() * rows_.sketches.rows.bins : 0);
+    rows_.sketches.offsets.resize(like.sketched ? ids.size() : 0);
+  }
+
+  /// A row with a negative id takes no part in the search.
+  void operator()(int /*from*/, int64_t id, int64_t position, PointView point, RowView<int16_t> sketch,
+                  int32_t offset) {
+    const size_t row = in_place_ && id >= 0 ? id - first_id_ : rows_.positions.size();
+    if (id >= 0) rows_.order[id - first_id_] = static_cast<uint32_t>(row);
+    if (row == rows_.positions.size()) {
+      rows_.positions.push_back(position);
+      rows_.points.append(point);
+      if (rows_.sketched) rows_.sketches.append(sketch, offset);
+      return;
+    }
+    rows_.positions[row] = position;
+    std::ranges::copy(point.values, rows_.points.values_of(row).begin());
+    if (!rows_.sketched) return;
+    std::ranges::copy(sketch.values, rows_.sketches.rows.values_of(row).begin());
+    rows_.sketches.offsets[row] = offset;
+  }
+
+  /// Takes the place of the rows that left.
+  void replace(EncodedRows& stored) {
+    rows_.left_at_home = std::move(stored.left_at_home);
+    stored = std::move(rows_);
+    if (!in_place_) store_in_order(stored);
+  }
+
+ private:
+  EncodedRows rows_;
+  int64_t first_id_;
+  bool in_place_;
+};
 
 }  // namespace
 
@@ -116,30 +173,18 @@ void move_to_owners(const Context& context, EncodedRows& stored, const InvertedL
   const Range mine = owners.of(comm.rank());
   std::vector<int64_t> id_of(stored.points.size(), -1);
   for (size_t i = 0; i < stored.order.size(); ++i) id_of[stored.order[i]] = lists.ids[i];
-  EncodedRows arrived{Points(stored.points.bins, stored.points.sparse),
-                      {},
-                      Codes(stored.sketches.rows.bins, false),
-                      stored.sketched,
-                      stored.scans,
-                      std::vector<uint32_t>(mine.size())};
   if (comm.size() == 1) {
-    for (const uint32_t row : stored.order) arrived.order[id_of[row]] = row;
-    stored.order = std::move(arrived.order);
+    for (const uint32_t row : std::vector(stored.order)) stored.order[id_of[row]] = row;
     return store_in_order(stored);
   }
 
-  const size_t rows = stored.points.size(), most_rows = comm.max(static_cast<int64_t>(rows));
-  const size_t row_entries =
-      comm.max(static_cast<int64_t>(divide_up(stored.points.values.size(), std::max<size_t>(rows, 1))));
-  arrived.points.reserve(mine.size() * row_entries * (stored.points.sparse ? 4 : 1));
-  arrived.sketches.rows.reserve(mine.size() * stored.sketches.rows.bins);
-  const auto accept = [&](int /*from*/, int64_t id, int64_t position, PointView point, RowView<int16_t> sketch,
-                          int32_t offset) {
-    if (id >= 0) arrived.order[id - mine.first] = static_cast<uint32_t>(arrived.positions.size());
-    arrived.positions.push_back(position);
-    arrived.points.append(point);
-    if (stored.sketched) arrived.sketches.append(sketch, offset);
-  };
+  const size_t rows = stored.points.size();
+  std::array<int64_t, 3> most{-static_cast<int64_t>(rows), -static_cast<int64_t>(stored.points.bytes()),
+                              -static_cast<int64_t>(divide_up(stored.points.values.size(), std::max<size_t>(rows, 1)))};
+  comm.min_in_place(most);
+  const size_t most_rows = -most[0], most_bytes = -most[1], row_entries = -most[2];
+  const bool small = most_bytes <= batches_in_small_shard * context.batch_bytes();
+  Arrivals accept(stored, mine, row_entries, small);
 
   const size_t step = divide_up(context.batch_bytes() / 4, 4 * row_entries + 32);
   for (size_t first = 0; first < most_rows; first += step) {
@@ -154,14 +199,15 @@ void move_to_owners(const Context& context, EncodedRows& stored, const InvertedL
         leaving.post(owners.owner(id_of[row]), id_of[row], stored.positions[row], stored.points[row], sketch, offset);
       }
     }
-    stored.points.release_before(batch.end);
-    leaving.deliver().for_each(accept);
+    if (!small) stored.points.release_before(batch.end);
+    leaving.deliver().for_each(std::ref(accept));
   }
-  stored = std::move(arrived);
-  store_in_order(stored);
+  if (small && !stored.moved) stored.left_at_home = std::move(stored.points);
+  accept.replace(stored);
 }
 
 Points return_home(const Context& context, EncodedRows stored, const Partition& homes) {
+  if (stored.left_at_home) return std::move(*stored.left_at_home);
   stored.sketches = {};
   stored.sketched = false;
   stored.order = numbers_in({0, std::ssize(stored.positions)});

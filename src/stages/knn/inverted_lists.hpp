@@ -17,6 +17,8 @@ struct EncodedRows {
   bool sketched = false;
   Scanned scans = Scanned::rows;
   std::vector<uint32_t> order;  // the rows that take part, in an order that does not depend on the ranks
+  bool moved = false;
+  std::optional<Points> left_at_home;  // a small shard as it was before it moved, which spares it the way back
 
   bool routes_narrowly() const { return !sketched && scans == Scanned::narrow_rows; }
   Codes routing_codes(std::span<const uint32_t> rows) const {

@@ -47,6 +47,7 @@ class ContrastiveDivergence {
     VolumeGradient<float> data(bins_), model(bins_);
     BlockSums sums(3 * bins_ + 2);
     const double per_row = 1.0 / static_cast<double>(settings_.batch), per_chain = 1.0 / static_cast<double>(chains_);
+    const WorkScope own(context_.comm, Work::own);
     for (int64_t block = my_blocks_.first; block < my_blocks_.end; ++block) {
       const Range rows = block_share(settings_.batch, blocks_, block), chains = block_share(chains_, blocks_, block);
       for (int64_t row = rows.first; row < rows.end; ++row) data_term.add(sample_.row(step * settings_.batch + row));
@@ -132,6 +133,7 @@ Counts draw_fit_sample(const Context& context, Corpus& corpus) {
 
 Fit fit_likelihood(const Context& context, const Counts& sample, const FitSettings& settings) {
   const auto phase = context.monitor.phase("fit");
+  const WorkScope repeated(context.comm, Work::repeated);
   ContrastiveDivergence divergence(context, sample, settings);
   Fit fit{Parameters(sample.bins), settings.smoothing, sample.size()};
   if (const auto state = context.checkpoint.load(fit_stage, divergence.chain_bytes())) restore_fit(*state, "", fit);

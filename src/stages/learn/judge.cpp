@@ -36,8 +36,12 @@ class LabelTrial : public Trial {
  public:
   LabelTrial(Counts rows, std::vector<int64_t> labels) : rows_(std::move(rows)), labels_(std::move(labels)) {}
 
-  TrialScores score(const TrialMetric& tried) const override {
-    const NearestLists lists = nearest_within(tried.map(rows_), tried.distance, label_neighbors);
+  std::vector<int32_t> search(const TrialMetric& tried, Slice slice) const override {
+    return nearest_within(tried.map(rows_), tried.distance, label_neighbors, slice.of(rows_.size())).members;
+  }
+
+  TrialScores tally(const TrialMetric& /*tried*/, std::span<const int32_t> members) const override {
+    const NearestLists lists{label_neighbors, {members.begin(), members.end()}};
     TrialScores scores{{}, std::vector(labels_.size(), 1.0)};
     for (size_t row = 0; row < labels_.size(); ++row) {
       const auto alike = std::ranges::count(lists.of(row), labels_[row], [&](int32_t other) { return labels_[other]; });
@@ -56,7 +60,7 @@ class DaviesBouldinTrial : public Trial {
   DaviesBouldinTrial(Counts rows, size_t clusters, uint64_t key)
       : rows_(std::move(rows)), clusters_(clusters), key_(key) {}
 
-  TrialScores score(const TrialMetric& tried) const override {
+  TrialScores tally(const TrialMetric& tried, std::span<const int32_t> /*members*/) const override {
     Communicator alone = Communicator::self();
     const QuietContext context(alone, key_);
     const Shard shard = make_shard(alone, tried.distance, tried.map(rows_));

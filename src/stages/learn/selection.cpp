@@ -204,6 +204,7 @@ std::optional<std::string> too_small_to_select(const CorpusStatistics& statistic
 Selection select_metric(const Context& context, Corpus& corpus, const Metric& fitted,
                         const SelectionSettings& settings) {
   const auto phase = context.monitor.phase("select");
+  const WorkScope repeated(context.comm, Work::repeated);
   Selector selector(context, corpus, settings);
   selector.choose_weights(fitted, settings.try_as_fitted);
   selector.choose_alpha();

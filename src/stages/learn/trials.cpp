@@ -4,6 +4,7 @@
 
 #include "kernels/random.hpp"
 #include "parallel/exact_sums.hpp"
+#include "parallel/records.hpp"
 
 namespace aitch {
 namespace {
@@ -30,6 +31,30 @@ struct CardLayout {
   }
 };
 
+/// Collective. Calls `search(task, slice)` for each slice of each task on some rank, and then `finish(task, members)`
+/// on the rank of its first slice. Only where ranks outnumber tasks is a task cut up, since each slice sets it up anew.
+template <class Search, class Finish>
+void share_tasks(Communicator& comm, size_t tasks, Search search, Finish finish) {
+  constexpr size_t most_slices = 16;  // by then the search is the smaller part
+  const WorkScope own(comm, Work::own);
+  const size_t slices = std::min(comm.size() / std::max<size_t>(tasks, 1), most_slices);
+  if (slices < 2) {
+    return comm.agree([&] {
+      for (const uint32_t task : numbers_in(comm.share(static_cast<int64_t>(tasks)))) finish(task, search(task, {}));
+    });
+  }
+  const size_t task = comm.rank() / slices, slice = comm.rank() % slices;
+  Records<std::span<const int32_t>> parts(comm);
+  comm.agree([&] {
+    if (task < tasks) parts.post(static_cast<int>(task * slices), search(task, {slice, slices}));
+  });
+  std::vector<int32_t> members;
+  parts.deliver().for_each([&](int, auto part) { members.insert(members.end(), part.begin(), part.end()); });
+  comm.agree([&] {
+    if (task < tasks && slice == 0) finish(task, members);
+  });
+}
+
 }  // namespace
 
 std::vector<int64_t> TrialPlan::rows_of(size_t trial) const {
@@ -54,26 +79,27 @@ std::vector<Scorecard> hold_trials(Communicator& comm, const TrialPlan& plan, co
                                    std::span<const TrialMetric> trial_metrics) {
   const CardLayout layout{static_cast<size_t>(std::max(plan.pool.end, plan.judged.end)), plan.trials};
   ExactSums sums(trial_metrics.size() * layout.size());
-  const Range tasks = comm.share(static_cast<int64_t>(plan.trials * trial_metrics.size()));
-  comm.agree([&] {
-    std::vector<int64_t> rows;
-    std::unique_ptr<Trial> trial;
-    for (int64_t task = tasks.first; task < tasks.end; ++task) {
-      const size_t number = task / trial_metrics.size(), tried = task % trial_metrics.size();
-      if (!trial || tried == 0) {
-        trial.reset();  // before the next takes its memory
-        rows = plan.rows_of(number);
-        trial = make_trial(rows, plan.key_of(number));
-      }
-      const TrialScores scores = trial->score(trial_metrics[tried]);
-      const size_t card = tried * layout.size(), counted = plan.judged.size() > 0 ? plan.judged.size() : rows.size();
-      for (size_t i = 0; i < counted; ++i) {
-        const std::array terms{scores.weights[i] * scores.values[i], scores.weights[i]};
-        sums.add(terms, card + 2 * rows[i]);
-        sums.add(terms, card + 2 * (layout.rows + number));
-      }
-      sums.add(std::array{scores.prediction, scores.total_tracking}, card + layout.diagnostics());
+  std::vector<int64_t> rows;
+  std::unique_ptr<Trial> trial;
+  const auto search = [&](size_t task, Slice slice) {
+    const size_t number = task / trial_metrics.size(), tried = task % trial_metrics.size();
+    if (!trial || tried == 0) {
+      trial.reset();  // before the next takes its memory
+      rows = plan.rows_of(number);
+      trial = make_trial(rows, plan.key_of(number));
     }
+    return trial->search(trial_metrics[tried], slice);
+  };
+  share_tasks(comm, plan.trials * trial_metrics.size(), search, [&](size_t task, std::span<const int32_t> members) {
+    const size_t number = task / trial_metrics.size(), tried = task % trial_metrics.size();
+    const TrialScores scores = trial->tally(trial_metrics[tried], members);
+    const size_t card = tried * layout.size(), counted = plan.judged.size() > 0 ? plan.judged.size() : rows.size();
+    for (size_t i = 0; i < counted; ++i) {
+      const std::array terms{scores.weights[i] * scores.values[i], scores.weights[i]};
+      sums.add(terms, card + 2 * rows[i]);
+      sums.add(terms, card + 2 * (layout.rows + number));
+    }
+    sums.add(std::array{scores.prediction, scores.total_tracking}, card + layout.diagnostics());
   });
   const std::vector<double> totals = sums.totals(comm);
   std::vector<Scorecard> cards;
@@ -85,12 +111,15 @@ std::vector<Scorecard> hold_trials(Communicator& comm, const TrialPlan& plan, co
 
 BinMoments measure_bins(Communicator& comm, const TrialPlan& plan, const Counts& sample, const TrialMetric& tried) {
   ExactSums variance(sample.bins), covariance(sample.bins);
-  const Range trials = comm.share(static_cast<int64_t>(plan.trials));
-  for (int64_t trial = trials.first; trial < trials.end; ++trial) {
-    const BinMoments moments = SplitTrial(sample.take(plan.rows_of(trial)), plan.key_of(trial)).moments(tried);
+  std::optional<SplitTrial> trial;
+  const auto search = [&](size_t number, Slice slice) {
+    return trial.emplace(sample.take(plan.rows_of(number)), plan.key_of(number)).search_widely(tried, slice);
+  };
+  share_tasks(comm, plan.trials, search, [&](size_t /*number*/, std::span<const int32_t> members) {
+    const BinMoments moments = trial->moments(members);
     variance.add(moments.variance);
     covariance.add(moments.covariance);
-  }
+  });
   return {variance.totals(comm), covariance.totals(comm)};
 }
 
