@@ -75,7 +75,7 @@ def print_table(runs: list[Run], phases: list[str]) -> None:
         "Rows": [f"{run.rows:,}" for run in runs],
         "Seconds": [f"{run.seconds:.2f}" for run in runs],
         "Efficiency": [f"{efficiency(run, runs[0]):.0%}" for run in runs],
-        "GB exchanged": [f"{run.bytes_exchanged / 2**30:.1f}" for run in runs],
+        "GB exchanged": [f"{run.bytes_exchanged / 1e9:.1f}" for run in runs],
     }
     for kind in KINDS:
         lines[f"{title_of(kind)}, s"] = [f"{seconds_of(run, kind):.3f}" for run in runs]
@@ -136,7 +136,7 @@ def main() -> None:
 
     phases = main_phases(runs, arguments.phases)
     print_table(runs, phases)
-    for run in runs if arguments.profile else []:
+    for run in runs[1:] if arguments.profile else []:
         print_profile(run, runs[0])
     if len({run.rows for run in runs}) == 1:
         title = f"Strong scaling on {runs[0].rows:,} rows"
