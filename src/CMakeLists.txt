@@ -6,6 +6,8 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)  # Debian's CMake package of libzip would need its programs too
 find_library(LIBZIP_LIBRARY zip REQUIRED)
+find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
+find_library(LIBDEFLATE_LIBRARY deflate REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -19,9 +21,10 @@ unite_by_folder(aitch_core)
 compile_as_kernels(${kernels})
 embed_as_text(aitch_core ${assets})
 target_include_directories(aitch_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(aitch_core SYSTEM PUBLIC ${LIBZIP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_include_directories(aitch_core SYSTEM PUBLIC ${LIBDEFLATE_INCLUDE_DIR} ${LIBZIP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(aitch_core PUBLIC Boost::serialization Eigen3::Eigen fmt::fmt HDF5::HDF5 hwy::hwy hwy::hwy_contrib
-                                        nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB ${LIBZIP_LIBRARY})
+                                        nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB ${LIBDEFLATE_LIBRARY}
+                                        ${LIBZIP_LIBRARY})
 target_compile_definitions(aitch_core PUBLIC AITCH_VERSION="${PROJECT_VERSION}")
 
 add_executable(aitch ${commands})

@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "io/gzip_chunks.hpp"
 
 namespace aitch::hdf5 {
 namespace {
@@ -144,6 +145,7 @@ Array::Array(Handle dataset, std::string name, std::string field)
 }
 
 Slab Array::select(Range range, size_t axis) const {
+  const Lock lock;
   const int64_t extent = axis < shape_.size() ? shape_[axis] : 1;
   if (range.first < 0 || range.end < range.first || range.end > extent) {
     throw InputError(fmt::format("{} is {}, too short for entries {} to {}; make the file again", name_,
@@ -173,9 +175,13 @@ void Array::transfer(const Slab& slab, hid_t type, void* out) const {
 template <class T>
 Buffer<T> Array::read(Range range, size_t axis) const {
   if (!numeric()) throw InputError(fmt::format("{} does not hold numbers", name_));
-  const Lock lock;
   const Slab slab = select(range, axis);
   Buffer<T> values(slab.values);
+  if (gzipped_ && !values.empty() && stored_as<T>(type_) &&
+      gzipped_->read(range, axis, reinterpret_cast<std::byte*>(values.data()))) {
+    return values;
+  }
+  const Lock lock;
   transfer(slab, native_type<T>(), values.data());
   return values;
 }
@@ -295,6 +301,7 @@ std::optional<Array> File::field(const std::string& name, const std::string& fie
 Array File::streamed_array(const std::string& name, size_t axis, CacheBudget cache) const {
   const Lock lock;
   const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  size_t bytes = 0;
   {
     const Array plain = array(name);  // closed again below, since the first opening fixes the cache
     const Handle creation(H5Dget_create_plist(plain.dataset_));
@@ -309,11 +316,13 @@ Array File::streamed_array(const std::string& name, size_t axis, CacheBudget cac
       const size_t generous =
           H5Pget_nfilters(creation) > 0 ? std::min(generous_cache_bytes, cache.readers * cache.bytes_each / 32) : 0;
       const size_t each = std::max(std::min(2 * band_chunks * chunk_bytes, cache.bytes_each / 4), chunk_bytes);
-      const size_t bytes = std::max(cache.readers * each, generous);
+      bytes = std::max(cache.readers * each, generous);
       H5Pset_chunk_cache(access, std::min<size_t>(16 * (bytes / chunk_bytes), 1 << 20) + 1, bytes, 0);
     }
   }
-  return open_array(name, access);
+  Array streamed = open_array(name, access);
+  streamed.gzipped_ = GzipChunks::of(streamed.dataset_, streamed.shape(), bytes / cache.readers);
+  return streamed;
 }
 
 Handle File::open_attribute(const std::string& name, const std::string& object) const {

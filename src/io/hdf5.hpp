@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -31,7 +32,7 @@ class Lock {
   void* argument_ = nullptr;
 };
 
-/// What the chunk caches of a file may take. Threads that read one file share its caches.
+/// What the chunk caches of a file may take. Threads that read one file share HDF5's caches of it.
 struct CacheBudget {
   size_t bytes_each = 0;
   size_t readers = 1;
@@ -82,6 +83,8 @@ struct Slab {
   size_t values = 1;
 };
 
+class GzipChunks;
+
 /// A dataset, open for reading. Everything throws InputError, naming the file, the dataset and the cause.
 class Array {
  public:
@@ -120,6 +123,7 @@ class Array {
   std::vector<int64_t> shape_;
   std::string field_;  // if this is one field of a dataset of records
   Kind kind_ = Kind::other;
+  std::shared_ptr<GzipChunks> gzipped_;
 };
 
 /// A file, open for reading on this rank alone. Everything throws InputError. Arrays may outlive it.

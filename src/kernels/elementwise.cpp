@@ -85,6 +85,17 @@ void divide_f64(std::span<const double> values, double divisor, std::span<double
 }
 
 void root_of_share_f64(std::span<const double> values, double total, std::span<float> out) {
+#if HWY_NATIVE_FMA
+  // Markstein's correction rounds a product with the reciprocal just as the quotient is rounded, and is much quicker.
+  if (total > 1e-100 && total < 1e100) {
+    const double reciprocal = 1 / total;
+    for (size_t i = 0; i < values.size(); ++i) {
+      const double rough = values[i] * reciprocal;
+      out[i] = std::sqrt(static_cast<float>(std::fma(std::fma(-rough, total, values[i]), reciprocal, rough)));
+    }
+    return;
+  }
+#endif
   for (size_t i = 0; i < values.size(); ++i) out[i] = std::sqrt(static_cast<float>(values[i] / total));
 }
 

@@ -3,8 +3,6 @@
 #include <bit>
 #include <limits>
 
-#include "core/buffer.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/select.cpp"
 #include <hwy/foreach_target.h>
@@ -57,6 +55,49 @@ size_t collect_each(std::span<const int32_t> values, const int32_t* limits, int3
   return collect_within(
       values, [limits](size_t first, size_t left) HWY_ATTR { return load_padded(MaskTag(), limits + first, left, 0); },
       places);
+}
+
+/// A line has only a hit or two, so a branch for each would be guessed wrong. Here no branch depends on a value.
+std::span<const Hit> collect_tile(const int32_t* tile, size_t stride, size_t columns, std::span<const int32_t> limits,
+                                  Buffer<Hit>& room) {
+  struct Word {
+    uint32_t passed;
+    uint16_t line, first;
+  };
+  const MaskTag d;
+  constexpr size_t n = hn::MaxLanes(d), word_bits = 32;
+  thread_local Buffer<Word> scratch;
+  scratch.resize(std::max(scratch.size(), limits.size() * divide_up(columns, word_bits) + 1));
+  Word* const words = scratch.data();
+  size_t pending = 0;
+  for (size_t first = 0; first < columns; first += word_bits) {
+    const size_t count = std::min(word_bits, columns - first), present = std::min(word_bits, stride - first);
+    const uint32_t counted = ~uint32_t{0} >> (word_bits - count);
+    for (size_t line = 0; line < limits.size(); ++line) {
+      const int32_t* values = tile + line * stride + first;
+      uint32_t failed = 0;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < word_bits; i += n) {
+        if (i >= present) break;
+        uint64_t bits = 0;
+        StoreMaskBits(d, Gt(LoadU(d, values + i), Set(d, limits[line])), reinterpret_cast<uint8_t*>(&bits));
+        failed |= static_cast<uint32_t>(bits) << i;
+      }
+      words[pending] = {~failed & counted, static_cast<uint16_t>(line), static_cast<uint16_t>(first)};
+      pending += (~failed & counted) != 0 ? 1 : 0;
+    }
+  }
+  room.resize(std::max(room.size(), pending * word_bits));
+  Hit* next = room.data();
+  while (pending > 0) {
+    for (Word word : std::span(words, std::exchange(pending, 0))) {
+      *next++ = {word.line, static_cast<uint32_t>(word.first + std::countr_zero(word.passed))};
+      word.passed &= word.passed - 1;
+      words[pending] = word;
+      pending += word.passed != 0 ? 1 : 0;
+    }
+  }
+  return {room.data(), next};
 }
 
 size_t first_minimum(std::span<const int32_t> values) {
@@ -143,6 +184,7 @@ namespace aitch::kernels {
 
 HWY_EXPORT(collect);
 HWY_EXPORT(collect_each);
+HWY_EXPORT(collect_tile);
 HWY_EXPORT(first_minimum);
 HWY_EXPORT(quantile);
 HWY_EXPORT(smallest);
@@ -153,6 +195,11 @@ size_t collect_at_most(std::span<const int32_t> values, int32_t limit, int32_t* 
 
 size_t collect_at_most_each(std::span<const int32_t> values, const int32_t* limits, int32_t* places) {
   return HWY_DYNAMIC_DISPATCH(collect_each)(values, limits, places);
+}
+
+std::span<const Hit> collect_in_tile(const int32_t* tile, size_t stride, size_t columns,
+                                     std::span<const int32_t> limits, Buffer<Hit>& room) {
+  return HWY_DYNAMIC_DISPATCH(collect_tile)(tile, stride, columns, limits, room);
 }
 
 size_t place_of_minimum(std::span<const int32_t> values) { return HWY_DYNAMIC_DISPATCH(first_minimum)(values); }

@@ -37,9 +37,7 @@ size_t Buckets::scan(const Codes& queries, std::span<const Visit> visits, Shortl
         const std::span<const uint32_t> tile(&visitors[first],
                                              std::min(Panel::max_queries, starts[bucket + 1] - first));
         panel.gaps(queries, tile, gaps);
-        for (size_t i = 0; i < tile.size(); ++i) {
-          shortlists.add_gaps(tile[i], {&gaps[i * panel.stride()], panel.size()}, first_ids_[number]);
-        }
+        shortlists.add_tile(tile, gaps.data(), panel.stride(), panel.size(), first_ids_[number]);
         taken += tile.size() * panel.size();
       }
     }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/buffer.hpp"
+#include "kernels/select.hpp"
 
 namespace aitch {
 
@@ -24,6 +24,9 @@ class Shortlists {
 
   /// Column j of `gaps` has the id `first_id + j`.
   void add_gaps(size_t query, std::span<const int32_t> gaps, int64_t first_id);
+  /// The same for a tile of Panel::gaps, with a line for each of `queries`, which differ.
+  void add_tile(std::span<const uint32_t> queries, const int32_t* gaps, size_t stride, size_t columns,
+                int64_t first_id);
   void add_gap(size_t query, int32_t gap, int64_t id) { add_key(query, key_of(gap, id)); }
   void add_keys(size_t query, std::span<const int64_t> keys);
 
@@ -49,12 +52,14 @@ class Shortlists {
     if (state.count == capacity_) shorten(query);
   }
   void shorten(size_t query);
+  int32_t limit_for(size_t query, std::span<const int32_t> gaps);
 
   size_t length_;
   size_t capacity_;
   std::vector<State> states_;
   Buffer<int64_t> keys_;
-  Buffer<int32_t> places_;
+  Buffer<int32_t> places_, limits_;
+  Buffer<kernels::Hit> hits_;
 };
 
 }  // namespace aitch

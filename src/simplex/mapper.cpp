@@ -15,7 +15,11 @@ bool all_equal(const std::vector<double>& values) {
 }  // namespace
 
 bool is_empty_row(RowView<double> counts) {
-  return std::ranges::all_of(counts.values, [](double value) { return value == 0; });
+  // From the middle, since images and sorted tables have long runs of zeros at their ends.
+  const auto is_zero = [](double value) { return value == 0; };
+  const size_t middle = counts.size() / 2;
+  return std::ranges::all_of(counts.values.subspan(middle), is_zero) &&
+         std::ranges::all_of(counts.values.first(middle), is_zero);
 }
 
 Mapper::Mapper(const Metric& metric) : metric_(metric), log_lambda_(metric.lambda) {

@@ -13,8 +13,8 @@
 namespace aitch {
 namespace {
 
-constexpr size_t block_values = size_t{1} << 17;  // a block of doubles stays in cache
-constexpr size_t blocks_between_agreements = 256;
+constexpr size_t block_values = size_t{1} << 15;  // a block of doubles stays in cache
+constexpr size_t blocks_between_agreements = 1024;
 
 }  // namespace
 
@@ -153,9 +153,10 @@ Shard Corpus::load(const Metric& metric) {
   shard.row_numbers.reserve(my_rows().size());
   for_each_block([&](const Counts& block, int64_t first_row) {
     for (size_t i = 0; i < block.size(); ++i) {
-      if (is_empty_row(block[i])) continue;
+      const double total = kernels::sum(block[i].values);
+      if (total == 0) continue;
       mapper.append(block[i], shard.points);
-      shard.log_totals.push_back(static_cast<float>(std::log(std::min(kernels::sum(block[i].values), 1e308))));
+      shard.log_totals.push_back(static_cast<float>(std::log(std::min(total, 1e308))));
       shard.row_numbers.push_back(first_row + static_cast<int64_t>(i));
     }
   });

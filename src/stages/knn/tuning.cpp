@@ -43,10 +43,15 @@ struct Targets {
 std::vector<int64_t> rank_gaps(Communicator& comm, const EncodedRows& corpus, const Codes& queries,
                                std::span<const int64_t> gaps, size_t k) {
   std::vector<int32_t> limits(gaps.begin(), gaps.end());
-  for (size_t query = 0; query < queries.size(); ++query) std::sort(&limits[query * k], &limits[query * k] + k);
+  std::vector<int32_t> largest;
+  for (size_t query = 0; query < queries.size(); ++query) {
+    std::sort(&limits[query * k], &limits[query * k] + k);
+    largest.push_back(limits[query * k + k - 1]);
+  }
   std::vector<int64_t> counts(limits.size());
   const size_t step = Panel::ideal_columns(corpus.points.sparse);
-  Buffer<int32_t> tile, places(step);
+  Buffer<int32_t> tile;
+  Buffer<kernels::Hit> hits;
   for (size_t first = 0; first < corpus.order.size(); first += step) {
     const Range block = batch_at(first, step, corpus.order.size());
     const Panel panel(corpus.scanning_codes(std::span(corpus.order).subspan(first, block.size())),
@@ -54,12 +59,10 @@ std::vector<int64_t> rank_gaps(Communicator& comm, const EncodedRows& corpus, co
     for (size_t start = 0; start < queries.size(); start += Panel::max_queries) {
       const Range some = batch_at(start, Panel::max_queries, queries.size());
       panel.gaps(queries, some, tile);
-      for (size_t i = 0; i < some.size(); ++i) {
-        const std::span<const int32_t> line(&tile[i * panel.stride()], panel.size()), own(&limits[(start + i) * k], k);
-        for (const int32_t place :
-             std::span(places.data(), kernels::collect_at_most(line, own.back(), places.data()))) {
-          ++counts[(start + i) * k + (std::ranges::lower_bound(own, line[place]) - own.begin())];
-        }
+      for (const auto [line, column] : kernels::collect_in_tile(tile.data(), panel.stride(), panel.size(),
+                                                                std::span(largest).subspan(start, some.size()), hits)) {
+        const int32_t* own = &limits[(start + line) * k];
+        ++counts[std::lower_bound(own, own + k, tile[line * panel.stride() + column]) - limits.data()];
       }
     }
   }
