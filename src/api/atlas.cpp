@@ -89,7 +89,7 @@ void perform(Job& job, const AtlasRequest& request) {
         "labels never affect an atlas, so it takes no `select` labels; learn such a model first, and give it as "
         "`model`");
   }
-  ModelStage model(job, request.metric, request.learn);
+  ModelStage model(job, request.metric, request.learn, LearnedFor::atlas);
   if (model.given() != nullptr) model.given()->require_angular("an atlas");
   const ResultFolder folder(job, request.output, "atlas");
   Input input(job, request.input, folder.path_to("model.h5"), model.expected_bins());
@@ -108,7 +108,7 @@ void perform(Job& job, const AtlasRequest& request) {
   }
   const bool searched = outputs.graph.finished && outputs.index.finished;
   if (!outputs.model.finished || !searched) {
-    const Metric metric = model.produce(input, outputs.model, Telling::nothing);
+    const Metric metric = model.produce(input, outputs.model);
     if (!searched) write_atlas_graph(job, input, metric, settings, outputs.graph, outputs.index);
   }
   write_map_and_clusters(job, input, settings, outputs);

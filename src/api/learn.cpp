@@ -20,10 +20,13 @@ std::string selection_name(const LearnSettings& options) {
   return options.method == "auto" ? "agreement" : follows_paper(options) ? "davies-bouldin" : "none";
 }
 
-LearnPlan settings_from(const LearnSettings& options, const Input& input) {
+LearnPlan settings_from(const LearnSettings& options, const Input& input, LearnedFor use) {
+  constexpr size_t brisk_steps = 15;  // enough for the direction of the weights, which is all that selection takes
+  const bool brisk = use == LearnedFor::atlas;
   const std::string select = selection_name(options);
   const auto clusters = static_cast<size_t>(options.select_clusters);
   LearnPlan settings{.method = options.method, .paper = {select == "none" ? "one" : options.grid, clusters}};
+  if (brisk && select != "none") settings.fit.steps = brisk_steps;
   if (options.steps) settings.fit.steps = settings.paper.schedule.steps = *options.steps;
   if (options.batch) settings.fit.batch = settings.paper.schedule.batch = *options.batch;
   // The paper's own grid is what the Davies-Bouldin index chooses from there.
@@ -34,7 +37,7 @@ LearnPlan settings_from(const LearnSettings& options, const Input& input) {
   const Criterion criterion = select == "agreement" ? Criterion::agreement
                               : select == "labels"  ? Criterion::labels
                                                     : Criterion::davies_bouldin;
-  settings.selection = {criterion, clusters, input.dataset().labels, options.method != "auto"};
+  settings.selection = {criterion, clusters, input.dataset().labels, options.method != "auto", brisk};
   return settings;
 }
 
@@ -49,10 +52,11 @@ void LearnSettings::validate() const {
   require_between("batch", batch, 1, 1e6);
 }
 
-void identify(Identity& identity, const LearnSettings& options, Input& input) {
-  const LearnPlan settings = settings_from(options, input);
+void identify(Identity& identity, const LearnSettings& options, Input& input, LearnedFor use) {
+  const LearnPlan settings = settings_from(options, input, use);
   const std::string criterion = selection_name(options);
   identity.set("--method", options.method).set("--select", criterion);
+  if (use == LearnedFor::atlas) identity.set("the command", "atlas");
   if (criterion == "labels") identity.set("the labels", input.labels_fingerprint());
   if (criterion == "davies-bouldin" || follows_paper(options))
     identity.set("--select-clusters", options.select_clusters);
@@ -65,7 +69,7 @@ void identify(Identity& identity, const LearnSettings& options, Input& input) {
 
 Metric learn_metric(Job& job, Input& input, const LearnSettings& options) {
   options.validate();
-  return learn_metric(job.context(), input.corpus(), settings_from(options, input)).metric;
+  return learn_metric(job.context(), input.corpus(), settings_from(options, input, LearnedFor::itself)).metric;
 }
 
 void write_given_metric(Job& job, Input& input, const Metric& metric, const Identity& identity,
@@ -79,8 +83,8 @@ void write_given_metric(Job& job, Input& input, const Metric& metric, const Iden
 }
 
 void write_model(Job& job, Input& input, const LearnSettings& options, const Identity& identity,
-                 const std::string& path, Telling telling) {
-  const LearnPlan settings = settings_from(options, input);
+                 const std::string& path, LearnedFor use) {
+  const LearnPlan settings = settings_from(options, input, use);
   const LearnedModel model = learn_metric(job.context(), input.corpus(), settings);
   const Criterion criterion = settings.selection.value_or(SelectionSettings{}).criterion;
   const FitRecord record(model.fit, model.grid);
@@ -99,7 +103,7 @@ void write_model(Job& job, Input& input, const LearnSettings& options, const Ide
   }
   job.commit(writer, summary);
 
-  if (telling == Telling::nothing) return;
+  if (use == LearnedFor::atlas) return;
   record.say(job);
   if (model.too_small) job.say(fmt::format("Kept the Fisher metric: {}.", *model.too_small));
   if (model.selection) say_selection(job, *model.selection, criterion);

@@ -8,8 +8,8 @@
 
 namespace aitch {
 
-ModelStage::ModelStage(Job& job, MetricSettings metric, LearnSettings learn)
-    : job_(job), metric_(std::move(metric)), learn_(std::move(learn)) {
+ModelStage::ModelStage(Job& job, MetricSettings metric, LearnSettings learn, LearnedFor use)
+    : job_(job), metric_(std::move(metric)), learn_(std::move(learn)), use_(use) {
   if (metric_.given() || metric_.pseudocount) given_.emplace(job, metric_);
   learn_.validate();
   require_between("components", metric_.components, 2, max_components);
@@ -22,7 +22,7 @@ Output ModelStage::plan(Input& input, const std::string& path) {
     resolved_ = given_->resolve(input);
     model.identity.set("the metric", metric_fingerprint(*resolved_));
   } else {
-    identify(model.identity, learn_, input);
+    identify(model.identity, learn_, input, use_);
   }
   return model;
 }
@@ -32,9 +32,9 @@ Identity ModelStage::identity_of_rows(const Output& model) const {
   return metric_.components ? identity.set("--components", *metric_.components) : identity;
 }
 
-Metric ModelStage::produce(Input& input, const Output& model, Telling telling) {
+Metric ModelStage::produce(Input& input, const Output& model) {
   if (!model.finished && resolved_) write_given_metric(job_, input, *resolved_, model.identity, model.path);
-  if (!model.finished && !resolved_) write_model(job_, input, learn_, model.identity, model.path, telling);
+  if (!model.finished && !resolved_) write_model(job_, input, learn_, model.identity, model.path, use_);
   return resolved_ ? *resolved_ : MetricChoice(job_, {model.path, {}, {}, metric_.components}).resolve(input);
 }
 

@@ -18,7 +18,7 @@ struct Output {
 class ModelStage {
  public:
   /// Checks the settings, and reads a model that was given.
-  ModelStage(Job& job, MetricSettings metric, LearnSettings learn);
+  ModelStage(Job& job, MetricSettings metric, LearnSettings learn, LearnedFor use = LearnedFor::itself);
 
   /// Null if the metric is to be learned.
   const MetricChoice* given() const { return given_ ? &*given_ : nullptr; }
@@ -30,12 +30,13 @@ class ModelStage {
   /// What decides the mapped rows, and so every later stage.
   Identity identity_of_rows(const Output& model) const;
   /// Writes the model unless it is finished, and returns its metric.
-  Metric produce(Input& input, const Output& model, Telling telling = Telling::all);
+  Metric produce(Input& input, const Output& model);
 
  private:
   Job& job_;
   MetricSettings metric_;
   LearnSettings learn_;
+  LearnedFor use_;
   std::optional<MetricChoice> given_;
   std::optional<Metric> resolved_;
 };

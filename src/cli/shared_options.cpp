@@ -101,7 +101,8 @@ void declare_learning(const OptionSet& options, LearnSettings& learn) {
   section.add("--select-clusters", learn.select_clusters, "K of the clusters that the Davies-Bouldin index judges");
   section.add("--grid", learn.grid, "Settings that le-cuturi and pfim try: 1, 9 or the paper's 108")
       .one_of(paper_grids);
-  section.add("--steps", learn.steps, "Gradient steps of the fit; by default 60, or up to 1500 for le-cuturi and pfim");
+  section.add("--steps", learn.steps,
+              "Gradient steps of the fit; by default 60, 15 in an atlas, and up to 1500 for le-cuturi and pfim");
   section.add("--batch", learn.batch, "Rows in a mini-batch; by default 512, or 32 for le-cuturi and pfim");
 }
 

@@ -79,7 +79,7 @@ double maximum_f64(std::span<const double> values) {
   return GetLane(MaxOfLanes(d, most));
 }
 
-// Division and roots are correctly rounded, so the compiler may vectorise these two as it likes.
+// Every step of these two is correctly rounded, so the compiler may vectorise them as it likes.
 void divide_f64(std::span<const double> values, double divisor, std::span<double> out) {
   for (size_t i = 0; i < values.size(); ++i) out[i] = values[i] / divisor;
 }

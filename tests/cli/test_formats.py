@@ -143,6 +143,21 @@ def test_csr_reads_alike_however_it_is_stored_unless_it_is_damaged(aitch):
     assert "out of range" in refusal(aitch, stored([1, 2, 3, 4], [0, 2, 1, 3], [0, 2, 3, 4]), ranks=3)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i4", ">i4", "i8", "f4", "f8"])
+def test_gzipped_chunks_of_any_shape_give_the_stored_counts(aitch, dtype):
+    counts = histograms(150, 13, depth=40)[0].astype(dtype)
+    counts[64:128] = 1
+    for chunks, shuffle, ranks in [((64, 13), True, 1), ((32, 5), True, 3), ((150, 1), False, 2)]:
+        for flipped in (False, True):
+            with h5py.File(aitch.folder / "packed.h5", "w") as file:
+                shape, tile = (counts.shape[::-1], chunks[::-1]) if flipped else (counts.shape, chunks)
+                table = file.create_dataset("X", shape, dtype, chunks=tile, compression=1, shuffle=shuffle, fillvalue=1)
+                for rows in (np.s_[:64], np.s_[128:]):  # the chunks between stay unwritten
+                    table[np.s_[:, rows] if flipped else rows] = counts[rows].T if flipped else counts[rows]
+            options = ["--transpose"] if flipped else []
+            assert np.array_equal(convert(aitch, "packed.h5", *options, ranks=ranks).counts, counts)
+
+
 def test_all_ranks_stop_on_a_missing_cut_or_damaged_file(aitch):
     assert "No such file" in refusal(aitch, "absent.h5", ranks=3)
     with h5py.File(aitch.folder / "packed.h5", "w") as file:

@@ -12,6 +12,7 @@
 #include "kernels/normal_densities.hpp"
 #include "kernels/product.hpp"
 #include "kernels/select.hpp"
+#include "kernels/unshuffle.hpp"
 #include "support/histograms.hpp"
 
 namespace aitch {
@@ -102,6 +103,47 @@ TEST_P(Kernels, RowArithmeticMatchesPlainLoopsAtEveryLength) {
       a.back() = bad;
       EXPECT_FALSE(kernels::summarize(a, {}).valid);
     }
+  }
+}
+
+TEST_P(Kernels, RootsOfSharesAreThoseOfPlainDivision) {
+  RandomStream random(3, 0);
+  std::vector<double> values(501);
+  std::vector<float> roots(values.size());
+  for (const double total : {1.0, 3.0, 7919.0, 0.1, 1e-200, 1e200}) {
+    for (double& value : values) value = total * static_cast<double>(random.below(1000)) / 999;
+    kernels::root_of_share(values, total, roots);
+    for (size_t i = 0; i < values.size(); ++i) ASSERT_EQ(roots[i], std::sqrt(static_cast<float>(values[i] / total)));
+  }
+}
+
+TEST_P(Kernels, UnshufflingGathersEachValuesBytes) {
+  constexpr size_t count = 131;
+  RandomStream random(4, 0);
+  for (const size_t width : {2, 3, 4, 8}) {
+    std::vector<std::byte> planes(count * width), values(planes.size());
+    for (std::byte& byte : planes) byte = static_cast<std::byte>(random.below(256));
+    kernels::unshuffle(planes, width, values.data());
+    for (size_t i = 0; i < values.size(); ++i) ASSERT_EQ(values[i], planes[i % width * count + i / width]);
+  }
+}
+
+TEST_P(Kernels, HitsInATileAreThoseOfAPlainLoop) {
+  RandomStream random(5, 0);
+  Buffer<kernels::Hit> room;
+  for (const size_t columns : {1, 16, 33, 100}) {
+    const size_t stride = round_up(columns, 16);
+    std::vector<int32_t> tile(7 * stride), limits{-1, 0, 3, 10, 25, 49, 1};
+    for (int32_t& value : tile) value = static_cast<int32_t>(random.below(50));
+    std::vector<size_t> expected, found;
+    for (size_t place = 0; place < tile.size(); ++place) {
+      if (place % stride < columns && tile[place] <= limits[place / stride]) expected.push_back(place);
+    }
+    for (const kernels::Hit hit : kernels::collect_in_tile(tile.data(), stride, columns, limits, room)) {
+      found.push_back(hit.line * stride + hit.column);
+    }
+    std::ranges::sort(found);
+    EXPECT_EQ(found, expected);
   }
 }
 

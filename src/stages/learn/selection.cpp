@@ -15,7 +15,14 @@ constexpr int64_t fewest_bins = 16;
 constexpr double prediction_tolerance = 0.01;  // a share of the prediction
 constexpr double tracking_tolerance = 0.05;    // a difference of correlations
 constexpr double guard_errors = 1.645;         // one-sided, at 5%
+constexpr double hopeless_errors = 3;          // behind the leader, after a short round
+constexpr double certain_errors = 5;           // ahead of Fisher, after a short round
 constexpr int most_rounds = 5;
+
+TrialPlan shortened(TrialPlan plan) {
+  plan.trials = divide_up(plan.trials, 4);
+  return plan;
+}
 
 /// The results of the rounds so far. A resumed selection starts over and finds them here.
 class Journal {
@@ -35,7 +42,7 @@ class Journal {
         for (const auto& [field, values] : tallies(card)) state_.reals[name + field] = std::move(*values);
         state_.reals[name + "diagnostics"] = {card.prediction, card.total_tracking};
       }
-      finish_round();
+      finish_round(round);
     }
     std::vector<Scorecard> cards(candidates.size());
     for (size_t number = 0; number < cards.size(); ++number) {
@@ -52,7 +59,7 @@ class Journal {
       BinMoments found = measure_bins(context_.comm, plan, sample, trial_metric(metric));
       state_.reals["variance"] = std::move(found.variance);
       state_.reals["covariance"] = std::move(found.covariance);
-      finish_round();
+      finish_round("moments");
     }
     return {state_.reals["variance"], state_.reals["covariance"]};
   }
@@ -67,8 +74,8 @@ class Journal {
              {"trial_weights", &card.by_trial.weights}}};
   }
 
-  void finish_round() {
-    context_.monitor.progress("choosing the metric", ++rounds_done_, most_rounds);
+  void finish_round(const std::string& round) {
+    if (!round.starts_with("short")) context_.monitor.progress("choosing the metric", ++rounds_done_, most_rounds);
     if (context_.checkpoint.due()) context_.checkpoint.save(stage, state_);
   }
 
@@ -88,6 +95,7 @@ class Selector {
                : settings.criterion == Criterion::labels  ? label_judge(context, corpus, settings.labels)
                                                           : davies_bouldin_judge(sample_, settings.clusters)),
         plan_(judge_.sample->choosing_plan(random_key(context.seed, "select.choose"), judge_.choosing_trials)),
+        brisk_(settings.brisk),
         journal_(context),
         fisher_(fixed_metric("fisher", sample_->counts.bins)) {
     fisher_.name = "learned";
@@ -101,16 +109,15 @@ class Selector {
     std::ranges::move(along_fitted_direction(fitted.lambda, shares_), std::back_inserter(candidates));
     std::ranges::move(along_idf(statistics_, shares_), std::back_inserter(candidates));
     if (try_as_fitted) candidates.push_back({"as fitted", "use the fitted parameters as they are", fitted});
+    std::vector<TriedMove> dropped;
+    if (brisk_) dropped = drop_hopeless(candidates);
     const std::vector<Scorecard> cards = journal_.cards("weights", judge_, plan_, candidates);
-    card_ = cards[0];
-    fisher_tracking_ = card_.total_tracking;
-
-    size_t best = 0;
-    for (size_t i = 0; i < candidates.size(); ++i) {
-      const TriedMove& move = weigh("weights", candidates[i], cards[i]);
-      if (move.verdict == Verdict::outscored && move.score > result_.moves[best].score) best = i;
-    }
+    const size_t best = weigh_against_fisher(candidates, cards);
     take(result_.moves[best], candidates[best], cards[best]);
+    for (TriedMove& move : dropped) {
+      move.score = cards[0].mean().value + move.gain.value;  // comparable with the scores of the whole round
+      result_.moves.push_back(std::move(move));
+    }
   }
 
   void choose_alpha() {
@@ -126,17 +133,51 @@ class Selector {
   void guard() {
     if (result_.metric.alpha == fisher_.alpha && result_.metric.lambda == fisher_.lambda) return;
     const TrialPlan plan = judge_.sample->guard_plan(random_key(context_.seed, "select.guard"), judge_.guard_trials);
-    const std::vector<Scorecard> cards =
-        journal_.cards("guard", judge_, plan, {{.metric = fisher_}, {.metric = result_.metric}});
-    const Measured gain = cards[1].gain_over(cards[0]);
-    const bool passed = gain.value > guard_errors * gain.error;
-    result_.guard = {plan.judged.size(), cards[0].mean().value, cards[1].mean().value, gain, passed};
-    if (!passed) result_.metric = fisher_;
+    const auto gains = [&](const char* round, const TrialPlan& held, double errors) {
+      const std::vector<Scorecard> cards =
+          journal_.cards(round, judge_, held, {{.metric = fisher_}, {.metric = result_.metric}});
+      const Measured gain = cards[1].gain_over(cards[0]);
+      const bool passed = gain.value > errors * gain.error;
+      result_.guard = {held.judged.size(), cards[0].mean().value, cards[1].mean().value, gain, passed};
+      return passed;
+    };
+    if (brisk_ && gains("short guard", shortened(plan), certain_errors)) return;
+    if (!gains("guard", plan, guard_errors)) result_.metric = fisher_;
   }
 
   Selection finish() { return std::move(result_); }
 
  private:
+  /// Holds a short round, and takes out the candidates that fall far behind the best move. Fisher, the first, stays.
+  std::vector<TriedMove> drop_hopeless(std::vector<Candidate>& candidates) {
+    const std::vector<Scorecard> cards = journal_.cards("short weights", judge_, shortened(plan_), candidates);
+    const size_t leader = weigh_against_fisher(candidates, cards);
+    std::vector<TriedMove> moves = std::exchange(result_.moves, {}), dropped;
+    std::vector<Candidate> hopeful;
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      const Measured lag = cards[leader].gain_over(cards[i]);
+      if (i > 0 && lag.value > hopeless_errors * lag.error) {
+        dropped.push_back(std::move(moves[i]));
+      } else {
+        hopeful.push_back(std::move(candidates[i]));
+      }
+    }
+    candidates = std::move(hopeful);
+    return dropped;
+  }
+
+  /// Records the first moves, and returns the best that could be taken: 0, which is Fisher, if there is none.
+  size_t weigh_against_fisher(const std::vector<Candidate>& candidates, const std::vector<Scorecard>& cards) {
+    card_ = cards[0];
+    fisher_tracking_ = card_.total_tracking;
+    size_t best = 0;
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      const TriedMove& move = weigh("weights", candidates[i], cards[i]);
+      if (move.verdict == Verdict::outscored && move.score > result_.moves[best].score) best = i;
+    }
+    return best;
+  }
+
   std::optional<Candidate> refinement() {
     if (too_small_to_select(statistics_)) return {};  // labels may judge a corpus that small
     const size_t trials = std::max<size_t>(judge_.choosing_trials, 4);
@@ -181,6 +222,7 @@ class Selector {
   std::vector<double> shares_;
   Judge judge_;
   TrialPlan plan_;
+  bool brisk_;
   Journal journal_;
   Metric fisher_;
   double fisher_tracking_ = 0;

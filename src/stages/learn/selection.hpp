@@ -13,6 +13,7 @@ struct SelectionSettings {
   size_t clusters = 10;             // for Criterion::davies_bouldin
   std::span<const int32_t> labels;  // for Criterion::labels; see label_judge
   bool try_as_fitted = false;       // whether the fitted parameters, unchanged, are a candidate too
+  bool brisk = false;               // whether a quarter of a round's trials may settle what is beyond doubt
 };
 
 enum class Verdict { taken, outscored, no_clear_gain, predicts_worse, follows_totals };
