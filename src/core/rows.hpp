@@ -117,7 +117,9 @@ struct Rows {
   template <class Numbers>
   Rows take(const Numbers& rows) const {
     Rows taken(bins, sparse);
-    if (!sparse) taken.reserve(rows.size() * bins);
+    size_t entries = 0;
+    for (const auto row : rows) entries += (*this)[row].size();
+    taken.reserve(entries);
     for (const auto row : rows) taken.append((*this)[row]);
     return taken;
   }

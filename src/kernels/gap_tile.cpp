@@ -31,7 +31,7 @@ void gap_tile(const GapTile& tile) {
         const int32_t a = tile.queries[query][bin], b = code[bin];
         dot += tile.narrow ? narrow_gap_factor * ((a & 255) * (b & 255) + (a >> 8) * (b >> 8)) : a * b;
       }
-      tile.gaps[query * tile.columns + column] = tile.query_offsets[query] + tile.column_offsets[column] - dot;
+      tile.gaps[query * tile.stride + column] = tile.query_offsets[query] + tile.column_offsets[column] - dot;
     }
   }
 }
@@ -87,7 +87,7 @@ template <class Sums, size_t Queries>
 HWY_NOINLINE void gap_block(const GapTile& tile, size_t first, size_t column) {
   const WideTag d;
   const HalfTag d16;
-  const size_t pairs = tile.pairs, stride = tile.columns;
+  const size_t pairs = tile.pairs, stride = tile.stride;
   const int16_t* strip = tile.strips + column * 2 * pairs;
   const int16_t* query[Queries];
   hn::Vec<typename Sums::Tag> left[Queries], right[Queries];

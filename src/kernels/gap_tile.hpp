@@ -16,7 +16,8 @@ struct GapTile {
   size_t query_count;
   const int16_t* strips;
   const int32_t* column_offsets;
-  size_t columns;  // a multiple of strip_columns(), and the stride of `gaps`
+  size_t columns;  // a multiple of strip_columns()
+  size_t stride;   // of `gaps`
   size_t pairs;    // half the bins
   int32_t* gaps;
   bool narrow;  // each element holds two bins

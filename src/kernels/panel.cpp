@@ -12,7 +12,7 @@ namespace aitch {
 namespace {
 
 /// Above this share of the columns, a bin's postings cost more than its place in the dense kernel.
-constexpr double dense_share = 0.09;
+constexpr double dense_share = 0.12;
 /// Lists of postings are padded to a multiple of this, so that the short ones all take the same branches.
 constexpr size_t posting_group = 4;
 constexpr size_t visits_ahead = 6;
@@ -103,7 +103,7 @@ void Panel::gaps(const Codes& queries, Range which, Buffer<int32_t>& out) const 
   gaps(queries, numbers_in(which), out);
 }
 
-void Panel::gaps(const Codes& queries, std::span<const uint32_t> which, Buffer<int32_t>& out) const {
+void Panel::gaps(const Codes& queries, std::span<const uint32_t> which, Buffer<int32_t>& out, size_t wanted) const {
   if (which.size() > max_queries) throw std::length_error("too many queries for one tile");
   stop_if_asked();
   out.resize(which.size() * stride());
@@ -132,18 +132,20 @@ void Panel::gaps(const Codes& queries, std::span<const uint32_t> which, Buffer<i
       common[i * line_bins + dense_bins_ - is_dense * (dense_bins_ - slot.first)] = code.values[entry];
     }
   }
+  const size_t columns = std::min(stride(), round_up(wanted, kernels::strip_columns()));
   kernels::compute_gap_tile({dense_parts.data(), query_offsets.data(), which.size(), strips_.data(), offsets_.data(),
-                             stride(), dense_bins_ / 2, out.data(), queries.narrow});
+                             columns, stride(), dense_bins_ / 2, out.data(), queries.narrow});
   if (visit_count == 0) return;
   std::fill_n(&visits[visit_count], visits_ahead, Visit{});
   const Posting* postings = postings_.data();
-  int32_t* const lines = out.data();
+  auto* const lines = reinterpret_cast<uint32_t*>(out.data());  // columns that are not wanted may wrap round
   const size_t line_length = stride();
   for (size_t number = 0; number < visit_count; ++number) {
     const Visit visit = visits[number];
     __builtin_prefetch(postings + visits[number + visits_ahead].first);
-    int32_t* line = lines + visit.query * line_length;
+    uint32_t* line = lines + visit.query * line_length;
     for (const Posting *next = postings + visit.first, *end = postings + visit.end; next < end; next += posting_group) {
+      if (next->column >= wanted) break;
 #pragma GCC unroll 4
       for (size_t i = 0; i < posting_group; ++i) line[next[i].column] -= visit.value * next[i].value;
     }

@@ -21,8 +21,10 @@ class Panel {
   /// size(), padded.
   size_t stride() const { return offsets_.size(); }
 
-  /// Resizes `out` and sets `out[i * stride() + j]` to the gap between `queries[which[i]]` and column j.
-  void gaps(const Codes& queries, std::span<const uint32_t> which, Buffer<int32_t>& out) const;
+  /// Resizes `out` and sets `out[i * stride() + j]` to the gap between `queries[which[i]]` and column j. Only the
+  /// first `wanted` columns are sure to be set.
+  void gaps(const Codes& queries, std::span<const uint32_t> which, Buffer<int32_t>& out,
+            size_t wanted = max_columns) const;
   void gaps(const Codes& queries, Range which, Buffer<int32_t>& out) const;
 
  private:

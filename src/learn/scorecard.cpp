@@ -39,4 +39,15 @@ Measured Scorecard::gain_over(const Scorecard& other) const {
   return difference.mean();
 }
 
+void Scorecard::extend(const Scorecard& later) {
+  const double share = static_cast<double>(later.by_trial.sums.size()) /
+                       static_cast<double>(by_trial.sums.size() + later.by_trial.sums.size());
+  prediction = std::lerp(prediction, later.prediction, share);
+  total_tracking = std::lerp(total_tracking, later.total_tracking, share);
+  for (const auto field : {&Tally::sums, &Tally::weights}) {
+    std::ranges::transform(by_row.*field, later.by_row.*field, (by_row.*field).begin(), std::plus());
+    std::ranges::copy(later.by_trial.*field, std::back_inserter(by_trial.*field));
+  }
+}
+
 }  // namespace aitch

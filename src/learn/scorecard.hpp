@@ -27,6 +27,8 @@ struct Scorecard {
   Measured mean() const;
   /// The paired difference from another metric in the same trials.
   Measured gain_over(const Scorecard& other) const;
+  /// Adds the same metric's further trials on the same sample.
+  void extend(const Scorecard& later);
 };
 
 }  // namespace aitch

@@ -13,18 +13,30 @@ namespace {
 /// Row totals whose logarithms vary less than this are equal but for rounding, as when rows come normalised.
 constexpr double least_spread_of_totals = 0.01;
 
+/// Appends the entries of one side, each at its bin's `place`. Sides are random, so nothing branches on them.
+template <class T>
+void append_side(RowView<T> row, const std::vector<uint8_t>& sides, size_t side, auto place, Rows<T>& rows) {
+  size_t end = rows.values.size();
+  rows.values.resize(end + row.size());
+  if (row.sparse) rows.indices.resize(end + row.size());
+  for (size_t entry = 0; entry < row.size(); ++entry) {
+    rows.values[end] = row.values[entry];
+    if (row.sparse) rows.indices[end] = place(row.indices[entry]);
+    end += sides[row.bin(entry)] == side ? 1 : 0;
+  }
+  rows.values.resize(end);
+  if (!row.sparse) return;
+  rows.indices.resize(end);
+  rows.offsets.push_back(static_cast<int64_t>(end));
+}
+
 void append_masked(RowView<double> row, const std::vector<uint8_t>& sides, size_t side, Counts& counts) {
   if (!row.sparse) {
     const std::span<double> values = counts.append_like(row);
     for (size_t bin = 0; bin < row.size(); ++bin) values[bin] = row.values[bin] * (sides[bin] == side ? 1.0 : 0.0);
     return;
   }
-  for (size_t entry = 0; entry < row.size(); ++entry) {
-    if (sides[row.indices[entry]] != side) continue;
-    counts.values.push_back(row.values[entry]);
-    counts.indices.push_back(row.indices[entry]);
-  }
-  counts.offsets.push_back(static_cast<int64_t>(counts.values.size()));
+  append_side(row, sides, side, std::identity(), counts);
 }
 
 std::vector<double> column_means(const Points& points, const std::vector<int32_t>& multiples) {
@@ -100,7 +112,7 @@ SplitTrial::SplitTrial(const Counts& rows, uint64_t key) : place_in_half_(rows.b
     half.counts = Counts(rows.bins, rows.sparse);
     half.counts.reserve(rows.values.size());
     half.roots = Points(half.bins.size(), rows.sparse);
-    half.roots.reserve(rows.sparse ? rows.values.size() : rows.size() * half.bins.size());
+    half.roots.reserve(rows.sparse ? rows.values.size() : rows.size() * half.bins.size() + rows.bins);
   }
 
   std::vector<double> shares;
@@ -118,15 +130,10 @@ SplitTrial::SplitTrial(const Counts& rows, uint64_t key) : place_in_half_(rows.b
     log_totals_.push_back(std::log(kernels::maximum(row.values)) - std::log(kernels::maximum(shares)));
     roots.resize(row.size());
     kernels::root_of_share(shares, 1, roots);
-    for (size_t entry = 0; entry < row.size(); ++entry) {
-      Points& target = halves_[sides[row.bin(entry)]].roots;
-      target.values.push_back(roots[entry]);
-      if (row.sparse) target.indices.push_back(place_in_half_[row.bin(entry)]);
-    }
+    const auto place = [&](int32_t bin) { return place_in_half_[bin]; };
     for (size_t side = 0; side < 2; ++side) {
-      Half& half = halves_[side];
-      append_masked(row, sides, side, half.counts);
-      if (row.sparse) half.roots.offsets.push_back(static_cast<int64_t>(half.roots.values.size()));
+      append_masked(row, sides, side, halves_[side].counts);
+      append_side(PointView{roots, row.indices, row.sparse}, sides, side, place, halves_[side].roots);
     }
   }
   if (!playable()) std::ranges::fill(weights_, 0);

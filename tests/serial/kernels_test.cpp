@@ -154,8 +154,10 @@ TEST_P(Kernels, GapsEqualPlainIntegerSumsDenseAndSparse) {
     for (const Codes& codes : {plain, quantize(dense.with_layout(true))}) {
       const Panel panel(codes, Range{10, 113});
       for (const int64_t queries : {1, 2, 8, 60}) {
-        Buffer<int32_t> gaps;
+        const size_t wanted = 37;
+        Buffer<int32_t> gaps, leading;
         panel.gaps(codes, Range{0, queries}, gaps);
+        panel.gaps(codes, numbers_in({0, queries}), leading, wanted);
         for (size_t query = 0; query < queries; ++query) {
           for (size_t column = 0; column < panel.size(); ++column) {
             int64_t squares = 0;
@@ -166,6 +168,7 @@ TEST_P(Kernels, GapsEqualPlainIntegerSumsDenseAndSparse) {
             const int32_t gap = gaps[query * panel.stride() + column];
             ASSERT_EQ(gap, gap_between(codes, query, codes, 10 + column));
             ASSERT_TRUE(2 * gap >= squares && 2 * gap <= squares + 2);
+            ASSERT_TRUE(column >= wanted || leading[query * panel.stride() + column] == gap);
           }
         }
       }

@@ -28,7 +28,8 @@ TEST(NearestWithin, MatchesSortedDistances) {
     for (const bool sparse : {false, true}) {
       const Distance kind = fixed_metric_distance(name);
       const Points points = testing_support::random_points({.rows = 130, .bins = 21, .sparse = sparse}, name);
-      const NearestLists lists = nearest_within(points, kind, 5);
+      const NearestLists lists = nearest_within(points, kind, 5), some = nearest_within(points, kind, 5, {50, 130});
+      EXPECT_EQ(some.members, std::vector(lists.members.begin() + 250, lists.members.end()));
       for (size_t row = 0; row < points.size(); ++row) {
         std::vector<float> apart;
         for (size_t other = 0; other < points.size(); ++other) {

@@ -61,13 +61,14 @@ std::vector<int64_t> TrialPlan::rows_of(size_t trial) const {
   std::vector<int64_t> chosen(judged.size());
   std::iota(chosen.begin(), chosen.end(), judged.first);
   const size_t wanted = rows - std::min(rows, judged.size());
-  for (const int64_t place : sample_without_replacement(pool.end - pool.first, wanted, mix(key, 2 * trial))) {
+  const uint64_t draw = mix(key, 2 * (skipped + trial));
+  for (const int64_t place : sample_without_replacement(pool.end - pool.first, wanted, draw)) {
     chosen.push_back(pool.first + place);
   }
   return chosen;
 }
 
-uint64_t TrialPlan::key_of(size_t trial) const { return mix(key, 2 * trial + 1); }
+uint64_t TrialPlan::key_of(size_t trial) const { return mix(key, 2 * (skipped + trial) + 1); }
 
 TrialMaker split_trials(const Counts& sample) {
   return [&sample](const std::vector<int64_t>& rows, uint64_t key) {

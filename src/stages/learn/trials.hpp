@@ -14,7 +14,8 @@ struct TrialPlan {
   size_t trials = 0;
   size_t rows = 0;  // of one trial, at most
   Range pool;
-  Range judged;  // if there are any, only their scores count
+  Range judged;        // if there are any, only their scores count
+  size_t skipped = 0;  // trials that an earlier plan with this key has held
 
   std::vector<int64_t> rows_of(size_t trial) const;
   uint64_t key_of(size_t trial) const;
