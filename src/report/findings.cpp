@@ -151,7 +151,7 @@ std::string methods_paragraph(Field summary) {
       clusters["chosen"].is_false()
           ? "The number of clusters was set by hand"
           : fmt::format(
-                "Their number was chosen among {} candidates by a score based on modularity, at resolution {:g}",
+                "Their number was chosen among {} candidates by a score based on assortativity, at resolution {:g}",
                 clusters["tried"].items().size(), clusters["resolution"].number());
   return fmt::format(
       "A table of {} rows and {} features was analysed with aitch {} (command atlas, seed {:.0f}). Each row was "

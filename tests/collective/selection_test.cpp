@@ -51,23 +51,42 @@ struct RestlessCheckpoint : Checkpoint {
 
 COLLECTIVE_TEST(Selection, TurnsAgainstNoiseAlikeOnAnyRanksAndAcrossStops) {
   Communicator world = all_ranks(), alone = Communicator::self();
-  const Selection reference = select_on(QuietContext(alone));
-  EXPECT_TRUE(reference.guard && reference.guard->passed);
-  EXPECT_LT(2 * reference.metric.lambda[0], reference.metric.lambda[39]);
+  for (const bool brisk : {false, true}) {
+    const Selection reference = select_on(QuietContext(alone), {.brisk = brisk});
+    EXPECT_TRUE(reference.guard && reference.guard->passed);
+    EXPECT_LT(2 * reference.metric.lambda[0], reference.metric.lambda[39]);
 
-  Monitor monitor(world);
-  RestlessCheckpoint checkpoint;
-  std::optional<Selection> resumed;
-  int stops = 0;
-  while (!resumed && stops < 20) {
-    try {
-      resumed = select_on({world, monitor, checkpoint});
-    } catch (const Error&) {
-      ++stops;
+    Monitor monitor(world);
+    RestlessCheckpoint checkpoint;
+    std::optional<Selection> resumed;
+    int stops = 0;
+    while (!resumed && stops < 20) {
+      try {
+        resumed = select_on({world, monitor, checkpoint}, {.brisk = brisk});
+      } catch (const Error&) {
+        ++stops;
+      }
     }
+    EXPECT_GE(stops, 4);
+    expect_same(resumed.value_or(Selection{}), reference);
   }
-  EXPECT_GE(stops, 4);
-  expect_same(resumed.value_or(Selection{}), reference);
+}
+
+TEST(Selection, BriskOneMakesTheSamePlainChoice) {
+  Communicator alone = Communicator::self();
+  const Selection thorough = select_on(QuietContext(alone)), brisk = select_on(QuietContext(alone), {.brisk = true});
+  EXPECT_EQ(brisk.metric.lambda, thorough.metric.lambda);
+  ASSERT_EQ(brisk.moves.size(), thorough.moves.size());
+  size_t cut_short = 0;
+  for (size_t i = 0; i < brisk.moves.size(); ++i) {
+    const TriedMove &early = brisk.moves[i], &late = thorough.moves[i];
+    const bool same = std::abs(early.gain.value - late.gain.value) + std::abs(early.gain.error - late.gain.error) +
+                          std::abs(early.prediction - late.prediction) <
+                      1e-9;
+    EXPECT_TRUE(same || late.verdict != Verdict::taken);
+    cut_short += same ? 0 : 1;
+  }
+  EXPECT_GT(cut_short, 0);
 }
 
 COLLECTIVE_TEST(Selection, ByAFewLabelsIsAlikeOnAnyRanks) {

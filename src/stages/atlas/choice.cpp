@@ -18,17 +18,9 @@ constexpr size_t steps_per_doubling = 4;
 constexpr size_t typical_per_cluster = 5;
 constexpr double close_score = 0.98;
 
-/// Modularity has a long, flat top, along which clusters are only cut into parts. A small price on their number finds
-/// where that top begins.
-double thrifty_score(const Split& split, double resolution) {
-  constexpr double chance_per_resolution = 2, price_power = 0.1;
-  return (split.within - chance_per_resolution * resolution * split.chance) /
-         std::pow(static_cast<double>(split.count), price_power);
-}
-
-/// That price would join groups that are truly apart, if there are many. Parting such groups does not lower the graph's
-/// assortativity, however many stray edges it has, so this score rises until all are parted.
-double clean_score(const Split& split, double resolution) {
+/// The graph's assortativity, with a reward for finer clusters. Parting groups that are truly apart does not lower
+/// assortativity, however many stray edges there are, and cutting through a group does.
+double split_score(const Split& split, double resolution) {
   const double apart = std::max(1 - split.chance, 1e-12);
   return (split.within - split.chance) / apart * std::pow(apart, resolution);
 }
@@ -130,17 +122,12 @@ void try_counts(Splits& splits, int64_t nodes, double resolution) {
 }  // namespace
 
 std::pair<size_t, std::vector<double>> choose_split(std::span<const Split> tried, double resolution) {
-  std::pair<size_t, std::vector<double>> choice;
-  for (const auto score : {thrifty_score, clean_score}) {
-    std::vector<double> scores;
-    for (const Split& split : tried) scores.push_back(score(split, resolution));
-    const size_t best = std::ranges::max_element(scores) - scores.begin();
-    if (!choice.second.empty() && best <= choice.first) continue;
-    const double top = scores[best];
-    for (double& value : scores) value = 1 + (value - top) / std::max(std::abs(top), 1e-9);
-    choice = {best, scores};
-  }
-  return choice;
+  std::vector<double> scores;
+  for (const Split& split : tried) scores.push_back(split_score(split, resolution));
+  const size_t best = std::ranges::max_element(scores) - scores.begin();
+  const double top = scores[best];
+  for (double& value : scores) value = 1 + (value - top) / std::max(std::abs(top), 1e-9);
+  return {best, scores};
 }
 
 ClusterChoice choose_clusters(const Context& context, const Graph& graph, HeatCoordinates heat,
