@@ -75,7 +75,8 @@ class WaitingRows {
       if (gap > limits[query]) continue;
       lists.offer(query,
                   {distance(search_.kind, queries_[query], points[row], points.bins), search_.first_position + row});
-      if (lists.full(query)) limits[query] = Sketcher::largest_gap(chord_of(search_.kind, lists[query].back().distance));
+      if (lists.full(query))
+        limits[query] = Sketcher::largest_gap(chord_of(search_.kind, lists[query].back().distance));
     }
   }
 

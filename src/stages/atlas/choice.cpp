@@ -122,8 +122,8 @@ void try_counts(Splits& splits, int64_t nodes, double resolution) {
 }  // namespace
 
 std::pair<size_t, std::vector<double>> choose_split(std::span<const Split> tried, double resolution) {
-  std::vector<double> scores;
-  for (const Split& split : tried) scores.push_back(split_score(split, resolution));
+  std::vector<double> scores(tried.size());
+  for (size_t i = 0; i < tried.size(); ++i) scores[i] = split_score(tried[i], resolution);
   const size_t best = std::ranges::max_element(scores) - scores.begin();
   const double top = scores[best];
   for (double& value : scores) value = 1 + (value - top) / std::max(std::abs(top), 1e-9);
