@@ -28,24 +28,6 @@ std::vector<uint32_t> nearest_in(const Buckets& buckets, const Codes& codes, std
   return ids;
 }
 
-void split_by_widest_bin(const Codes& codes, std::span<uint32_t> members) {
-  if (members.size() <= 2) return;
-  const size_t bins = codes.rows.bins;
-  std::vector<int64_t> sums(bins), squares(bins);
-  const size_t step = divide_up(members.size(), 64);  // a few members tell the widest bin well enough
-  int64_t count = 0;
-  for (size_t i = 0; i < members.size(); i += step, ++count) {
-    const std::span<const int16_t> code = codes.rows[members[i]].values;
-    for (size_t bin = 0; bin < bins; ++bin) sums[bin] += code[bin], squares[bin] += code[bin] * code[bin];
-  }
-  for (size_t bin = 0; bin < bins; ++bin) squares[bin] = count * squares[bin] - sums[bin] * sums[bin];
-  const size_t widest = std::ranges::max_element(squares) - squares.begin();
-  std::ranges::sort(members, {},
-                    [&](uint32_t member) { return int64_t{codes.rows[member].values[widest]} * (1L << 32) + member; });
-  split_by_widest_bin(codes, members.first(members.size() / 2));
-  split_by_widest_bin(codes, members.subspan(members.size() / 2));
-}
-
 }  // namespace
 
 CellRouter::CellRouter(const Codes& centres, bool narrow)
@@ -81,11 +63,6 @@ std::vector<uint32_t> CellRouter::route(const Codes& codes, size_t probes) const
   std::vector<uint32_t> opened(codes.size(), 0);
   if (group_count_ > 1) opened = nearest_in(groups_, codes, opened, groups_to_open(probes));
   return nearest_in(cells_, codes, opened, probes);
-}
-
-std::vector<uint32_t> locality_order(const Codes& codes, std::vector<uint32_t> members) {
-  split_by_widest_bin(codes, members);
-  return members;
 }
 
 }  // namespace aitch

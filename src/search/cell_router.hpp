@@ -35,7 +35,4 @@ class CellRouter : public Router {
   Buckets cells_;   // a bucket for each group
 };
 
-/// An order of dense codes in which near ones tend to be near, by splitting again and again across the widest bin.
-std::vector<uint32_t> locality_order(const Codes& codes, std::vector<uint32_t> members);
-
 }  // namespace aitch

@@ -1,4 +1,5 @@
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -7,6 +8,7 @@
 #include "search/bounded_search.hpp"
 #include "search/cell_router.hpp"
 #include "search/exact_index.hpp"
+#include "search/locality_order.hpp"
 #include "search/sign_router.hpp"
 #include "search/signatures.hpp"
 #include "support/brute_force.hpp"
@@ -98,6 +100,36 @@ TEST(CellRouter, ProbesTheNearestCentresOnOneLevelOrTwo) {
   }
   const CellRouter two_levels(CellCentres{centres, centres.take(std::vector<uint32_t>{0, 25}), {0, 25, 60}});
   EXPECT_EQ(two_levels.route(codes, 1), CellRouter(centres).route(codes, 1));  // it opens both groups
+}
+
+/// Row i lies on a circle at `angles[i]`.
+Codes codes_at(std::span<const float> angles) {
+  Points points(2, false);
+  for (const float angle : angles) points.append({std::array{std::cos(angle), std::sin(angle)}});
+  return quantize(points);
+}
+
+TEST(LocalityOrder, KeepsEachGroupInOneRunAndFollowsAnArc) {
+  constexpr size_t groups = 7;
+  std::vector<float> angles;
+  for (size_t row = 0; row < 150; ++row) {  // the groups take turns, and each is far narrower than their gaps
+    angles.push_back(0.2F * static_cast<float>(3 * row % groups) + 0.001F * static_cast<float>(row % 23));
+  }
+  std::vector<uint32_t> order = locality_order(codes_at(angles));
+  for (uint32_t& row : order) row = 3 * row % groups;
+  order.erase(std::unique(order.begin(), order.end()), order.end());
+  if (order.front() > order.back()) std::ranges::reverse(order);
+  EXPECT_EQ(order, numbers_in({0, groups}));
+}
+
+TEST(LocalityOrder, NamesEveryCodeOnceHoweverManyOrAlike) {
+  for (const int64_t count : {0, 1, 2, 61, 2050}) {
+    std::vector<float> angles(count);
+    for (int64_t row = 0; row < count; ++row) angles[row] = 0.1F * static_cast<float>(row % 3);
+    std::vector<uint32_t> order = locality_order(codes_at(angles));
+    std::ranges::sort(order);
+    EXPECT_EQ(order, numbers_in({0, count}));
+  }
 }
 
 TEST(SignRouter, MoreProbesExtendFewerAndReachEveryBucket) {

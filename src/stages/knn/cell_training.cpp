@@ -3,6 +3,7 @@
 #include "kernels/random.hpp"
 #include "parallel/records.hpp"
 #include "search/cell_router.hpp"
+#include "search/locality_order.hpp"
 #include "stages/shard.hpp"
 
 namespace aitch {
@@ -59,8 +60,8 @@ class TrainingSet {
     std::vector<int64_t> sums(mine.size() * (bins + 1));
     const auto add = [&](int /*from*/, uint32_t centre, std::span<const int16_t> code) {
       int64_t* sum = &sums[(centre - mine.first) * (bins + 1)];
-      for (size_t bin = 0; bin < bins; ++bin) sum[bin] += code[bin];
-      ++sum[bins];
+      for (size_t bin = 0; bin < code.size(); ++bin) sum[bin] += code[bin];
+      ++sum[code.size()];
     };
     Records<uint32_t, std::span<const int16_t>> elsewhere(comm_);
     const std::vector<uint32_t> homes = router.route(codes_, 1);
@@ -87,7 +88,7 @@ class TrainingSet {
     const WorkScope repeated(comm_, Work::repeated);
     Codes centres = random_centres(count);
     for (int step = 0; step < lloyd_steps; ++step) centres = moved_to_means(centres, CellRouter(centres, narrow_));
-    return centres.take(locality_order(centres, numbers_in({0, static_cast<int64_t>(centres.size())})));
+    return centres.take(locality_order(centres));
   }
 
  private:
@@ -97,6 +98,17 @@ class TrainingSet {
   Codes codes_;
   Partition owners_;
 };
+
+/// Collective. A rank may hold only part of a group, which should then be cells that lie together.
+std::vector<uint32_t> order_within_groups(Communicator& comm, const Codes& centres, std::span<const int64_t> starts) {
+  const WorkScope own(comm, Work::own);
+  std::vector<uint32_t> order;
+  for (const uint32_t group : numbers_in(comm.share(std::ssize(starts) - 1))) {
+    const std::vector<uint32_t> members = numbers_in({starts[group], starts[group + 1]});
+    for (const uint32_t place : locality_order(centres.take(members))) order.push_back(members[place]);
+  }
+  return comm.concatenate(order);
+}
 
 }  // namespace
 
@@ -128,6 +140,7 @@ std::unique_ptr<Router> train_cells(const Context& context, const EncodedRows& s
   for (int step = 0; step < lloyd_steps - 1; ++step) {
     centres = training.moved_to_means(centres, CellRouter({centres, groups, starts, narrow}));
   }
+  centres = centres.take(order_within_groups(context.comm, centres, starts));
   return std::make_unique<CellRouter>(CellCentres{centres, groups, starts, narrow});
 }
 
