@@ -118,8 +118,8 @@ void Communicator::broadcast(Message& message, int root) {
   if (size_ == 1) return;
   uint64_t length = message.bytes().size();
   timed([&] { transport_->broadcast(std::as_writable_bytes(std::span(&length, 1)), root); });
-  message.bytes().resize(length);
-  in_rounds(std::span(message.bytes()), [&](std::span<std::byte> part) { transport_->broadcast(part, root); });
+  message.resize(length);
+  in_rounds(message.bytes(), [&](std::span<std::byte> part) { transport_->broadcast(part, root); });
   if (rank_ != root) bytes_sent_ -= length;
 }
 
@@ -150,7 +150,7 @@ std::vector<Message> Communicator::all_gather(Message mine) {
   gather_bytes(mine.bytes(), parts, all);
   std::vector<Message> messages(size_);
   for (int rank = 0; rank < size_; ++rank) {
-    messages[rank].bytes().resize(parts.of(rank).size());
+    messages[rank].resize(parts.of(rank).size());
     std::copy_n(all.begin() + parts.of(rank).first, parts.of(rank).size(), messages[rank].bytes().begin());
   }
   return messages;
@@ -184,7 +184,7 @@ std::vector<Message> Communicator::exchange(std::vector<Message> messages) {
   for (int rank = 0; rank < size_; ++rank) outgoing[rank] = messages[rank].bytes();
   if (relay_pays(*this, sizes)) {
     relay(*this, outgoing, [&](int from, std::span<const std::byte> bytes) {
-      arrived[from].bytes().resize(bytes.size());
+      arrived[from].resize(bytes.size());
       std::ranges::copy(bytes, arrived[from].bytes().begin());
     });
     return arrived;
@@ -193,7 +193,7 @@ std::vector<Message> Communicator::exchange(std::vector<Message> messages) {
   std::vector<std::span<std::byte>> incoming(size_);
   for (int rank = 0; rank < size_; ++rank) {
     if (rank == rank_) continue;
-    arrived[rank].bytes().resize(sizes[rank]);
+    arrived[rank].resize(sizes[rank]);
     incoming[rank] = arrived[rank].bytes();
   }
   transfer(outgoing, incoming);

@@ -55,24 +55,33 @@ class Message {
     return {values, sparse ? take_raw<int32_t>(values.size()) : std::span<const int32_t>(), sparse};
   }
 
-  bool has_more() const { return taken_ < bytes_.size(); }
-  Buffer<std::byte>& bytes() { return bytes_; }
+  bool has_more() const { return taken_ < size_; }
+  std::span<std::byte> bytes() { return {room_.data(), size_}; }
+
+  /// Bytes that are added are not set.
+  void resize(size_t size) {
+    reserve(size);
+    size_ = size;
+  }
+
+  void reserve(size_t size) {
+    if (size <= room_.size()) return;
+    Buffer<std::byte> larger(size);  // grown by hand, as a vector with its own allocator is moved byte by byte
+    std::ranges::copy(bytes(), larger.begin());
+    room_.swap(larger);
+  }
 
  private:
   template <class T>
   void put_raw(std::span<T> values) {
     static_assert(std::is_trivially_copyable_v<T>);
     if (values.empty()) return;
-    const size_t first = round_up(bytes_.size(), alignof(T)), end = first + values.size_bytes();
-    if (end > bytes_.capacity()) {
-      Buffer<std::byte> larger;  // grown by hand, as a vector with its own allocator is moved byte by byte
-      larger.reserve(2 * end);
-      larger.resize(bytes_.size());
-      std::copy(bytes_.begin(), bytes_.end(), larger.begin());
-      bytes_.swap(larger);
+    const size_t first = round_up(size_, alignof(T)), end = first + values.size_bytes();
+    if (end > room_.size()) [[unlikely]] {
+      reserve(2 * end);
     }
-    bytes_.resize(end);
-    std::memcpy(bytes_.data() + first, values.data(), values.size_bytes());
+    std::memcpy(room_.data() + first, values.data(), values.size_bytes());
+    size_ = end;
   }
 
   template <class T>
@@ -80,10 +89,11 @@ class Message {
     if (count == 0) return {};
     const size_t first = round_up(taken_, alignof(T));
     taken_ = first + count * sizeof(T);
-    return {reinterpret_cast<const T*>(bytes_.data() + first), count};
+    return {reinterpret_cast<const T*>(room_.data() + first), count};
   }
 
-  Buffer<std::byte> bytes_;
+  Buffer<std::byte> room_;
+  size_t size_ = 0;
   size_t taken_ = 0;
 };
 

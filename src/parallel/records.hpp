@@ -17,10 +17,17 @@ class Records {
  public:
   explicit Records(Communicator& comm) : comm_(&comm), messages_(comm.size()) {}
 
-  void post(int rank, const Fields&... fields) { (put(messages_[rank], fields), ...); }
+  void post(int rank, const Fields&... fields) {
+    Message& message = messages_[rank];
+    if (!last_sizes_.empty()) message.reserve(last_sizes_[rank] + last_sizes_[rank] / 4);
+    (put(message, fields), ...);
+  }
 
-  /// Collective. The records that were posted for this rank; this object is then empty.
+  /// Collective. The records that were posted for this rank. This object is then empty, and expects about as many
+  /// again: one that is kept from batch to batch spares its messages the copying that growth takes.
   Records deliver() {
+    last_sizes_.resize(messages_.size());
+    std::ranges::transform(messages_, last_sizes_.begin(), [](Message& one) { return one.bytes().size(); });
     Records arrived(*comm_);
     arrived.messages_ = comm_->exchange(std::exchange(messages_, std::move(arrived.messages_)));
     return arrived;
@@ -64,6 +71,7 @@ class Records {
 
   Communicator* comm_;
   std::vector<Message> messages_;
+  std::vector<size_t> last_sizes_;
 };
 
 }  // namespace aitch

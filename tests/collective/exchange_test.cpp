@@ -114,5 +114,16 @@ COLLECTIVE_TEST(Records, ArriveByOriginAndThenInTheOrderOfPosting) {
   records.deliver().for_each([](int from, auto...) { ADD_FAILURE() << "a record came again from " << from; });
 }
 
+COLLECTIVE_TEST(Records, BatchesMayBeFarLargerOrSmallerThanTheLast) {
+  Communicator comm = all_ranks();
+  Records<int64_t> records(comm);
+  for (const int64_t length : {3, 5000, 0, 40}) {
+    for (int64_t i = 0; i < length; ++i) records.post((comm.rank() + 1) % comm.size(), length + i);
+    int64_t next = length;
+    records.deliver().for_each([&](int /*from*/, int64_t value) { EXPECT_EQ(value, next++); });
+    EXPECT_EQ(next, 2 * length);
+  }
+}
+
 }  // namespace
 }  // namespace aitch

@@ -122,7 +122,9 @@ class BitOrderSearch {
       }
       Reranker::Requests requests(comm_);
       NeighborLists lists = reranker.begin(batch, requests);
-      Reranker::finish(lists, reranker.serve(requests.deliver()).deliver());
+      Reranker::Replies replies(comm_);
+      reranker.serve(requests.deliver(), replies);
+      Reranker::finish(lists, replies.deliver());
       for (size_t i = 0; i < lists.size(); ++i) task_.answers.offer(range.first + i, lists[i]);
     }
     for (std::vector<int64_t>& rows : candidates_) rows.clear();

@@ -25,9 +25,9 @@ Mentions count_mentions(Communicator& comm, const NeighborLists& neighbors, cons
     ++mentions.lists[position - corpus.mine.first];
     mentions.query_totals[position - corpus.mine.first] += total;
   };
+  Records<int64_t, int64_t> elsewhere(comm);
   const size_t step = divide_up(size_t{1} << 18, neighbors.k());
   for (size_t first = 0, most = comm.max(static_cast<int64_t>(neighbors.size())); first < most; first += step) {
-    Records<int64_t, int64_t> elsewhere(comm);
     for (size_t query = first; query < std::min(first + step, neighbors.size()); ++query) {
       const auto total = static_cast<int64_t>(queries.log_totals[query] * fixed_point);
       for (const Neighbor& neighbor : neighbors[query]) {

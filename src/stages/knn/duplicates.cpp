@@ -41,7 +41,7 @@ Duplicates find_duplicates(const Context& context, const Shard& corpus, size_t u
   });
   std::vector<Copy> owned;
   reports.deliver().for_each([&](int, const Copy& copy) { owned.push_back(copy); });
-  if (comm.size() > 1) std::ranges::sort(owned);
+  if (comm.size() > 1) std::ranges::stable_sort(owned);  // they come in sorted runs, which are hard on a quicksort
   Records<std::span<const Copy>> first_copies(comm);
   for_each_group(owned, [&](std::span<const Copy> group) {
     int told = -1;

@@ -187,9 +187,9 @@ void move_to_owners(const Context& context, EncodedRows& stored, const InvertedL
   Arrivals accept(stored, mine, row_entries, small);
 
   const size_t step = divide_up(context.batch_bytes() / 4, 4 * row_entries + 32);
+  Records<int64_t, int64_t, PointView, RowView<int16_t>, int32_t> leaving(comm);
   for (size_t first = 0; first < most_rows; first += step) {
     const Range batch = batch_at(first, step, rows);
-    Records<int64_t, int64_t, PointView, RowView<int16_t>, int32_t> leaving(comm);
     for (int64_t row = batch.first; row < batch.end; ++row) {
       const RowView<int16_t> sketch = stored.sketched ? stored.sketches.rows[row] : RowView<int16_t>();
       const int32_t offset = stored.sketched ? stored.sketches.offsets[row] : 0;

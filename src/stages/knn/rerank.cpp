@@ -51,9 +51,8 @@ NeighborLists Reranker::begin(std::span<const Candidates> batch, Requests& reque
   return measure(held);
 }
 
-Reranker::Replies Reranker::serve(Requests requests) {
+void Reranker::serve(Requests requests, Replies& replies) {
   constexpr size_t neighbors_at_once = 4096;
-  Replies replies(task_.context.comm);
   std::vector<std::pair<int, int64_t>> askers;
   std::vector<Candidates> visitors;
   const auto answer_all = [&] {
@@ -70,7 +69,6 @@ Reranker::Replies Reranker::serve(Requests requests) {
     if (visitors.size() * task_.settings.k >= neighbors_at_once) answer_all();
   });
   answer_all();
-  return replies;
 }
 
 void Reranker::finish(NeighborLists& lists, Replies replies) {

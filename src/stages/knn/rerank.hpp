@@ -31,7 +31,7 @@ class Reranker {
 
   /// The nearest of the candidates on this rank. `requests` get those on the others.
   NeighborLists begin(std::span<const Candidates> batch, Requests& requests);
-  Replies serve(Requests requests);
+  void serve(Requests requests, Replies& replies);
   static void finish(NeighborLists& lists, Replies replies);
 
   /// The distances taken on this rank.

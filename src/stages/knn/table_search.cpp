@@ -78,21 +78,22 @@ class TableSearch {
     Reranker reranker(task_, {owners_, corpus_.points, corpus_.positions, corpus_.order});
     std::deque<Shortlists> scanning;
     std::deque<NeighborLists> reranking;
-    ScanRequests scan_requests(comm_);
-    ScanReplies shortlisted(comm_);
-    Reranker::Requests measure_requests(comm_);
+    ScanRequests scan_requests(comm_), to_scan(comm_);
+    ScanReplies scan_replies(comm_), shortlisted(comm_);
+    Reranker::Requests measure_requests(comm_), to_measure(comm_);
+    Reranker::Replies measure_replies(comm_);
     for (size_t step = 0; step < batches.size() + 3 * lag; ++step) {
-      ScanReplies scan_replies = serve(std::exchange(scan_requests, ScanRequests(comm_)));
-      Reranker::Replies measure_replies = reranker.serve(std::exchange(measure_requests, Reranker::Requests(comm_)));
+      serve(std::move(to_scan), scan_replies);
+      reranker.serve(std::move(to_measure), measure_replies);
       if (step < batches.size()) scanning.push_back(scan_own_buckets(queries, batches[step], scan_requests));
       if (step >= 2 * lag && !scanning.empty()) {
         reranking.push_back(reranker.begin(
             candidates_of(queries, batches[step - 2 * lag], scanning.front(), shortlisted), measure_requests));
         scanning.pop_front();
       }
-      scan_requests = scan_requests.deliver();
+      to_scan = scan_requests.deliver();
       shortlisted = scan_replies.deliver();
-      measure_requests = measure_requests.deliver();
+      to_measure = measure_requests.deliver();
       if (step < 3 * lag) continue;
 
       Reranker::finish(reranking.front(), measure_replies.deliver());
@@ -178,9 +179,8 @@ class TableSearch {
     }
   }
 
-  /// Scans for other ranks' queries, a bounded number at a time, and returns their shortlists.
-  ScanReplies serve(ScanRequests requests) {
-    ScanReplies replies(comm_);
+  /// Scans for other ranks' queries, a bounded number at a time, and replies with their shortlists.
+  void serve(ScanRequests requests, ScanReplies& replies) {
     Codes codes = corpus_.scanning_codes({});
     std::vector<std::pair<int, ScanHeader>> askers;
     std::vector<Visit> visits;
@@ -205,7 +205,6 @@ class TableSearch {
           if (askers.size() == most) answer_all();
         });
     answer_all();
-    return replies;
   }
 
   SearchTask& task_;

@@ -1,12 +1,14 @@
 #include "stages/knn/task.hpp"
 
 #include "core/prefetch.hpp"
-#include "parallel/records.hpp"
 
 namespace aitch {
 
 SearchTask::SearchTask(const Workload& workload, const Duplicates& duplicates)
-    : Workload(workload), answers(queries.mine.size(), settings.k), passes(queries.mine.size()) {
+    : Workload(workload),
+      answers(queries.mine.size(), settings.k),
+      passes(queries.mine.size()),
+      homeward_(context.comm) {
   if (!is_graph) return;
   for (const Duplicates::Group& group : duplicates.groups) {
     for (const uint32_t row : group.surplus) {
@@ -21,7 +23,6 @@ void SearchTask::deliver(std::span<const int64_t> positions, const NeighborLists
     answers.offer(position - queries.mine.first, neighbors);
     passes[position - queries.mine.first] = pass;
   };
-  Records<int64_t, std::span<const Neighbor>> elsewhere(context.comm);
   for (size_t i = 0; i < positions.size(); ++i) {
     if (const size_t ahead = i + 8; ahead < positions.size() && queries.mine.contains(positions[ahead])) {
       prefetch(answers[positions[ahead] - queries.mine.first]);
@@ -30,10 +31,10 @@ void SearchTask::deliver(std::span<const int64_t> positions, const NeighborLists
     if (queries.mine.contains(positions[i])) {
       accept(0, positions[i], lists[i]);
     } else {
-      elsewhere.post(queries.positions.owner(positions[i]), positions[i], lists[i]);
+      homeward_.post(queries.positions.owner(positions[i]), positions[i], lists[i]);
     }
   }
-  elsewhere.deliver().for_each(accept);
+  homeward_.deliver().for_each(accept);
 }
 
 // A query is saved as its k neighbours, then one more whose position holds its passes.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "parallel/records.hpp"
 #include "search/exact_index.hpp"
 #include "stages/knn/duplicates.hpp"
 #include "stages/knn/settings.hpp"
@@ -42,6 +43,9 @@ class SearchTask : public Workload {
   void resume();
   void save_if_due();
   void save();
+
+ private:
+  Records<int64_t, std::span<const Neighbor>> homeward_;
 };
 
 /// Finds the exact k nearest on one rank. The positions are those that each query passes over, or -1.
