@@ -156,12 +156,17 @@ struct Rows {
     Rows result(count, sparse);
     result.values.resize(values.size());
     if (!sparse) {
-      for (size_t first = 0; first < count; first += 16) {  // a band at a time, to fill whole cache lines
+      constexpr size_t band = 16;  // rows at a time, to fill whole cache lines
+      size_t first = 0;
+      for (; first + band <= count; first += band) {
         for (size_t bin = 0; bin < bins; ++bin) {
-          for (size_t row = first; row < std::min(count, first + 16); ++row) {
-            result.values[bin * count + row] = values[row * bins + bin];
-          }
+          const T* __restrict from = &values[first * bins + bin];
+          T* __restrict to = &result.values[bin * count + first];
+          for (size_t i = 0; i < band; ++i) to[i] = from[i * bins];
         }
+      }
+      for (; first < count; ++first) {
+        for (size_t bin = 0; bin < bins; ++bin) result.values[bin * count + first] = values[first * bins + bin];
       }
       return result;
     }

@@ -136,13 +136,18 @@ class ScaledRow {
     constexpr float negligible = 1e-3F;  // of a key's unit; it keeps denormal numbers out of the kernels
     bins.resize(point.size());
     shares_.resize(point.size());
-    size_t count = 0;
-    mass = 0;
-    for (size_t i = 0; i < point.size(); ++i) {
+    int32_t total = 0;
+    for (size_t i = 0; i < point.size(); ++i) {  // apart from the next loop, so that it is vectorised
       const float share = point.values[i] * whole_share, rounded = (share + whole_share) - whole_share;
-      mass += static_cast<int32_t>(rounded);
+      total += static_cast<int32_t>(rounded);
+      shares_[i] = kind == Distance::total_variation ? rounded : share;
+    }
+    mass = total;
+    size_t count = 0;
+    for (size_t i = 0; i < point.size(); ++i) {
+      const float share = shares_[i];
       bins[count] = static_cast<int32_t>(point.bin(i));
-      shares_[count] = kind == Distance::total_variation ? rounded : share;
+      shares_[count] = share;
       count += share > negligible ? 1 : 0;
     }
     bins.resize(count);
@@ -181,7 +186,7 @@ OverlapPanel::OverlapPanel(Distance kind, const Points& points, std::span<const 
   slots_.resize(std::bit_ceil(std::min(points.bins, 2 * entries) + 1));
   ScaledRow row;
   for (const uint32_t member : members) {
-    row.read(Distance::total_variation, points[member]);  // which takes no logarithms
+    row.read(kind == Distance::jensen_shannon ? Distance::chi2 : kind, points[member]);  // the same bins, no logarithms
     masses_.push_back(row.mass);
     for (const int32_t bin : row.bins) {
       Slot& slot = slots_[slot_of(bin)];
@@ -222,7 +227,8 @@ OverlapPanel::OverlapPanel(Distance kind, const Points& points, std::span<const 
 void OverlapPanel::keys(const Points& queries, std::span<const uint32_t> which, Buffer<int32_t>& out) const {
   size_t entries = 1;
   for (const uint32_t query : which) entries += queries[query].size();
-  Buffer<Visit> to_lines(entries), to_postings(entries);
+  const bool has_postings = posted_columns_.size() > 1;
+  Buffer<Visit> to_lines(entries), to_postings(has_postings ? entries : 1);
   std::vector<size_t> line_cuts{0}, posting_cuts{0};
   std::vector<int32_t> masses;
   ScaledRow row;
@@ -233,8 +239,9 @@ void OverlapPanel::keys(const Points& queries, std::span<const uint32_t> which, 
       const Slot slot = slots_[slot_of(row.bins[i])];
       const Entry entry = row[i];
       to_lines[lines] = {entry, slot.first, 0};
-      to_postings[postings] = {entry, slot.first, slot.end};
       lines += static_cast<size_t>(slot.end == 0) & static_cast<size_t>(slot.bin >= 0);
+      if (!has_postings) continue;
+      to_postings[postings] = {entry, slot.first, slot.end};
       postings += static_cast<size_t>(slot.end != 0);
     }
     line_cuts.push_back(lines);

@@ -14,28 +14,28 @@ namespace aitch::kernels::HWY_NAMESPACE {
 using FloatTag = hn::CappedTag<float, 16>;
 constexpr size_t lanes = hn::MaxLanes(FloatTag());
 constexpr size_t strip_columns = 2 * lanes;
-constexpr size_t tile_rows = 6;
-constexpr size_t block_bins = 256;  // a strip of this depth stays in L1
+constexpr size_t tile_rows = lanes == 16 ? 12 : 6;  // AVX-512 has twice the registers
+constexpr size_t block_bins = 256;                  // a strip of this depth stays in L1
 
-/// Adds the products of six rows and one strip to `totals`, which has a line of strip_columns for each row.
+/// Adds the products of tile_rows rows and one strip to `totals`, which has a line of strip_columns for each row.
 HWY_NOINLINE void add_tile(const float* const* rows, const float* strip, size_t depth, float* totals) {
   const FloatTag d;
   hn::Vec<FloatTag> left[tile_rows], right[tile_rows];
-#pragma GCC unroll 6
+#pragma GCC unroll 12
   for (size_t i = 0; i < tile_rows; ++i) {
     left[i] = Load(d, totals + i * strip_columns);
     right[i] = Load(d, totals + i * strip_columns + lanes);
   }
   for (size_t bin = 0; bin < depth; ++bin) {
     const auto first = Load(d, strip + bin * strip_columns), second = Load(d, strip + bin * strip_columns + lanes);
-#pragma GCC unroll 6
+#pragma GCC unroll 12
     for (size_t i = 0; i < tile_rows; ++i) {
       const auto value = Set(d, rows[i][bin]);
       left[i] = MulAdd(value, first, left[i]);
       right[i] = MulAdd(value, second, right[i]);
     }
   }
-#pragma GCC unroll 6
+#pragma GCC unroll 12
   for (size_t i = 0; i < tile_rows; ++i) {
     Store(left[i], d, totals + i * strip_columns);
     Store(right[i], d, totals + i * strip_columns + lanes);
@@ -53,7 +53,7 @@ HWY_INLINE void copy_line(const float* from, float* to, size_t columns) {
 
 void multiply_dense(const Points& rows, Range range, const Points& weights, std::span<float> out) {
   const size_t width = weights.bins;
-  constexpr size_t block_rows = 32 * tile_rows;
+  constexpr size_t block_rows = 192;
   HWY_ALIGN float strip[block_bins * strip_columns] = {}, totals[tile_rows * strip_columns] = {};
   for (size_t block = 0; block < range.size(); block += block_rows) {
     const size_t block_end = std::min(range.size(), block + block_rows);

@@ -79,6 +79,16 @@ def test_same_bits_on_any_ranks_with_few_labels(aitch, sparse):
     assert "b.h5 --components 30" in [metric["name"] for metric in one["metrics"]]
 
 
+def test_single_cell_recipe_agrees_alike_dense_and_sparse(aitch):
+    counts = histograms(200, 160, depth=60)[0]
+    counts[:, ::7] = 0
+    agreements = [
+        compare(aitch, aitch.corpus(rows, f"{name}.h5"), output=name)[1]["log1p-pca50"]["agreement"]["mean"]
+        for name, rows in (("dense", counts), ("sparse", sp.csr_matrix(counts)))
+    ]
+    assert agreements[0] > 0.05 and agreements[1] == pytest.approx(agreements[0], abs=0.002)
+
+
 def test_noise_has_no_agreement_even_when_denoised(aitch):
     corpus = aitch.corpus(np.random.default_rng(0).gamma(100, size=(80, 600)))
     _, metrics, done = compare(aitch, corpus, "--metric", "cosine")

@@ -309,6 +309,17 @@ TEST_P(Kernels, ProductsMatchPlainLoopsAndIgnoreARowsPlace) {
   }
 }
 
+TEST(Rows, TransposingSwapsRowsAndBinsInBothLayouts) {
+  for (const size_t count : {1, 16, 37}) {
+    const Points rows = random_points({.rows = count}), turned = rows.transposed();
+    ASSERT_EQ(turned.size(), rows.bins);
+    for (size_t row = 0; row < count; ++row) {
+      for (size_t bin = 0; bin < rows.bins; ++bin) EXPECT_EQ(turned[bin].values[row], rows[row].values[bin]);
+    }
+    EXPECT_EQ(rows.with_layout(true).transposed().with_layout(false).values, turned.values);
+  }
+}
+
 TEST_P(Kernels, SelectionMatchesSorting) {
   RandomStream random(2, 0);
   for (size_t length = 1; length < 200; length += 3) {

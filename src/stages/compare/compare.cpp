@@ -122,13 +122,19 @@ void summarize_clusterings(std::span<const int32_t> labels, std::span<const int6
   constexpr double runs = Comparison::clusterings, groups = jackknife_groups;
   std::vector<std::vector<ClusterScores>> scores;  // for each clustering: without each group, and last with all rows
   for (size_t first = 0; first < assignments.size(); first += labels.size()) {
+    const std::vector<int32_t> clusters(&assignments[first], &assignments[first] + labels.size());
+    const std::vector<Overlap> all = count_overlaps(labels, clusters);
     scores.emplace_back();
-    for (size_t group = 0; group <= jackknife_groups; ++group) {
-      std::vector<int32_t> clusters(&assignments[first], &assignments[first] + labels.size());
-      for (size_t row = 0; row < clusters.size(); ++row)
-        clusters[row] = row % jackknife_groups == group ? -1 : clusters[row];
-      scores.back().push_back(score_overlaps(count_overlaps(labels, clusters)));
+    for (size_t group = 0; group < jackknife_groups; ++group) {
+      std::vector<Overlap> rest = all;
+      for (size_t row = group; row < labels.size(); row += jackknife_groups) {
+        rest.push_back({labels[row], clusters[row], -1});
+      }
+      rest = merge_overlaps(std::move(rest));
+      std::erase_if(rest, [](const Overlap& overlap) { return overlap.rows == 0; });
+      scores.back().push_back(score_overlaps(rest));
     }
+    scores.back().push_back(score_overlaps(all));
   }
   const auto summarize = [&](double ClusterScores::*score) {
     std::vector<double> by_run, by_group(jackknife_groups);

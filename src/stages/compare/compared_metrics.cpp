@@ -31,12 +31,41 @@ Points log_normalized(const Counts& counts) {
   return points;
 }
 
+/// Half of a trial's bins are empty on each side, and would double the cost of its principal axes.
+Counts without_unused_bins(const Counts& counts) {
+  std::vector<uint8_t> used(counts.bins);
+  for (size_t row = 0; row < counts.size(); ++row) {
+    const RowView<double> entries = counts[row];
+    for (size_t i = 0; i < entries.size(); ++i)
+      used[entries.bin(i)] |= entries.sparse || entries.values[i] != 0 ? 1 : 0;
+  }
+  std::vector<int32_t> kept, places(counts.bins);
+  for (size_t bin = 0; bin < counts.bins; ++bin) {
+    places[bin] = static_cast<int32_t>(kept.size());
+    if (used[bin] != 0) kept.push_back(static_cast<int32_t>(bin));
+  }
+  if (kept.empty()) return counts;
+  if (counts.sparse) {
+    Counts narrow = counts;
+    narrow.bins = kept.size();
+    for (int32_t& bin : narrow.indices) bin = places[bin];
+    return narrow;
+  }
+  Counts narrow = Counts::zeros(counts.size(), kept.size());
+  for (size_t row = 0; row < counts.size(); ++row) {
+    const std::span<const double> wide = counts[row].values;
+    std::ranges::transform(kept, narrow.values_of(row).begin(), [&](int32_t bin) { return wide[bin]; });
+  }
+  return narrow;
+}
+
+/// From log-normalised rows to the directions of their first principal components.
 class SingleCellMap {
  public:
   /// Collective, with `rows` replicated.
-  SingleCellMap(Communicator& comm, const Counts& rows, uint64_t seed) {
+  SingleCellMap(Communicator& comm, const Points& rows, uint64_t seed) {
     const AxesOptions options{single_cell_components + 14, true, 6, random_key(seed, "compare.single cell")};
-    axes_ = principal_axes(comm, log_normalized(rows), options);
+    axes_ = principal_axes(comm, rows, options);
     Points centre(rows.bins, false);
     centre.append({axes_.centre});
     centre_scores_ = kernels::multiply(centre, axes_.basis);
@@ -44,8 +73,8 @@ class SingleCellMap {
 
   size_t components() const { return std::min(single_cell_components, axes_.basis.bins); }
 
-  Points operator()(const Counts& counts) const {
-    const Points scores = kernels::multiply(log_normalized(counts), axes_.basis);
+  Points operator()(const Points& rows) const {
+    const Points scores = kernels::multiply(rows, axes_.basis);
     Points points(components(), false);
     for (size_t row = 0; row < scores.size(); ++row) {
       points.append({scores[row].values.first(points.bins)});
@@ -88,12 +117,15 @@ ComparedMetric single_cell_recipe(const Context& context, Corpus& corpus) {
   const size_t values_per_row = survey.stored_values / survey.positions.total() + 1;
   const size_t rows = std::clamp<size_t>((size_t{1} << 22) / values_per_row, 512, 20000);
   const uint64_t seed = context.seed;
-  const SingleCellMap map(context.comm, corpus.sample(rows, random_key(seed, "compare.axes")).counts, seed);
+  const Counts sample = corpus.sample(rows, random_key(seed, "compare.axes")).counts;
+  const SingleCellMap map(context.comm, log_normalized(sample), seed);
+  const auto whole = [map](const Counts& counts) { return map(log_normalized(counts)); };
   const auto within = [seed](const Counts& half) {
     Communicator alone = Communicator::self();
-    return SingleCellMap(alone, half, seed)(half);
+    const Points logs = log_normalized(without_unused_bins(half));
+    return SingleCellMap(alone, logs, seed)(logs);
   };
-  return {fmt::format("log1p-pca{}", map.components()), {Distance::angle, map}, {Distance::angle, within}};
+  return {fmt::format("log1p-pca{}", map.components()), {Distance::angle, whole}, {Distance::angle, within}};
 }
 
 }  // namespace aitch
