@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 
 def best_of_three(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    """For every published time, ours too: a shared machine can slow any one run by half."""
+    """For aitch as for the peer: a shared machine can slow any one run by half."""
     return min((timed(work, *arguments) for _ in range(3)), key=lambda run: run[1])
 
 
@@ -155,8 +156,9 @@ def hnswlib_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
     return [Trial("hnswlib", setting, seconds, judge.recall(found[judge.rows]))]
 
 
-def pynndescent_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
-    """The narrowest lists that reach the target, and then the earliest stop that still does."""
+def pynndescent_ways(path: Path, judge: Judge, target: float) -> dict[str, Callable[[], np.ndarray]]:
+    """By their settings: the narrowest lists that reach the target, and then the earliest stop that still does.
+    Finding them also compiles the peer."""
 
     def graph(width: int, trees: int, delta: float) -> np.ndarray:
         options = {"n_neighbors": width, "n_trees": trees, "delta": delta, "random_state": 0, "n_jobs": 1}
@@ -165,12 +167,9 @@ def pynndescent_graph(path: Path, judge: Judge, target: float) -> list[Trial]:
     def reaches(*setting: Any) -> bool:
         return judge.recall(graph(*setting)) >= target
 
-    trials = []
+    ways: dict[str, Callable[[], np.ndarray]] = {}
     for trees in (4, 8):
         width = next(width for width in (11, 13, 15, 18, 22, 27, 33, 40) if reaches(width, trees, 0.001))
         delta = next(delta for delta in (0.3, 0.1, 0.02, 0.001) if reaches(width, trees, delta))
-        found, seconds = best_of_three(graph, width, trees, delta)  # compiled by now
-        trials.append(
-            Trial("PyNNDescent", f"n_neighbors={width},n_trees={trees},{delta=}", seconds, judge.recall(found))
-        )
-    return trials
+        ways[f"n_neighbors={width},n_trees={trees},{delta=}"] = partial(graph, width, trees, delta)
+    return ways

@@ -17,16 +17,17 @@ from recall import Judge
 from sklearn.neighbors import NearestNeighbors
 
 TARGET = 0.95
-GRAPH_PEERS: dict[str, Callable[..., list[Trial]]] = {
-    "faiss": peers.faiss_graph,
-    "hnswlib": peers.hnswlib_graph,
-    "pynndescent": peers.pynndescent_graph,
-}
+ROUNDS = 5
+GRAPH_PEERS: dict[str, Callable[..., list[Trial]]] = {"faiss": peers.faiss_graph, "hnswlib": peers.hnswlib_graph}
 RESULT = harness.OUT / "neighbors.h5"
 
 
+def aitch_knn(path: Path, *options: object) -> harness.Run:
+    return harness.aitch("knn", path, "--metric", "fisher", *options, output=RESULT)
+
+
 def aitch_seconds(path: Path, *options: object) -> float:
-    return best_of_three(lambda: harness.aitch("knn", path, "--metric", "fisher", *options, output=RESULT))[1]
+    return best_of_three(aitch_knn, path, *options)[1]
 
 
 def report(name: str, ours: Trial, theirs: list[Trial]) -> None:
@@ -70,15 +71,32 @@ def exact_sparse(name: str) -> None:
     )
 
 
+def beside_pynndescent(name: str, judge: Judge) -> list[Trial]:
+    """Medians. It is the nearest rival, so the two take turns, and meet the same moods of the machine."""
+    path = harness.corpus_path(name)
+    ways = peers.pynndescent_ways(path, judge, TARGET)
+    rounds = [[aitch_knn(path).seconds, *(peers.timed(way)[1] for way in ways.values())] for _ in range(ROUNDS)]
+    ours, *seconds = map(float, np.median(rounds, 0))
+    theirs = [
+        Trial("PyNNDescent", setting, median, judge.recall(ways[setting]()))
+        for setting, median in zip(ways, seconds, strict=True)
+    ]
+    recall = judge.recall(harness.read(RESULT, "indices")[judge.rows])
+    report(f"{name}-in-turn", Trial("aitch", "", ours, recall), theirs)
+    return theirs
+
+
 def graph(name: str, chosen: list[str]) -> None:
     path = harness.corpus_path(name)
     judge = Judge(peers.load(path), sample=2000)
-    theirs = [trial for peer in chosen for trial in GRAPH_PEERS[peer](path, judge, TARGET)]
+    theirs = [trial for peer in chosen if peer in GRAPH_PEERS for trial in GRAPH_PEERS[peer](path, judge, TARGET)]
     ours = []
     for options in (["--recall", 0.9], [], ["--recall", 0.99]):
         seconds = aitch_seconds(path, *options)
         ours.append(Trial("aitch", "", seconds, judge.recall(harness.read(RESULT, "indices")[judge.rows])))
     report(name, ours[1], theirs)
+    if "pynndescent" in chosen:
+        theirs += beside_pynndescent(name, judge)
 
     figure, axes = plt.subplots(figsize=(5, 3.5), layout="constrained")
     axes.plot([trial.seconds for trial in ours], [trial.recall for trial in ours], "o-", label="aitch")
@@ -96,7 +114,8 @@ def main() -> None:
     parser.add_argument(
         "work", choices=["exact", "fashion", "mnist", "cifar10-sift200"], help="exact, or a set to graph"
     )
-    parser.add_argument("--peers", nargs="*", choices=GRAPH_PEERS, default=list(GRAPH_PEERS))
+    known = [*GRAPH_PEERS, "pynndescent"]
+    parser.add_argument("--peers", nargs="*", choices=known, default=known)
     parser.add_argument("--recipes", nargs="+", help="tune only these FAISS indexes, such as the winners of a full run")
     options = parser.parse_args()
     GRAPH_PEERS["faiss"] = partial(peers.faiss_graph, recipes=options.recipes)

@@ -7,16 +7,37 @@ import argparse
 import json
 import shutil
 import subprocess
+from collections.abc import Callable
+from typing import Any
 
 import harness
 
+KINDS = ["own_work", "repeated_work", "messages", "waiting"]
+OUTPUT = harness.OUT / "simulated"
 
-def simulate(command: str, ranks: int, rows: int) -> dict:
-    output = harness.OUT / "simulated"
-    shutil.rmtree(output, ignore_errors=True)
-    launch = [harness.ROOT / "perf" / "simulate.sh", ranks, "aitch", command, harness.generated(rows), "-o", output]
+Summary = dict[str, Any]
+
+
+def simulated(command: str, ranks: int, rows: int) -> Summary:
+    shutil.rmtree(OUTPUT, ignore_errors=True)
+    launch = [harness.ROOT / "perf" / "simulate.sh", ranks, "aitch", command, harness.generated(rows), "-o", OUTPUT]
     subprocess.run(list(map(str, launch)), check=True, stdout=subprocess.DEVNULL)
-    return json.loads((output / "summary.json").read_text())
+    return json.loads((OUTPUT / "summary.json").read_text())
+
+
+def real(command: str, ranks: int, rows: int) -> Summary:
+    shutil.rmtree(OUTPUT, ignore_errors=True)
+    return harness.aitch(command, harness.generated(rows), output=OUTPUT, ranks=ranks).summary
+
+
+def middle_run(title: str, runs: list[Summary]) -> Summary:
+    """Prints every run's time, and how the middle one spent it."""
+    runs = sorted(runs, key=lambda summary: summary["performance"]["seconds"])
+    middle = runs[len(runs) // 2]
+    times = ", ".join(f"{summary['performance']['seconds']:.2f}" for summary in runs)
+    parts = (f"{kind} {sum(phase[kind] for phase in middle['performance']['profile']):.2f}" for kind in KINDS)
+    print(f"{title}: {times} s; {', '.join(parts)}", flush=True)
+    return middle
 
 
 def main() -> None:
@@ -25,14 +46,18 @@ def main() -> None:
     parser.add_argument("ranks", type=int, nargs="+")
     parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--real", action="store_true", help="also run on real ranks, to check the simulator")
     arguments = parser.parse_args()
-    for ranks in arguments.ranks:
-        runs = [simulate(arguments.command, ranks, arguments.rows) for _ in range(arguments.runs)]
-        runs.sort(key=lambda summary: summary["performance"]["seconds"])
-        print(f"{ranks} ranks:", *(f"{summary['performance']['seconds']:.2f} s" for summary in runs), flush=True)
-        folder = harness.OUT / f"study-{arguments.command}" / str(ranks)
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "summary.json").write_text(json.dumps(runs[len(runs) // 2]))
+    ways: list[Callable[[str, int, int], Summary]] = [simulated, real] if arguments.real else [simulated]
+    cases = [(way, ranks) for ranks in arguments.ranks for way in ways]
+    # The cases take turns, so that all meet the same moods of the machine.
+    rounds = [[way(arguments.command, ranks, arguments.rows) for way, ranks in cases] for _ in range(arguments.runs)]
+    for (way, ranks), *runs in zip(cases, *rounds, strict=True):
+        middle = middle_run(f"{ranks} {way.__name__} ranks", runs)
+        if not arguments.real:
+            folder = harness.OUT / f"study-{arguments.command}" / str(ranks)
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "summary.json").write_text(json.dumps(middle))
 
 
 if __name__ == "__main__":
