@@ -15,6 +15,7 @@ import pynndescent
 from recall import Judge
 
 WANTED = 11  # ten neighbours, and the row itself
+MOST_ROUNDS = 16  # of PyNNDescent, which also stops once a round changes little
 
 
 @dataclass
@@ -160,16 +161,16 @@ def pynndescent_ways(path: Path, judge: Judge, target: float) -> dict[str, Calla
     """By their settings: the narrowest lists that reach the target, and then the earliest stop that still does.
     Finding them also compiles the peer."""
 
-    def graph(width: int, trees: int, delta: float) -> np.ndarray:
-        options = {"n_neighbors": width, "n_trees": trees, "delta": delta, "random_state": 0, "n_jobs": 1}
+    def graph(width: int, trees: int, rounds: int) -> np.ndarray:
+        options = {"n_neighbors": width, "n_trees": trees, "n_iters": rounds, "random_state": 0, "n_jobs": 1}
         return pynndescent.NNDescent(load(path), **options).neighbor_graph[0][judge.rows, :WANTED]
 
     def reaches(*setting: Any) -> bool:
         return judge.recall(graph(*setting)) >= target
 
     ways: dict[str, Callable[[], np.ndarray]] = {}
-    for trees in (4, 8):
-        width = next(width for width in (11, 13, 15, 18, 22, 27, 33, 40) if reaches(width, trees, 0.001))
-        delta = next(delta for delta in (0.3, 0.1, 0.02, 0.001) if reaches(width, trees, delta))
-        ways[f"n_neighbors={width},n_trees={trees},{delta=}"] = partial(graph, width, trees, delta)
+    for trees in (2, 4, 8):
+        width = next(width for width in (11, 13, 15, 18, 22, 27, 33, 40) if reaches(width, trees, MOST_ROUNDS))
+        rounds = next(rounds for rounds in range(1, MOST_ROUNDS + 1) if reaches(width, trees, rounds))
+        ways[f"n_neighbors={width},n_trees={trees},n_iters={rounds}"] = partial(graph, width, trees, rounds)
     return ways

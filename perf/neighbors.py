@@ -105,6 +105,8 @@ def graph(name: str, chosen: list[str]) -> None:
         axes.plot([trial.seconds for trial in own], [trial.recall for trial in own], "s", label=peer)
     axes.axhline(TARGET, color="grey", linewidth=0.5)
     axes.set(xscale="log", xlabel="seconds from file to graph, one core", ylabel="recall", title=name)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("{x:g}")
     axes.legend(fontsize=7)
     figure.savefig(harness.OUT / f"neighbors-{name}.png", dpi=110)
 
