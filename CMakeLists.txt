@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(aitch VERSION 0.2.0 LANGUAGES C CXX)  # FindHDF5 needs C
+project(aitch VERSION 0.3.0 LANGUAGES C CXX)  # FindHDF5 needs C
 
 option(AITCH_MPI "Build for MPI and parallel HDF5 too; off, aitch runs on threads alone" ON)
 option(AITCH_TESTS "Build the tests, if their libraries are found" ON)

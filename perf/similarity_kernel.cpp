@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "kernels/elementwise.hpp"
+#include "kernels/instruction_set.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/random.hpp"
 

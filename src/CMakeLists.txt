@@ -12,7 +12,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
-file(GLOB kernels kernels/*.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp)
 file(GLOB assets CONFIGURE_DEPENDS report/assets/*)
 list(REMOVE_ITEM sources ${commands})
 
@@ -25,7 +25,8 @@ target_include_directories(aitch_core SYSTEM PUBLIC ${LIBDEFLATE_INCLUDE_DIR} ${
 target_link_libraries(aitch_core PUBLIC Boost::serialization Eigen3::Eigen fmt::fmt HDF5::HDF5 hwy::hwy hwy::hwy_contrib
                                         nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB ${LIBDEFLATE_LIBRARY}
                                         ${LIBZIP_LIBRARY})
-target_compile_definitions(aitch_core PUBLIC AITCH_VERSION="${PROJECT_VERSION}")
+# Eigen would size its blocks by each CPU's caches, and so round differently on mixed nodes.
+target_compile_definitions(aitch_core PUBLIC AITCH_VERSION="${PROJECT_VERSION}" EIGEN_NO_CPUID)
 
 add_executable(aitch ${commands})
 unite_by_folder(aitch)

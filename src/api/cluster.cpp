@@ -6,7 +6,6 @@
 #include "api/jobs.hpp"
 #include "api/metric_choice.hpp"
 #include "core/hash.hpp"
-#include "io/metric_file.hpp"
 #include "stages/memory_needs.hpp"
 #include "stages/scoring.hpp"
 
@@ -61,7 +60,7 @@ class ClusterJob {
                    "cluster");
     const Metric metric = choice.resolve(input);
     const Shard shard = input.corpus().load(metric);
-    Identity identity = input.identity().set("the metric", metric_fingerprint(metric));
+    Identity identity = choice.identity(input, metric);
     identify(identity, settings);
     job.claim_output(request_.output, identity);
     write_clusters(job, input, shard, metric, request_.cluster, identity, request_.output);
@@ -89,8 +88,7 @@ class ClusterJob {
                    "cluster");
     const Shard shard = input.corpus().load(metric);
     const uint64_t fingerprint = digest_bytes(std::as_bytes(std::span(medoids.points.values))).low;
-    const Identity identity =
-        input.identity().set("the metric", metric_fingerprint(metric)).set("--medoids", fingerprint);
+    const Identity identity = choice.identity(input, metric).set("--medoids", fingerprint);
     job.claim_output(request_.output, identity);
 
     medoids.points = medoids.points.with_layout(shard.points.sparse);

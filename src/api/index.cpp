@@ -1,7 +1,6 @@
 #include "api/index_writer.hpp"
 #include "api/jobs.hpp"
 #include "api/knn.hpp"
-#include "io/metric_file.hpp"
 #include "kernels/random.hpp"
 #include "stages/memory_needs.hpp"
 
@@ -50,7 +49,7 @@ void perform(Job& job, const IndexRequest& request) {
   require_memory(job.context(), knn_memory(input.corpus().source(), nullptr, 1, choice.components()), "index");
   const Metric metric = choice.resolve(input);
   Shard rows = input.corpus().load(metric);
-  Identity identity = input.identity().set("the metric", metric_fingerprint(metric));
+  Identity identity = choice.identity(input, metric);
   identify(identity, request.search);
   job.claim_output(request.output, identity);
 

@@ -9,7 +9,7 @@
 #include "core/settings.hpp"
 #include "formats/companions.hpp"
 #include "io/result_reader.hpp"
-#include "kernels/elementwise.hpp"
+#include "kernels/instruction_set.hpp"
 #include "parallel/memory.hpp"
 #include "parallel/threads.hpp"
 
@@ -28,6 +28,15 @@ size_t rank_budget(Communicator& comm, const JobSettings& settings) {
   settings.validate();
   const int threads = comm.ranks_in_process();
   return comm.min(static_cast<int64_t>(process_budget(settings, comm.ranks_on_node() / threads) / threads));
+}
+
+/// Collective. Ranks repeat some work, and branch on its outcome; so on mixed nodes all must round as the oldest does.
+void share_instruction_set(Communicator& comm) {
+  int64_t mine = 0;
+  comm.agree([&] { mine = kernels::usable_instruction_sets(); });
+  for (const int64_t theirs : comm.concatenate(std::vector{mine})) mine &= theirs;
+  kernels::use_instruction_sets(mine);
+  comm.barrier();
 }
 
 /// The files behind a path that the user gave: a matrix with its names, or the parts of a folder of results.
@@ -79,6 +88,7 @@ Job::Job(Communicator& comm, JobSettings settings, FrontEnd* front_end)
       monitor_(comm, front_end),
       checkpoints_(comm, monitor_, settings_.checkpoint_every),
       context_{comm, monitor_, checkpoints_, static_cast<uint64_t>(settings_.seed), rank_budget(comm, settings_)} {
+  share_instruction_set(comm);
   monitor_.start_profile();
   if (!settings_.round_size.empty()) comm.set_round_bytes(parse_size(settings_.round_size, "round_size"));
   if (settings_.threads > comm.ranks_in_process()) {

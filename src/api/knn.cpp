@@ -157,7 +157,7 @@ void perform(Job& job, const KnnRequest& request) {
   const Metric metric = choice.resolve(input);
   Shard corpus = input.corpus().load(metric);
 
-  Identity identity = input.identity().set("the metric", metric_fingerprint(metric));
+  Identity identity = choice.identity(input, metric);
   identify(identity, request.search);
   if (queries) identity.set("--queries", queries->fingerprint());
   if (request.within) identity.erase("-k").set("--within", *request.within);

@@ -20,9 +20,7 @@ class MetricMapping : public Mapping {
   void require_curved(const std::string& purpose) const override { choice_.require_angular(purpose); }
 
   void prepare(Input& input) override { metric_ = choice_.resolve(input); }
-  Identity identity(Input& input) const override {
-    return input.identity().set("the metric", metric_fingerprint(metric_));
-  }
+  Identity identity(Input& input) const override { return choice_.identity(input, metric_); }
   Shard load(Input& input) const override { return input.corpus().load(metric_); }
 
   std::string name() const override { return metric_.name; }

@@ -56,6 +56,13 @@ void MetricChoice::require_angular(const std::string& purpose) const {
                                purpose, stored_ ? stored_->name : options_.name));
 }
 
+Identity MetricChoice::identity(Input& input, const Metric& resolved) const {
+  std::string text = stored_ ? metric_fingerprint(*stored_) : options_.name;
+  if (!stored_ && resolved.distance == Distance::aitchison) text += fmt::format(" + {}", resolved.pseudocount);
+  if (options_.components) text += fmt::format(" in {} components", *options_.components);
+  return input.identity().set("the metric", text).formerly("the metric", metric_fingerprint(resolved));
+}
+
 Metric MetricChoice::resolve(Input& input) const {
   Corpus& corpus = input.corpus();
   Metric metric = stored_

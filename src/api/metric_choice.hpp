@@ -41,6 +41,9 @@ class MetricChoice {
 
   /// Collective. Surveys the corpus if the metric needs it, and fits the projection for --components.
   Metric resolve(Input& input) const;
+  /// That of the input, with what decides its `resolved` metric. The bits of that would not do: weights and
+  /// projections that are fitted to the data round differently on another type of CPU.
+  Identity identity(Input& input, const Metric& resolved) const;
 
  private:
   Job& job_;

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "core/settings.hpp"
-#include "io/metric_file.hpp"
 #include "stages/denoise.hpp"
 
 namespace aitch {
@@ -20,7 +19,7 @@ Output ModelStage::plan(Input& input, const std::string& path) {
   Output model{path, input.identity(), job_.comm().any(std::filesystem::equivalent(metric_.model, path, ignored))};
   if (given_) {
     resolved_ = given_->resolve(input);
-    model.identity.set("the metric", metric_fingerprint(*resolved_));
+    model.identity = given_->identity(input, *resolved_);
   } else {
     identify(model.identity, learn_, input, use_);
   }

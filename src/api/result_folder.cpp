@@ -104,7 +104,9 @@ ResultFolder::ResultFolder(Job& job, std::string path, std::string kind)
 
 std::string ResultFolder::path_to(const char* name) const { return fs::path(path_) / name; }
 
-bool ResultFolder::holds(const Identity& identity) const { return earlier_ && earlier_->text() == identity.text(); }
+bool ResultFolder::holds(const Identity& identity) const {
+  return earlier_ && identity.difference_from(*earlier_).empty();
+}
 
 void ResultFolder::check_replacement(const Identity& identity) const {
   if (!earlier_ || holds(identity) || job_.settings().force) return;

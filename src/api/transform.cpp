@@ -19,8 +19,7 @@ void perform(Job& job, const TransformRequest& request) {
   size_t my_entries = 0;
   corpus.for_each_block([&](const Counts& block, int64_t) { my_entries += block.values.size(); });
   const Metric metric = choice.resolve(input);
-  const Identity identity =
-      input.identity().set("the command", "transform").set("the metric", metric_fingerprint(metric));
+  const Identity identity = choice.identity(input, metric).set("the command", "transform");
   job.claim_output(request.output, identity);
 
   Mapper mapper(metric);

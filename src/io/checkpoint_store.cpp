@@ -190,7 +190,7 @@ StageState CheckpointStore::read_verified(const std::string& path, std::span<std
     packed.assign(state.begin(), state.end());
     expected = reader->text_attribute("checksum");
     const std::vector<int64_t> shape = reader->shape("bulk");
-    if (saved_identity(reader->text_attribute("identity")).text() != identity_.text() || shape.size() != 1 ||
+    if (!identity_.difference_from(saved_identity(reader->text_attribute("identity"))).empty() || shape.size() != 1 ||
         (parts.total() > 0 && parts.total() != shape[0])) {
       throw InputError("it does not fit this job");
     }

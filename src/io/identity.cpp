@@ -22,7 +22,7 @@ std::string Identity::difference_from(const Identity& earlier) const {
   const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
   std::string differences;
   for (const auto& [name, values] : both) {
-    if (values.first == values.second) continue;
+    if (values.first == values.second || (former_.contains(name) && former_.at(name) == values.first)) continue;
     differences += fmt::format("{}{} was {} and is now {}", differences.empty() ? "" : "; ", name, shown(values.first),
                                shown(values.second));
   }

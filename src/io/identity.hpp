@@ -21,6 +21,12 @@ class Identity {
     return *this;
   }
 
+  /// Files of earlier releases gave this entry that value, where it now has the one that was set.
+  Identity& formerly(const std::string& name, const std::string& value) {
+    former_[name] = value;
+    return *this;
+  }
+
   Identity& erase(const std::string& name) {
     entries_.erase(name);
     return *this;
@@ -31,7 +37,7 @@ class Identity {
   std::string difference_from(const Identity& earlier) const;
 
  private:
-  std::map<std::string, std::string> entries_;
+  std::map<std::string, std::string> entries_, former_;
 };
 
 }  // namespace aitch

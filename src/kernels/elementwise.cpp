@@ -63,8 +63,6 @@ double dot_f64(std::span<const double> a, std::span<const double> b) { return do
 float dot_f32(std::span<const float> a, std::span<const float> b) { return dot_of(a, b); }
 void add_f64(std::span<double> to, double factor, std::span<const double> x) { add_scaled_of(to, factor, x); }
 void add_f32(std::span<float> to, float factor, std::span<const float> x) { add_scaled_of(to, factor, x); }
-const char* target_name() { return hwy::TargetName(HWY_TARGET); }
-
 double sum_f64(std::span<const double> values) {
   return sum_pairs(values.data(), values.data(), values.size(),
                    [](auto x, auto, auto total) HWY_ATTR { return Add(x, total); });
@@ -132,7 +130,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace aitch::kernels {
 
-HWY_EXPORT(target_name);
 HWY_EXPORT(exp_f64);
 HWY_EXPORT(exp_f32);
 HWY_EXPORT(log_f64);
@@ -150,7 +147,6 @@ HWY_EXPORT(divide_f64);
 HWY_EXPORT(root_of_share_f64);
 HWY_EXPORT(summarize_f64);
 
-const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 void exp_in_place(std::span<double> values) { HWY_DYNAMIC_DISPATCH(exp_f64)(values); }
 void exp_in_place(std::span<float> values) { HWY_DYNAMIC_DISPATCH(exp_f32)(values); }
 void log_in_place(std::span<double> values) { HWY_DYNAMIC_DISPATCH(log_f64)(values); }

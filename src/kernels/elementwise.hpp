@@ -7,9 +7,6 @@
 /// Vector arithmetic over one row. A result depends on the values and their order, never on their address.
 namespace aitch::kernels {
 
-/// The instruction set that was chosen at run time, such as "AVX2".
-const char* instruction_set();
-
 /// Underflow, and -infinity, give 0; overflow gives infinity. No NaN may be passed.
 void exp_in_place(std::span<double> values);
 void exp_in_place(std::span<float> values);

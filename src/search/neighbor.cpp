@@ -6,6 +6,8 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include "core/hash.hpp"
+
 namespace aitch {
 namespace {
 
@@ -28,6 +30,17 @@ void sort_neighbors(std::span<Neighbor> neighbors) {
   });
 }
 
+/// Keeps the first entry of each row.
+void drop_repeats(std::vector<Neighbor>& neighbors) {
+  thread_local std::vector<int64_t> seen;
+  seen.assign(std::bit_ceil(2 * neighbors.size()), -1);
+  std::erase_if(neighbors, [](const Neighbor& one) {
+    size_t slot = mix(one.position) & (seen.size() - 1);
+    while (seen[slot] >= 0 && seen[slot] != one.position) slot = (slot + 1) & (seen.size() - 1);
+    return std::exchange(seen[slot], one.position) >= 0;
+  });
+}
+
 }  // namespace
 
 void NeighborLists::merge(size_t query, std::span<const Neighbor> neighbors) {
@@ -36,13 +49,13 @@ void NeighborLists::merge(size_t query, std::span<const Neighbor> neighbors) {
   offered.assign(neighbors.begin(), neighbors.end());
   std::erase_if(offered, [&](const Neighbor& one) { return !(one < list.back()); });
   sort_neighbors(offered);
-  offered.erase(std::unique(offered.begin(), offered.end()), offered.end());
   if (list[0].found()) {
     merged.clear();
     std::set_union(list.begin(), std::ranges::partition_point(list, &Neighbor::found), offered.begin(), offered.end(),
                    std::back_inserter(merged));
     offered.swap(merged);
   }
+  drop_repeats(offered);
   std::copy_n(offered.begin(), std::min(k_, offered.size()), list.begin());
 }
 

@@ -37,17 +37,17 @@ class NeighborLists {
   std::span<const Neighbor> entries() const { return entries_; }
   bool full(size_t query) const { return (*this)[query].back().found(); }
 
-  /// The order of offers does not matter, and neither does a repeat.
+  /// The order of offers does not matter. A row that is offered twice keeps its lesser distance: the two may differ
+  /// in their last bits, if one comes from a checkpoint of another type of CPU.
   void offer(size_t query, Neighbor neighbor) {
     Neighbor* list = &entries_[query * k_];
     if (!(neighbor < list[k_ - 1])) return;
-    size_t place = k_ - 1;
-    while (place > 0 && neighbor < list[place - 1]) --place;
-    if (place > 0 && list[place - 1] == neighbor) return;
-    for (size_t i = k_ - 1; i > place; --i) list[i] = list[i - 1];
+    size_t place = 0;
+    while (place + 1 < k_ && list[place].found() && list[place].position != neighbor.position) ++place;
+    if (!(neighbor < list[place])) return;
+    for (; place > 0 && neighbor < list[place - 1]; --place) list[place] = list[place - 1];
     list[place] = neighbor;
   }
-
   void offer(size_t query, std::span<const Neighbor> neighbors) {
     if (std::min(k_, neighbors.size()) > longest_inserted) return merge(query, neighbors);
     for (const Neighbor neighbor : neighbors) offer(query, neighbor);

@@ -94,6 +94,7 @@ SearchResult Index::search(const Context& context, const Shard* queries) {
   } else if (settings_.search == "charikar") {
     report = search_by_bit_orders(task);
   } else {
+    task.forget_inexact_answers();
     fill_short_lists(task, corpus_.points, positions_, task.surplus);
   }
   if (as_trained && queries != nullptr) expected_.reset();

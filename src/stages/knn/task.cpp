@@ -18,6 +18,13 @@ SearchTask::SearchTask(const Workload& workload, const Duplicates& duplicates)
   }
 }
 
+void SearchTask::forget_inexact_answers() {
+  for (size_t query = 0; query < passes.size(); ++query) {
+    if (passes[query] != finished)
+      std::ranges::fill(answers.entries().subspan(query * settings.k, settings.k), Neighbor());
+  }
+}
+
 void SearchTask::deliver(std::span<const int64_t> positions, const NeighborLists& lists, int64_t pass) {
   const auto accept = [&](int /*from*/, int64_t position, std::span<const Neighbor> neighbors) {
     answers.offer(position - queries.mine.first, neighbors);

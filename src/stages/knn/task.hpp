@@ -34,6 +34,9 @@ class SearchTask : public Workload {
   std::vector<int64_t> passes;  // how many tables each query has been through
   double work = 0;              // counted on this rank
 
+  /// For an exact search that resumes a hashed one, as it may where the tuning rounds in another way.
+  void forget_inexact_answers();
+
   // Collective.
 
   /// Merges the lists of the queries at `positions` into their answers, and records that they have had `pass` passes.

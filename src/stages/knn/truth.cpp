@@ -77,10 +77,12 @@ Calibration calibrate(const Workload& workload, bool with_tuning, const LocalSea
 }
 
 void measure_recall(const SearchTask& task, const Truth& truth, SearchReport& report) {
+  constexpr float rounding = 2e-6F;
   std::vector<double> recalls;
   for (size_t i = 0; i < truth.positions.size(); ++i) {
     if (!task.queries.mine.contains(truth.positions[i])) continue;
-    const float limit = truth.neighbors[i].back().distance;
+    // A resumed answer may have been rounded by another CPU, so its distance alone does not say whether it is true.
+    const float limit = truth.neighbors[i].back().distance * (1 + rounding);
     const auto found = std::ranges::count_if(task.answers[truth.positions[i] - task.queries.mine.first],
                                              [&](const Neighbor& answer) { return answer.distance <= limit; });
     recalls.push_back(static_cast<double>(found) / static_cast<double>(task.settings.k));
