@@ -15,7 +15,7 @@ else()
 endif()
 install(DIRECTORY examples TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
 install(DIRECTORY jobs/slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/aitch/jobs USE_SOURCE_PERMISSIONS)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/aitch)

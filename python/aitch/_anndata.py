@@ -4,32 +4,33 @@ import itertools
 import warnings
 from typing import Any
 
-import numpy as np
-import scipy.sparse as sp
+import pandas as pd
 
 from ._atlas import Atlas
 from ._calls import engine, warn
 from ._files import ResultFiles
-from ._rows import Table, as_matrix, borrow
+from ._layers import is_anndata, table_of
 
-SAMPLED_ROWS = 200
 GRAPHS = ("distances", "connectivities")
 
 
-def annotate(adata: Any, layer: str | None = None, **parameters: Any) -> Atlas:
+def annotate(adata: Any, layer: str | None = None, *, as_counts: bool = False, **parameters: Any) -> Atlas:
     """Does the work of scanpy's steps from normalising to UMAP, from raw counts and in place.
 
     It adds the fields of `aitch export`: `obs["aitch"]` has the clusters, `obsm["X_aitch"]` the map, and `obsp` and
-    `uns["neighbors"]` the graph. A graph from another tool is kept under names that end in `_before_aitch`. The counts
-    are not changed.
+    `uns["neighbors"]` the graph. A graph from another tool, and names that you gave to earlier clusters, are kept under
+    names that end in `_before_aitch`. The counts are not changed.
 
     Parameters
     ----------
     adata : AnnData
     layer : str, optional
-        The layer that has the raw counts, if `X` does not. "raw" stands for `adata.raw`.
+        The layer that has the raw counts, if `X` does not. "raw" stands for `adata.raw`. If `X` holds logarithms, a
+        layer named `counts` is taken unasked; with none, they are undone.
+    as_counts : bool, default=False
+        Take the values as they are, though they look like logarithms.
     **parameters
-        Those of `Atlas`, such as `n_clusters`.
+        Those of `Atlas`, such as `n_clusters`, or `show` for the columns of `obs` that the report may hold.
 
     Returns
     -------
@@ -45,67 +46,11 @@ def annotate(adata: Any, layer: str | None = None, **parameters: Any) -> Atlas:
     >>> cells.obs["aitch"].value_counts().to_dict(), cells.obsm["X_aitch"].shape
     ({'0': 120, '1': 80}, (200, 2))
     """
-    if not hasattr(adata, "obs_names"):
+    if not is_anndata(adata):
         raise ValueError(f"annotate takes an AnnData, not {type(adata).__name__}; for other tables, use aitch.Atlas")
-    atlas = Atlas(**parameters)
-    matrices = _matrices(adata)
-    if layer not in matrices:
-        missing = "X" if layer is None else f"layer {layer!r}"
-        raise ValueError(f"adata has no {missing}. {_advice(matrices, layer)}")
-    _check_counts(adata, matrices, layer)
-    genes = (adata.raw if layer == "raw" and layer not in adata.layers else adata).var_names
-    counts = matrices[layer]
-    table = Table(counts.to_memory() if hasattr(counts, "to_memory") else counts, adata.obs_names, genes)
-    atlas.fit(table, metadata=adata.obs.drop(columns="aitch", errors="ignore"))
+    atlas = Atlas(**parameters)._fit(table_of(adata, layer, bool(as_counts)), None, adata.obs)
     _add_fields(adata, _exported(atlas))
     return atlas
-
-
-def _matrices(adata: Any) -> dict[str | None, Any]:
-    found = {None: adata.X, "raw": None if adata.raw is None else adata.raw.X} | dict(adata.layers)
-    return {name: matrix for name, matrix in found.items() if matrix is not None}
-
-
-def _first_rows(matrix: Any) -> tuple[Any, Any]:
-    """As a matrix, and as its stored values."""
-    rows = as_matrix(matrix[:SAMPLED_ROWS])
-    return rows, rows.data if sp.issparse(rows) else rows
-
-
-def _has_whole_counts(matrix: Any) -> bool:
-    values = _first_rows(matrix)[1]
-    return bool(np.all((values >= 0) & (values % 1 == 0)))
-
-
-def _layers_of_counts(matrices: dict[str | None, Any], but: str | None) -> list[str]:
-    """As arguments of annotate."""
-    return [f"layer={name!r}" for name, matrix in matrices.items() if name != but and _has_whole_counts(matrix)]
-
-
-def _advice(matrices: dict[str | None, Any], layer: str | None) -> str:
-    if choices := _layers_of_counts(matrices, layer):
-        return f"Give {' or '.join(choices)}, where there are whole counts."
-    return (
-        "No other layer has whole counts. Keep the raw counts before normalising, with adata.layers['counts'] = "
-        "adata.X.copy(), and give layer='counts'."
-    )
-
-
-def _check_counts(adata: Any, matrices: dict[str | None, Any], layer: str | None) -> None:
-    """Fractions are no fault in themselves: shares and estimated counts have them."""
-    if _has_whole_counts(matrices[layer]):
-        return
-    name = "adata.X" if layer is None else f"the layer {layer!r}"
-    rows, values = _first_rows(matrices[layer])
-    if np.any(values < 0):
-        raise ValueError(f"{name} has negative values, and so is not counts. {_advice(matrices, layer)}")
-    if layer is not None:
-        return
-    if "log1p" in adata.uns or borrow(rows, rows).look_logged():
-        remedy = "" if _layers_of_counts(matrices, layer) else " If they are lost, np.expm1(adata.X) can stand in."
-        raise ValueError(f"{name} holds logarithms, and not counts. {_advice(matrices, layer)}{remedy}")
-    if _layers_of_counts(matrices, layer):
-        warn(f"{name} does not hold whole counts, and may have been normalised. {_advice(matrices, layer)}")
 
 
 def _exported(atlas: Atlas) -> Any:
@@ -119,20 +64,43 @@ def _exported(atlas: Atlas) -> Any:
         return read_h5ad(files.path("atlas.h5ad"))
 
 
-def _set_aside_other_graph(adata: Any) -> None:
-    """So that `neighbors_key="neighbors_before_aitch"` still finds it."""
+def _free_ending(names: tuple[str, ...], taken: set[str]) -> str:
     endings = itertools.chain(["_before_aitch"], (f"_before_aitch_{number}" for number in itertools.count(2)))
-    taken = {*adata.obsp, *adata.uns}
-    ending = next(end for end in endings if taken.isdisjoint(name + end for name in (*GRAPHS, "neighbors")))
+    return next(end for end in endings if taken.isdisjoint(name + end for name in names))
+
+
+def _set_aside_other_graph(adata: Any) -> None:
+    """So that `neighbors_key="neighbors_before_aitch"`, and any other key that names its matrices, still find it."""
+    ending = _free_ending((*GRAPHS, "neighbors"), {*adata.obsp, *adata.uns})
     moved = [graph for graph in GRAPHS if graph in adata.obsp]
     for graph in moved:
         adata.obsp[graph + ending] = adata.obsp[graph]
     if "neighbors" in adata.uns:
-        adata.uns["neighbors" + ending] = {**adata.uns["neighbors"], **{f"{name}_key": name + ending for name in moved}}
+        adata.uns["neighbors" + ending] = {f"{graph}_key": graph for graph in moved} | dict(adata.uns["neighbors"])
+    for entry, graph in itertools.product(adata.uns.values(), moved):
+        if isinstance(entry, dict) and entry.get(f"{graph}_key") == graph:
+            entry[f"{graph}_key"] = graph + ending
+
+
+def _set_aside_own_names(adata: Any) -> None:
+    """Clusters that aitch made are numbered, so anything else is the user's own work."""
+    if "aitch" not in adata.obs:
+        return
+    earlier = adata.obs["aitch"]
+    if isinstance(earlier.dtype, pd.CategoricalDtype) and all(str(name).isdigit() for name in earlier.cat.categories):
+        return
+    name = "aitch" + _free_ending(("aitch",), set(adata.obs))
+    adata.obs[name] = earlier
+    warn(f'obs["aitch"] has been edited, and is kept as obs["{name}"]')
 
 
 def _add_fields(adata: Any, exported: Any) -> None:
-    adata.obs["aitch"] = exported.obs["aitch"].array
+    _set_aside_own_names(adata)
+    for name in ("aitch", "aitch_left_out"):
+        if name in exported.obs:
+            adata.obs[name] = exported.obs[name].array
+        elif name in adata.obs:
+            del adata.obs[name]
     made_by = adata.uns.get("neighbors", {}).get("params", {}).get("use_rep")
     if made_by != exported.uns["neighbors"]["params"]["use_rep"]:
         _set_aside_other_graph(adata)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from . import _core, _display
 from ._base import CountsTransformer, metric_of
 from ._calls import real_number, whole_number
 from ._files import FilePath, ResultFiles
+from ._layers import as_table, is_anndata
 from ._rows import Counts, column_of
 
 MARKER_FIGURES = ("rows_inside", "rows_outside", "mean_inside", "mean_outside")
@@ -25,7 +27,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     """Each row's neighbours, clusters with the features that mark them, and a map, from raw counts.
 
     It does what `aitch atlas` and `aitch query` do, with the same bits. In a notebook, a fitted atlas shows its map and
-    what it found. A row of all zeros gets -1 and NaN in every result.
+    what it found. A row that is empty or left out gets -1 and NaN in every result.
 
     Parameters
     ----------
@@ -39,6 +41,10 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         "learned", a fixed metric that is an angle, such as "fisher", or the path of a saved model.
     recall : float, default=0.95
         The share of the true neighbours to find.
+    min_total : float or None, default=None
+        Leave out rows with fewer counts. With None, aitch finds empty droplets and failed samples itself; 0 keeps all.
+    show : str, list of str or None, default=None
+        The columns of an AnnData's `obs` whose values the report may hold, or "all".
     random_state : int, RandomState or None, default=0
         The program's `--seed`.
     n_jobs : int or None, default=-1
@@ -75,6 +81,9 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     """
 
     _n_features_out = 2
+    # For pickles of releases that had no such parameters.
+    min_total: float | None = None
+    show: str | Sequence[str] | None = None
 
     def __init__(
         self,
@@ -84,6 +93,8 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         resolution: float = 0.5,
         metric: FilePath = "learned",
         recall: float = 0.95,
+        min_total: float | None = None,
+        show: str | Sequence[str] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = -1,
         verbose: bool = True,
@@ -93,6 +104,8 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         self.resolution = resolution
         self.metric = metric
         self.recall = recall
+        self.min_total = min_total
+        self.show = show
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -103,16 +116,26 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         `metadata` has what you know of the rows, in their order. It never affects the atlas, but the summary says
         which of its columns the clusters follow, and the saved report shows them all.
         """
+        return self._fit(as_table(X), metadata, X.obs if is_anndata(X) else None)
+
+    def _fit(self, X: Counts, metadata: pd.DataFrame | None, obs: pd.DataFrame | None) -> Atlas:
         matrix, rows, seed = self._start_fit(X, fewest_rows=3)
+        show = [] if self.show is None else [self.show] if isinstance(self.show, str) else list(map(str, self.show))
+        columns = []
         if metadata is not None:
             _require_same_rows(metadata, matrix.shape[0], rows.sample_names)
-            rows.metadata = [column_of(name, values) for name, values in metadata.items()]
+            columns += metadata.items()
+            show += map(str, metadata.columns)
+        if obs is not None:
+            columns += obs.drop(columns=["aitch", "aitch_left_out"], errors="ignore").items()
+        rows.metadata = [column_of(name, values) for name, values in columns]
+        min_total = None if self.min_total is None else real_number("min_total", self.min_total)
         search = _core.Search(whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall))
         clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
         resolution = real_number("resolution", self.resolution)
         files = ResultFiles()
         with self._fitting(seed) as runner:
-            runner.atlas(rows, metric_of(self.metric), search, clusters, resolution, files.folder)
+            runner.atlas(rows, metric_of(self.metric), search, clusters, resolution, min_total, show, files.folder)
         return self._adopt(files)
 
     def fit_transform(self, X: Counts, y: Any = None, *, metadata: pd.DataFrame | None = None) -> NDArray[np.float32]:

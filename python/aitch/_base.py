@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from . import _core
 from ._calls import engine, seed_of
 from ._files import FilePath, ResultFiles
+from ._layers import as_table
 from ._rows import Counts, Table, as_matrix, borrow
 
 ROWS_WORTH_THREADS = 100  # fewer new rows are answered sooner than threads start and agree
@@ -49,6 +50,7 @@ class CountsEstimator(BaseEstimator):
         """Forgets an earlier fit. Returns the matrix, the engine's view of it, and the seed."""
         for name in [name for name in vars(self) if name.endswith("_") or name == "_files"]:
             delattr(self, name)
+        X = as_table(X)
         matrix = as_matrix(X, fewest_rows, fewest_features=2)
         rows = borrow(X, matrix)
         if isinstance(X, Table):
@@ -65,6 +67,7 @@ class CountsEstimator(BaseEstimator):
     def _answer(self, X: Counts, job: Callable[[_core.Runner, _core.Rows, str], None]) -> ResultFiles:
         """Runs a job on new rows, which must have the features of the fit. The job is told to write answers.h5."""
         check_is_fitted(self)
+        X = as_table(X)
         matrix = as_matrix(X)
         rows, answers = borrow(X, matrix), ResultFiles()
         if not isinstance(X, Table) or X.feature_names is None:

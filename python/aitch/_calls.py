@@ -29,6 +29,7 @@ SPELLINGS = {
     "force": "force=True",
     "transpose": "transpose=True",
     "as_is": "as_is=True",
+    "as_counts": "aitch.Table(X, as_counts=True), or as_counts=True in read and annotate,",
     "output": "path",
     "memory": "the memory of this machine or job",
     "components": "aitch knn --components",

@@ -10,6 +10,8 @@ from ._calls import Listener
 version: str
 fixed_metrics: list[str]
 usual_neighbors: int
+symbol_columns: list[str]
+id_columns: list[str]
 
 class Column:
     @staticmethod
@@ -21,6 +23,9 @@ class Rows:
     sample_names: list[str]
     bin_names: list[str]
     bin_descriptions: list[str]
+    bin_ids: list[str]
+    says_logged: bool
+    as_counts: bool
     labels: Column
     metadata: list[Column]
     advice_on_negatives: str
@@ -28,7 +33,7 @@ class Rows:
     def dense(values: NDArray[Any]) -> Rows: ...
     @staticmethod
     def sparse(values: NDArray[Any], indices: NDArray[np.int32], offsets: NDArray[np.int64], bins: int) -> Rows: ...
-    def look_logged(self) -> bool: ...
+    def logarithms(self) -> str: ...
 
 class Metric:
     def __init__(self, model: str = "", name: str = "") -> None: ...
@@ -47,11 +52,21 @@ class Reading:
     keep_bins: str
     drop_bins: str
     as_is: bool
+    as_counts: bool
 
 class Runner:
     def __init__(self, listener: Listener, caller: str, seed: int, threads: int | None, force: bool, /) -> None: ...
     def atlas(
-        self, rows: Rows, metric: Metric, search: Search, clusters: int | None, resolution: float, output: str, /
+        self,
+        rows: Rows,
+        metric: Metric,
+        search: Search,
+        clusters: int | None,
+        resolution: float,
+        min_total: float | None,
+        show: list[str],
+        output: str,
+        /,
     ) -> None: ...
     def learn(self, rows: Rows, method: str, output: str, /) -> None: ...
     def transform(self, rows: Rows, metric: Metric, output: str, /) -> None: ...
@@ -72,6 +87,7 @@ class Overview:
     @property
     def markers(self) -> list[list[str]]: ...
 
+def plain_layer_of_counts(layers: list[str], /) -> str: ...
 def read_array(path: str, dataset: str, /) -> NDArray[Any] | None: ...
 def read_names(path: str, dataset: str, /) -> list[str]: ...
 def read_text_attribute(path: str, name: str, /) -> str: ...

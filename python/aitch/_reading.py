@@ -26,6 +26,7 @@ def read(
     keep_features: str | None = None,
     drop_features: str | None = None,
     as_is: bool = False,
+    as_counts: bool = False,
     verbose: bool = True,
 ) -> Table:
     """Reads counts in any format of the program, such as AnnData, 10x, BIOM, QIIME 2, CSV or Matrix Market.
@@ -51,6 +52,8 @@ def read(
         Regular expressions on the features' names and descriptions.
     as_is : bool, default=False
         Apply nothing that aitch knows of other tools' layouts.
+    as_counts : bool, default=False
+        Take the values as they are, though they look like logarithms.
     verbose : bool, default=True
         Whether to say how the file was understood, and to show progress.
 
@@ -75,7 +78,7 @@ def read(
     reading.header = "auto" if header is None else "yes" if header else "no"
     reading.skip_columns = [skip_columns] if isinstance(skip_columns, str) else list(map(str, skip_columns))
     reading.keep_bins, reading.drop_bins = keep_features or "", drop_features or ""
-    reading.transpose, reading.as_is = bool(transpose), bool(as_is)
+    reading.transpose, reading.as_is, reading.as_counts = bool(transpose), bool(as_is), bool(as_counts)
     files, corpus = ResultFiles(), "corpus.h5"
     with engine("read", verbose=verbose) as runner:
         runner.convert(os.fspath(path), reading, files.path(corpus))
@@ -86,6 +89,8 @@ def read(
         files.names(corpus, "feature_names"),
         None if classes is None else pd.Categorical.from_codes(files.array(corpus, "labels"), classes),
         files.names(corpus, "feature_descriptions"),
+        files.names(corpus, "feature_ids"),
+        as_counts=bool(as_counts),
     )
 
 

@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 
 from . import _core
 
-Counts = Any  # an array, a SciPy sparse matrix or array, a DataFrame or a Table
+Counts = Any  # an array, a SciPy sparse matrix or array, a DataFrame, a Table or an AnnData
 
 ADVICE_ON_NEGATIVES = (
     "Negative values in data often come from scaling or from PCA, which scanpy.pp.neighbors uses unless it is given "
@@ -32,6 +32,10 @@ class Table:
         Each row's class. Labels score an atlas, and never affect it.
     feature_descriptions : ndarray of str, or None
         Taxa or gene symbols.
+    feature_ids : ndarray of str, or None
+        The ids of genes that are named by their symbols.
+    as_counts : bool, default=False
+        Take the values as they are, though they look like logarithms.
 
     Examples
     --------
@@ -44,10 +48,14 @@ class Table:
     feature_names: NDArray[Any] | None = None
     labels: Any = None
     feature_descriptions: NDArray[Any] | None = None
+    feature_ids: NDArray[Any] | None = None
+    as_counts: bool = False
 
     def __repr__(self) -> str:
         rows, features = np.shape(self.X)
-        known = ", ".join(name for name, value in vars(self).items() if name != "X" and value is not None)
+        known = ", ".join(
+            name for name, value in vars(self).items() if name != "X" and value is not None and value is not False
+        )
         return f"<aitch.Table of {rows} samples and {features} features{known and ', with '}{known}>"
 
 
@@ -81,8 +89,6 @@ def as_matrix(X: Counts, fewest_rows: int = 1, fewest_features: int = 1) -> Any:
     X = X.X if isinstance(X, Table) else X
     if isinstance(X, str | os.PathLike):
         raise ValueError(f"X is the name of a file; give aitch.read({os.fspath(X)!r})")
-    if hasattr(X, "obs_names"):
-        raise ValueError("X is an AnnData; give it to aitch.annotate, or give its matrix of counts")
     if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
         raise ValueError("X has masked values; fill them, or leave out their rows")
     if isinstance(X, np.matrix):
@@ -145,6 +151,8 @@ def borrow(X: Counts, matrix: Any) -> _core.Rows:
         rows.sample_names = _texts(X.sample_names)
         rows.bin_names = _texts(X.feature_names)
         rows.bin_descriptions = _texts(X.feature_descriptions)
+        rows.bin_ids = _texts(X.feature_ids)
+        rows.as_counts = bool(X.as_counts)
         if X.labels is not None:
             rows.labels = column_of("labels", pd.Categorical(X.labels))
         return rows

@@ -11,7 +11,7 @@ namespace {
 using Text = const std::string&;
 using Count = std::optional<int64_t>;
 
-InputSettings input_of(const MemoryTable& rows) { return {{.path = "X", .table = &rows}}; }
+InputSettings input_of(const MemoryTable& rows) { return {{.path = "X", .table = &rows, .as_counts = rows.as_counts}}; }
 
 /// New rows get an answer even if all are empty, as a single one may be.
 InputSettings queries_of(const MemoryTable& rows) { return {input_of(rows).dataset, "skip", true}; }
@@ -36,7 +36,8 @@ void bind_settings(nb::module_& module) {
       .def_rw("skip_columns", &DatasetOptions::skip_columns)
       .def_rw("keep_bins", &DatasetOptions::keep_bins)
       .def_rw("drop_bins", &DatasetOptions::drop_bins)
-      .def_rw("as_is", &DatasetOptions::as_is);
+      .def_rw("as_is", &DatasetOptions::as_is)
+      .def_rw("as_counts", &DatasetOptions::as_counts);
 }
 
 }  // namespace
@@ -52,8 +53,11 @@ void bind_jobs(nb::module_& module) {
            })
       .def("atlas",
            [](Runner& runner, const MemoryTable& rows, const MetricSettings& metric, const SearchSettings& search,
-              Count clusters, double resolution, Text output) {
-             run_request(runner, AtlasRequest{input_of(rows), metric, {}, {search, clusters, resolution}, {}, output});
+              Count clusters, double resolution, std::optional<double> min_total, const std::vector<std::string>& show,
+              Text output) {
+             run_request(
+                 runner,
+                 AtlasRequest{input_of(rows), metric, {}, {search, clusters, resolution}, min_total, show, output});
            })
       .def("learn",
            [](Runner& runner, const MemoryTable& rows, Text method, Text output) {

@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 #include "core/error.hpp"
 #include "io/hdf5.hpp"
+#include "io/hdf5_table.hpp"
 #include "simplex/metric.hpp"
 #include "stages/atlas/settings.hpp"
 
@@ -29,6 +30,10 @@ NB_MODULE(_core, module) {
   module.attr("version") = AITCH_VERSION;
   module.attr("fixed_metrics") = fixed_metric_names();
   module.attr("usual_neighbors") = usual_atlas_neighbors;
+  module.attr("symbol_columns") = std::vector<std::string>(std::begin(symbol_columns), std::end(symbol_columns));
+  module.attr("id_columns") = std::vector<std::string>(std::begin(id_columns), std::end(id_columns));
+  module.def("plain_layer_of_counts",
+             [](const std::vector<std::string>& layers) { return plain_layer_of_counts(layers); });
   python::bind_tables(module);
   python::bind_jobs(module);
   python::bind_results(module);

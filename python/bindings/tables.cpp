@@ -64,10 +64,13 @@ void bind_tables(nb::module_& module) {
       .def_rw("sample_names", &MemoryTable::sample_names)
       .def_rw("bin_names", &MemoryTable::bin_names)
       .def_rw("bin_descriptions", &MemoryTable::bin_descriptions)
+      .def_rw("bin_ids", &MemoryTable::bin_ids)
+      .def_rw("says_logged", &MemoryTable::says_logged)
+      .def_rw("as_counts", &MemoryTable::as_counts)
       .def_rw("labels", &MemoryTable::labels)
       .def_rw("metadata", &MemoryTable::metadata)
       .def_rw("advice_on_negatives", &MemoryTable::advice_on_negatives)
-      .def("look_logged", [](const MemoryTable& table) { return looks_logged(table); });
+      .def("logarithms", logarithms_in);
 }
 
 }  // namespace aitch::python

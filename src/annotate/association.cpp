@@ -30,8 +30,7 @@ double tau(double squares, std::span<const int64_t> group_sizes, std::span<const
 
 }  // namespace
 
-CrossTable::CrossTable(Communicator& comm, std::span<const int32_t> clusters, size_t count,
-                       const MetadataColumn& column)
+CrossTable::CrossTable(Communicator& comm, std::span<const int32_t> clusters, size_t count, const RowColumn& column)
     : width_(column.categories.size()), rows_(count * width_), cluster_sizes_(count), category_sizes_(width_) {
   for (size_t row = 0; row < clusters.size(); ++row) {
     if (clusters[row] >= 0 && column.codes[row] >= 0) ++rows_[clusters[row] * width_ + column.codes[row]];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "annotate/metadata_column.hpp"
+#include "io/row_column.hpp"
 
 /// How closely clusters go with something else that is known of the rows. A *strength* is the share of one's variation
 /// that the other explains, less what chance would: 0 for no link, and 1 for a perfect one. Sums are whole numbers, so
@@ -14,7 +14,7 @@ inline constexpr double following_strength = 0.6;
 class CrossTable {
  public:
   /// Collective.
-  CrossTable(Communicator& comm, std::span<const int32_t> clusters, size_t count, const MetadataColumn& column);
+  CrossTable(Communicator& comm, std::span<const int32_t> clusters, size_t count, const RowColumn& column);
 
   std::span<const int64_t> of_cluster(size_t cluster) const { return {&rows_[cluster * width_], width_}; }
   const std::vector<int64_t>& category_sizes() const { return category_sizes_; }

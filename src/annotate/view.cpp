@@ -16,7 +16,7 @@ namespace {
 // Together these keep the report under 10 MB.
 constexpr size_t most_sampled_rows = 30000;
 constexpr size_t bytes_for_columns = 2'000'000, bytes_for_markers = 1'800'000, bytes_for_names = 1'500'000;
-constexpr size_t longest_name = 200, most_coloured_markers = 400;
+constexpr size_t longest_name = 200, most_coloured_markers = 400, most_reported_columns = 200;
 
 constexpr size_t most_plotted_clusters = 40, most_plotted_markers = 60, most_plotted_per_cluster = 5;
 constexpr size_t most_tabled_clusters = 100, most_tabled_categories = 30, commonest_listed = 3;
@@ -102,10 +102,25 @@ class MapSample {
   size_t size_ = 0;
 };
 
-size_t affordable_sample(const Metadata& metadata, size_t alternatives) {
+/// The columns that the report can set against the clusters. If they are too many, those that it shows come first.
+std::vector<const RowColumn*> reported_columns(const Dataset& dataset) {
+  std::vector<const RowColumn*> columns;
+  for (const RowColumn& column : dataset.columns) {
+    if (column.groups_rows() || (column.role == RowColumn::Role::labels && column.categories.size() == 1))
+      columns.push_back(&column);
+  }
+  if (columns.size() <= most_reported_columns) return columns;
+  std::stable_partition(columns.begin() + 1, columns.end(), [](const RowColumn* column) { return column->shown; });
+  columns.resize(most_reported_columns);
+  return columns;
+}
+
+size_t affordable_sample(std::span<const RowColumn* const> columns, size_t alternatives) {
   size_t bytes_per_row = sizeof(float) + alternatives;
-  for (const MetadataColumn& column : metadata.columns) {
-    bytes_per_row += column.is_numeric() ? sizeof(float) : column.categories.size() < UINT8_MAX ? 1 : 2;
+  for (const RowColumn* column : columns) {
+    bytes_per_row += column->kind == RowColumn::Kind::numbers ? sizeof(float)
+                     : column->categories.size() < UINT8_MAX  ? 1
+                                                              : 2;
   }
   return std::min(most_sampled_rows, bytes_for_columns / bytes_per_row);
 }
@@ -192,14 +207,20 @@ void add_cross_table(const CrossTable& table, size_t count, Json& column) {
 }
 
 /// Collective.
-void add_metadata(Communicator& comm, const Metadata& metadata, std::span<const int32_t> clusters, size_t count,
+void add_metadata(Communicator& comm, const Dataset& dataset, std::span<const int32_t> clusters, size_t count,
                   const MapSample& sample, Json& summary, Json& view) {
   Json findings = Json::array();
   view["columns"] = Json::array();
-  for (const MetadataColumn& column : metadata.columns) {
-    Json finding{{"name", column.name}, {"is_labels", column.is_labels}};
+  const std::vector<const RowColumn*> reported = reported_columns(dataset);
+  std::vector<std::string> left_out;
+  for (const RowColumn& column : dataset.columns) {
+    if (std::ranges::count(reported, &column) == 0) {
+      left_out.push_back(column.name);
+      continue;
+    }
+    Json finding{{"name", column.name}, {"is_labels", column.role == RowColumn::Role::labels}, {"shown", column.shown}};
     Json shown{{"name", cut_to(column.name, longest_name)}};
-    if (column.is_numeric()) {
+    if (column.kind == RowColumn::Kind::numbers) {
       finding["strength"] = trend_over_clusters(comm, clusters, count, column.numbers).strength;
       shown["numbers"] = as_base64(sample.gather<float>([&](size_t row) { return column.numbers[row]; }));
     } else {
@@ -216,7 +237,7 @@ void add_metadata(Communicator& comm, const Metadata& metadata, std::span<const 
     findings.push_back(std::move(finding));
     view["columns"].push_back(std::move(shown));
   }
-  summary["metadata"] = {{"columns", findings}, {"left_out", metadata.left_out}};
+  summary["metadata"] = {{"columns", findings}, {"left_out", left_out}};
 }
 
 /// Collective.
@@ -231,14 +252,15 @@ Json describe_totals(Communicator& comm, std::span<const int32_t> clusters, size
 
 }  // namespace
 
-std::vector<double> describe_atlas(const Context& context, Corpus& corpus, const Dataset& dataset,
-                                   const Metadata& metadata, const AtlasRows& rows, Json& summary, Json& view) {
+void describe_atlas(const Context& context, Corpus& corpus, const Dataset& dataset, const AtlasRows& rows,
+                    Json& summary, Json& view) {
   Communicator& comm = context.comm;
   const Json tried = summary["clusters"].at("tried");
   std::vector<int64_t> medoids;
   for (const Json& cluster : summary["clusters"].at("clusters")) medoids.push_back(cluster.at("medoid"));
   const size_t count = medoids.size();
-  const MapSample sample(context, corpus, rows.clusters, affordable_sample(metadata, tried.size()), medoids);
+  const MapSample sample(context, corpus, rows.clusters, affordable_sample(reported_columns(dataset), tried.size()),
+                         medoids);
 
   view = {{"rows", sample.row_numbers()},
           {"clusters", sample.gather<int32_t>([&](size_t row) { return rows.clusters[row]; })}};
@@ -258,8 +280,7 @@ std::vector<double> describe_atlas(const Context& context, Corpus& corpus, const
   view["totals"] = as_base64(sample.gather<float>([&](size_t row) { return levels.totals[row]; }));
 
   summary["totals"] = describe_totals(comm, rows.clusters, count, levels.totals);
-  add_metadata(comm, metadata, rows.clusters, count, sample, summary, view);
-  return std::move(levels.totals);
+  add_metadata(comm, dataset, rows.clusters, count, sample, summary, view);
 }
 
 }  // namespace aitch

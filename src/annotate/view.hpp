@@ -1,7 +1,7 @@
 #pragma once
 
-#include "annotate/metadata.hpp"
 #include "core/json_fwd.hpp"
+#include "io/dataset.hpp"
 #include "stages/corpus.hpp"
 
 namespace aitch {
@@ -16,8 +16,8 @@ struct AtlasRows {
 /// Collective. Describes an atlas for its readers, from the "clusters" and "markers" of its `summary`. It adds "totals"
 /// and "metadata" to the summary, which say what the clusters follow, and fills `view` with what the report draws: a
 /// sample of the map in all its colourings, the dot plot, and the clusters against metadata. Both are bounded, and the
-/// same on any ranks. Returns the totals of this rank's rows.
-std::vector<double> describe_atlas(const Context& context, Corpus& corpus, const Dataset& dataset,
-                                   const Metadata& metadata, const AtlasRows& rows, Json& summary, Json& view);
+/// same on any ranks.
+void describe_atlas(const Context& context, Corpus& corpus, const Dataset& dataset, const AtlasRows& rows,
+                    Json& summary, Json& view);
 
 }  // namespace aitch

@@ -66,7 +66,7 @@ AtlasOutputs plan_outputs(Job& job, Input& input, ModelStage& stage, const Resul
   // The index alone holds the labels, to hand them on to queries.
   const std::string labels = input.labels_fingerprint();
   outputs.index.finished =
-      outputs.index.finished && read_summary(job, outputs.index.path).value("labels", "") == labels;
+      outputs.index.finished && (labels.empty() || read_summary(job, outputs.index.path).value("labels", "") == labels);
   return outputs;
 }
 
@@ -92,10 +92,13 @@ void perform(Job& job, const AtlasRequest& request) {
   ModelStage model(job, request.metric, request.learn, LearnedFor::atlas);
   if (model.given() != nullptr) model.given()->require_angular("an atlas");
   const ResultFolder folder(job, request.output, "atlas");
-  Input input(job, request.input, folder.path_to("model.h5"), model.expected_bins());
+  InputSettings reading = request.input;
+  reading.dataset.with_columns = true;
+  Input input(job, reading, folder.path_to("model.h5"), model.expected_bins());
+  input.leave_out_rows(request.min_total);
+  prepare_annotations(job, input, reading.dataset, request.show, folder);
   const AtlasSettings settings = fit_to_rows(job, input, request.atlas, model.components());
   AtlasOutputs outputs = plan_outputs(job, input, model, folder, settings);
-  const Metadata metadata = prepare_annotations(job, input, request.input.dataset, request.metadata, folder);
   const Identity& whole = outputs.clusters.identity;
   folder.keep_checkpoints(whole);
   folder.start();
@@ -125,7 +128,7 @@ void perform(Job& job, const AtlasRequest& request) {
         "the data has no clear structure: its rows are no more alike than after shuffling each bin, so the clusters "
         "and the map may show only noise and sampling depth");
   }
-  annotate_atlas(job, input, metadata, assignments, folder, parts);
+  annotate_atlas(job, input, assignments, folder, parts);
   const Json summary = folder.finish(whole, parts);
   job.checkpoints().discard();
   say_atlas(job, summary, request.output);

@@ -9,7 +9,11 @@
 
 #include "annotate/view.hpp"
 #include "api/atlas_files.hpp"
+#include "formats/text.hpp"
+#include "io/columns.hpp"
+#include "io/hdf5_columns.hpp"
 #include "io/result_reader.hpp"
+#include "kernels/random.hpp"
 #include "report/findings.hpp"
 #include "report/html.hpp"
 #include "stages/scoring.hpp"
@@ -18,6 +22,7 @@ namespace aitch {
 namespace {
 
 constexpr size_t clusters_said = 10, markers_said = 5, line_width = 100;
+constexpr size_t witness_rows = 32;  // by whose counts `export --into` knows the data again
 constexpr const char* annotations_name = "annotations.h5";
 
 /// Annotations follow the labels, which decide nothing, so any atlas may replace those of another.
@@ -39,6 +44,77 @@ AtlasRows read_atlas_rows(Job& job, Input& input, std::span<const int32_t> assig
                   clusters_path);
   });
   return rows;
+}
+
+Identity rows_identity(Input& input) { return input.identity().only({"the data", "the names' checksum"}); }
+
+/// What an earlier atlas of the same rows was given from elsewhere.
+struct EarlierColumns {
+  std::vector<NamedColumn> metadata;
+  NamedColumn labels;
+  bool labels_were_named = false;
+};
+
+EarlierColumns find_earlier_columns(const ResultFolder& folder, const Identity& rows) {
+  if (std::error_code ignored; !std::filesystem::exists(folder.path_to(annotations_name), ignored)) return {};
+  const hdf5::File file(folder.path_to(annotations_name));
+  std::vector<NamedColumn> columns = stored_columns(file);
+  std::vector<double> roles = file.number_attribute("roles", "columns");
+  Identity theirs(file.text_attribute("rows"));
+  EarlierColumns earlier{.labels_were_named = file.text_attribute("labels") == "named"};
+  if (theirs.text().empty()) {  // before release 0.3, only the index said that there were labels, which came first
+    const ResultReader index(folder.path_to("index.h5"));
+    theirs = Identity(index.text_attribute("identity")).only({"the data", "the names' checksum"});
+    const bool labelled =
+        !columns.empty() && index.has("class_names") && columns[0].heading.order == index.read_names("class_names");
+    roles.assign(columns.size(), static_cast<double>(RowColumn::Role::own));
+    if (labelled) roles[0] = static_cast<double>(RowColumn::Role::labels);
+  }
+  if (!rows.difference_from(theirs).empty()) return {};
+  for (size_t place = 0; place < std::min(columns.size(), roles.size()); ++place) {
+    const auto role = static_cast<RowColumn::Role>(roles[place]);
+    if (role == RowColumn::Role::labels) earlier.labels = columns[place];
+    if (role == RowColumn::Role::metadata) earlier.metadata.push_back(columns[place]);
+  }
+  return earlier;
+}
+
+/// Collective. They are kept for queries and exports, but a report shows only what its own command names.
+void keep_earlier_columns(Job& job, Input& input, const DatasetOptions& options, const ResultFolder& folder) {
+  Dataset& dataset = input.dataset();
+  const Identity rows = rows_identity(input);
+  std::optional<ColumnBuilder> labels;
+  std::vector<ColumnBuilder> metadata;
+  try {
+    job.comm().agree([&] {
+      EarlierColumns earlier = find_earlier_columns(folder, rows);
+      earlier.labels.heading.keep_unused = true;
+      const bool outranked = dataset.labels_were_named || (dataset.has_labels() && !earlier.labels_were_named);
+      if (earlier.labels.values && !outranked) labels.emplace(earlier.labels, dataset.my_rows);
+      if (!options.metadata_file.empty()) return;
+      for (const NamedColumn& column : earlier.metadata) metadata.emplace_back(column, dataset.my_rows);
+    });
+  } catch (const InputError&) {
+    if (job.settings().force) return;
+    throw;
+  }
+  const auto place = [&](const RowColumn& column) {
+    return std::ranges::find(dataset.columns, column.name, &RowColumn::name);
+  };
+  if (labels) {
+    RowColumn kept = std::move(*labels).finish_as_labels(QuietContext(job.context()), {}, true);
+    job.monitor().tell(fmt::format("the labels {} of the earlier atlas are kept", shown(kept.name)));
+    kept.shown = place(kept) != dataset.columns.end() && place(kept)->shown;
+    if (dataset.has_labels()) dataset.columns[0].role = RowColumn::Role::own;
+    if (place(kept) != dataset.columns.end()) dataset.columns.erase(place(kept));
+    dataset.columns.insert(dataset.columns.begin(), std::move(kept));
+    dataset.labels_were_named = true;
+  }
+  for (ColumnBuilder& builder : metadata) {
+    RowColumn kept = std::move(builder).finish(QuietContext(job.context()));
+    kept.role = RowColumn::Role::metadata;
+    if (place(kept) == dataset.columns.end()) dataset.columns.push_back(std::move(kept));
+  }
 }
 
 /// Breaks lines between words.
@@ -90,7 +166,7 @@ Json score_against_labels(Job& job, Input& input, const std::string& graph_path,
                   graph_path);
     std::ranges::transform(indices, lists.entries().begin(), [](int64_t row) { return Neighbor(0, row); });
   });
-  std::vector<int32_t> labels = input.dataset().labels;
+  std::vector<int32_t> labels = input.dataset().columns[0].codes;
   for (size_t row = 0; row < labels.size(); ++row) labels[row] = assignments[row] < 0 ? -1 : labels[row];
   const Estimate accuracy =
       estimate_mean(comm, vote_outcomes(comm, lists, input.corpus().row_owners(), labels, labels));
@@ -100,36 +176,39 @@ Json score_against_labels(Job& job, Input& input, const std::string& graph_path,
           {"nmi", scores.nmi}};
 }
 
-Metadata prepare_annotations(Job& job, Input& input, const DatasetOptions& options, const std::string& metadata_file,
-                             const ResultFolder& folder) {
+void prepare_annotations(Job& job, Input& input, const DatasetOptions& options, std::span<const std::string> show,
+                         const ResultFolder& folder) {
   job.check_replacement(folder.path_to(annotations_name), annotations_identity());
-  return read_metadata(job.context(), options, metadata_file, input.dataset(), input.corpus().my_rows());
+  keep_earlier_columns(job, input, options, folder);
+  std::vector<RowColumn>& columns = input.dataset().columns;
+  std::vector<std::string> names;
+  for (const RowColumn& column : columns) names.push_back(column.name);
+  mark_shown(show, names, [&](size_t place) { columns[place].shown = true; });
 }
 
-void annotate_atlas(Job& job, Input& input, const Metadata& metadata, std::span<const int32_t> assignments,
-                    const ResultFolder& folder, Json& parts) {
+void annotate_atlas(Job& job, Input& input, std::span<const int32_t> assignments, const ResultFolder& folder,
+                    Json& parts) {
   const auto phase = job.monitor().phase("describe");
   Json view;
-  const std::vector<double> totals =
-      describe_atlas(job.context(), input.corpus(), input.dataset(), metadata,
-                     read_atlas_rows(job, input, assignments, folder, parts["clusters"]), parts, view);
+  describe_atlas(job.context(), input.corpus(), input.dataset(),
+                 read_atlas_rows(job, input, assignments, folder, parts["clusters"]), parts, view);
   folder.write_view(view);
 
+  const Screening& screening = input.screening();
+  const Sample witnesses = input.corpus().sample(witness_rows, random_key(0, "atlas.witnesses"));
+  const Counts counts = witnesses.counts.with_layout(true);
   ResultWriter writer(job.comm(), folder.path_to(annotations_name),
                       job.provenance("atlas annotations", annotations_identity()));
-  writer.add_sharded<double>("totals", totals);
-  std::vector<std::string> names;
-  for (const MetadataColumn& column : metadata.columns) {
-    const std::string group = fmt::format("columns/{}/", names.size());
-    names.push_back(column.name);
-    if (column.is_numeric()) {
-      writer.add_sharded<double>(group + "numbers", column.numbers);
-    } else {
-      writer.add_sharded<int32_t>(group + "codes", column.codes);
-      writer.add_replicated_names(group + "categories", column.categories);
-    }
-  }
-  if (!names.empty()) writer.add_replicated_names("column_names", names);
+  writer.attribute("rows", rows_identity(input).text());
+  writer.attribute("labels", input.dataset().labels_were_named ? "named" : "found");
+  writer.add_sharded<double>("totals", screening.totals);
+  writer.add_sharded<uint8_t>("left_out",
+                              {reinterpret_cast<const uint8_t*>(screening.verdicts.data()), screening.verdicts.size()});
+  writer.add_replicated<int64_t>("witnesses/rows", witnesses.row_numbers);
+  writer.add_replicated<double>("witnesses/data", counts.values);
+  writer.add_replicated<int32_t>("witnesses/indices", counts.indices);
+  writer.add_replicated<int64_t>("witnesses/indptr", counts.offsets);
+  add_columns(writer, input.dataset().columns);
   writer.commit();
 }
 

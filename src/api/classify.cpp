@@ -29,12 +29,12 @@ size_t match_classes(Job& job, Questions& questions, const std::vector<std::stri
   for (size_t c = 0; c < known.size(); ++c) numbers.emplace(known[c], c);
   std::vector<int32_t> renumbered;
   std::vector<std::string> unknown;
-  const std::vector<std::string>& names = questions.input.dataset().class_names;
+  const std::span names = questions.input.dataset().class_names();
   for (size_t c = 0; c < names.size(); ++c) {
     const auto match = numbers.find(names[c]);
-    renumbered.push_back(static_cast<int32_t>(names == known           ? c
-                                              : match != numbers.end() ? match->second
-                                                                       : known.size() + unknown.size()));
+    renumbered.push_back(static_cast<int32_t>(std::ranges::equal(names, known) ? c
+                                              : match != numbers.end()         ? match->second
+                                                                               : known.size() + unknown.size()));
     if (match == numbers.end()) unknown.push_back(names[c]);
   }
   if (!unknown.empty()) {
@@ -155,7 +155,7 @@ class ClassifyJob {
     std::optional<Input> queries;
     if (request_.queries.given())
       queries.emplace(job, request_.queries.sharing(reading), request_.output, &input.dataset().bins);
-    TrainedClassifier trained{request_.classifier, input.dataset().class_names};
+    TrainedClassifier trained{request_.classifier, input.dataset().columns[0].categories};
     const size_t classes = trained.class_names.size();
     trained.search = {static_cast<size_t>(request_.k.value_or(scoring_neighbors)),
                       request_.recall.value_or(SearchSettings().recall)};
@@ -220,17 +220,17 @@ class ClassifyJob {
     const Dataset& dataset = input.dataset();
     const std::string name = dataset.source->name();
     if (!dataset.has_labels()) throw InputError(name + " has no labels to train on; give `labels` or `labels_file`");
-    if (dataset.class_names.size() > max_classes) {
+    if (dataset.class_names().size() > max_classes) {
       throw InputError(
           fmt::format("{} has {} classes, and classify takes up to {}; check that `labels` names classes, not samples",
-                      name, dataset.class_names.size(), max_classes));
+                      name, dataset.class_names().size(), max_classes));
     }
     const std::vector<int64_t>& empty = input.corpus().survey().my_empty_rows;
-    std::vector<int64_t> sizes(dataset.class_names.size());
-    for (size_t i = 0; i < dataset.labels.size(); ++i) {
+    std::vector<int64_t> sizes(dataset.class_names().size());
+    for (size_t i = 0; i < dataset.labels().size(); ++i) {
       const int64_t number = input.corpus().my_rows().first + static_cast<int64_t>(i);
-      if (dataset.labels[i] >= 0 && !is_held_out(job, number) && !std::ranges::binary_search(empty, number))
-        ++sizes[dataset.labels[i]];
+      if (dataset.labels()[i] >= 0 && !is_held_out(job, number) && !std::ranges::binary_search(empty, number))
+        ++sizes[dataset.labels()[i]];
     }
     job.comm().sum_in_place(sizes);
     const int64_t rows = std::reduce(sizes.begin(), sizes.end());

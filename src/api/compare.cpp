@@ -84,7 +84,7 @@ class CompareJob {
     enter_all(job, input.corpus(), models);
     const size_t rows = request_.sample ? *request_.sample : affordable_rows(input.corpus(), metrics_);
     const Comparison comparison =
-        compare_metrics(job.context(), input.corpus(), input.dataset().labels, metrics_, rows);
+        compare_metrics(job.context(), input.corpus(), input.dataset().labels(), metrics_, rows);
     parts["comparison"] = describe(comparison, metrics_, groups_);
     parts["plots"] = model_plots(job, shown);
 

@@ -12,10 +12,7 @@
 #include "formats/derived_rows.hpp"
 #include "formats/value_type.hpp"
 #include "io/bins.hpp"
-#include "io/classes.hpp"
-#include "io/content_checks.hpp"
 #include "io/matrix_stream.hpp"
-#include "io/open_table.hpp"
 
 namespace aitch {
 namespace {
@@ -25,19 +22,21 @@ struct Batch {
   Counts counts;
   std::vector<int64_t> source_rows;
   std::vector<std::string> names;
-  std::vector<int32_t> labels;
 };
+
+template <class T>
+std::vector<T> values_at(const std::vector<T>& values, std::span<const int64_t> rows, int64_t first_row) {
+  std::vector<T> kept;
+  for (const int64_t row : values.empty() ? std::span<const int64_t>() : rows) kept.push_back(values[row - first_row]);
+  return kept;
+}
 
 /// Streams a table through the filters: once to choose the bins, if need be, once to size the corpus, and once to
 /// write it. Everything is collective.
 class Conversion {
  public:
-  Conversion(Job& job, InputTable table, Filters filters, EmptyRows empty_rows)
-      : job_(job),
-        table_(std::move(table)),
-        filters_(filters),
-        corpus_(job.context(), *table_.source, empty_rows),
-        classes_(job.context(), table_.labels) {
+  Conversion(Job& job, Dataset table, Filters filters, EmptyRows empty_rows)
+      : job_(job), table_(std::move(table)), filters_(filters), corpus_(job.context(), *table_.source, empty_rows) {
     choose_bins();
     measure();
   }
@@ -60,7 +59,7 @@ class Conversion {
     return {{"rows", kept_rows_.total()},
             {"bins", bins_.count},
             {"sparse", table_.source->sparse()},
-            {"classes", class_names_.size()},
+            {"classes", labels_.categories.size()},
             {"rows_dropped", table_.source->rows() - kept_rows_.total()},
             {"bins_dropped", table_.bins.count - bins_.count}};
   }
@@ -92,18 +91,13 @@ class Conversion {
   }
 
   void for_each_batch(const std::function<void(Batch&)>& visit) {
-    ColumnCursor names(table_.sample_names.get(), corpus_.my_rows());
-    ColumnCursor labels(table_.labels.values.get(), corpus_.my_rows());
+    ColumnCursor names(table_.names.get(), table_.my_rows);
     corpus_.for_each_block([&](const Counts& block, int64_t first_row) {
       Batch batch = filter_rows(block, first_row);
+      std::vector<std::string> all(block.size());
+      std::ranges::generate(all, [&] { return names.next(); });
+      batch.names = values_at(all, batch.source_rows, first_row);
       if (bins_.count < block.bins) batch.counts = bin_map_.apply(batch.counts);
-      for (int64_t row = first_row; row < first_row + block.size(); ++row) {
-        std::string name = names.next();
-        const std::string label = labels.next();
-        if (batch.names.size() == batch.source_rows.size() || batch.source_rows[batch.names.size()] != row) continue;
-        batch.names.push_back(std::move(name));
-        batch.labels.push_back(classes_.code(label));
-      }
       visit(batch);
     });
   }
@@ -128,6 +122,7 @@ class Conversion {
       source_bins_.push_back(static_cast<int64_t>(bin));
       if (!table_.bins.names.empty()) bins_.names.push_back(table_.bins.names[bin]);
       if (!table_.bins.descriptions.empty()) bins_.descriptions.push_back(table_.bins.descriptions[bin]);
+      if (!table_.bins.ids.empty()) bins_.ids.push_back(table_.bins.ids[bin]);
     }
     bins_.count = bin_map_.bins = source_bins_.size();
     if (bins_.count == table_.bins.count) bins_.index_base = table_.bins.index_base;
@@ -137,15 +132,16 @@ class Conversion {
     Communicator& comm = job_.comm();
     ValueRange range;
     size_t my_rows = 0;
-    std::vector<int64_t> class_sizes(classes_.names().size());
     for_each_batch([&](const Batch& batch) {
       my_rows += batch.source_rows.size();
       my_entries_ += batch.counts.values.size();
       range.add(batch.counts.values);
       for (size_t i = 0; i < batch.names.size(); ++i) {
+        const int64_t row = batch.source_rows[i];
+        const int32_t label = table_.has_labels() ? table_.labels()[row - table_.my_rows.first] : -1;
+        names_fingerprint_ += mix(mix(row, label), digest(batch.names[i]).low);
         longest_name_ = std::max(longest_name_, std::ssize(batch.names[i]));
-        names_fingerprint_ += mix(mix(batch.source_rows[i], batch.labels[i]), digest(batch.names[i]).low);
-        if (batch.labels[i] >= 0) ++class_sizes[batch.labels[i]];
+        if (filters_.min_total > 0) source_rows_.push_back(row);
       }
     });
     kept_rows_ = comm.partition(my_rows);
@@ -158,34 +154,54 @@ class Conversion {
     value_type_ = ValueRange{!comm.any(!range.fits_uint8), !comm.any(!range.fits_int32), !comm.any(!range.fits_float32)}
                       .narrowest();
     longest_name_ = comm.max(longest_name_);
-    comm.sum_in_place(class_sizes);
-    for (size_t code = 0; code < class_sizes.size(); ++code) {  // a class may have lost all its rows
-      class_codes_.push_back(static_cast<int32_t>(class_names_.size()));
-      if (class_sizes[code] > 0) class_names_.push_back(classes_.names()[code]);
-    }
+    if (rows_dropped()) filter_columns();
+    if (table_.has_labels()) take_labels();
     names_fingerprint_ = comm.wrapping_sum(names_fingerprint_);
-    for (const auto* list : {&bins_.names, &bins_.descriptions, &class_names_}) {
+    for (const auto* list : {&bins_.names, &bins_.descriptions, &labels_.categories}) {
       for (const std::string& name : *list) names_fingerprint_ = mix(names_fingerprint_, digest(name).low);
     }
   }
 
+  bool rows_dropped() const { return kept_rows_.total() < table_.source->rows(); }
+
+  void filter_columns() {
+    const auto keep = [&](auto& values) { values = values_at(values, source_rows_, table_.my_rows.first); };
+    for (RowColumn& column : table_.columns) keep(column.codes), keep(column.numbers), keep(column.texts);
+  }
+
+  /// A class may have lost all its rows. Labels that have a name of their own stay a column too.
+  void take_labels() {
+    labels_ = table_.columns[0];
+    if (labels_.name == "labels") table_.columns.erase(table_.columns.begin());
+    std::vector<int64_t> sizes(labels_.categories.size()), codes;
+    for (const int32_t code : labels_.codes) {
+      if (code >= 0) ++sizes[code];
+    }
+    job_.comm().sum_in_place(sizes);
+    std::vector<std::string> used;
+    for (size_t code = 0; code < sizes.size(); ++code) {
+      codes.push_back(std::ssize(used));
+      if (sizes[code] > 0) used.push_back(labels_.categories[code]);
+    }
+    for (int32_t& code : labels_.codes) code = code < 0 ? -1 : static_cast<int32_t>(codes[code]);
+    labels_.categories = std::move(used);
+  }
+
   template <class T>
   void write_as(ResultWriter& writer) {
-    const Range mine = kept_rows_.of(job_.comm().rank());
-    const bool named = table_.sample_names != nullptr, labelled = !class_names_.empty();
-    const bool rows_dropped = kept_rows_.total() < table_.source->rows();
-    MatrixStream<T> matrix(job_.comm(), writer, mine.size(), bins_.count,
+    MatrixStream<T> matrix(job_.comm(), writer, kept_rows_.of(job_.comm().rank()).size(), bins_.count,
                            table_.source->sparse() ? std::optional(my_entries_) : std::nullopt);
     add_bins(writer, bins_);
     if (bins_.count < table_.bins.count) writer.add_replicated<int64_t>("source_bins", source_bins_);
-    if (rows_dropped) writer.reserve<int64_t>("source_rows", kept_rows_.total());
-    if (named) writer.reserve_names("sample_names", kept_rows_.total(), longest_name_);
-    if (labelled) {
-      writer.reserve<int32_t>("labels", kept_rows_.total());
-      writer.add_replicated_names("class_names", class_names_);
+    if (rows_dropped()) writer.add_sharded<int64_t>("source_rows", source_rows_);
+    if (table_.has_sample_names) writer.reserve_names("sample_names", kept_rows_.total(), longest_name_);
+    if (!labels_.categories.empty()) {
+      writer.add_sharded<int32_t>("labels", labels_.codes);
+      writer.add_replicated_names("class_names", labels_.categories);
     }
+    add_columns(writer, table_.columns);
     writer.open();
-    int64_t next_row = mine.first;
+    int64_t next_row = kept_rows_.of(job_.comm().rank()).first;
     for_each_batch([&](Batch& batch) {
       if (batch.source_rows.empty()) return;
       Rows<T> narrow(bins_.count, batch.counts.sparse);
@@ -194,19 +210,15 @@ class Conversion {
       narrow.indices = std::move(batch.counts.indices);
       narrow.offsets = std::move(batch.counts.offsets);
       matrix.append(narrow);
-      for (int32_t& label : batch.labels) label = label < 0 ? -1 : class_codes_[label];
-      if (labelled) writer.write<int32_t>("labels", next_row, batch.labels);
-      if (named) writer.write_names("sample_names", next_row, batch.names);
-      if (rows_dropped) writer.write<int64_t>("source_rows", next_row, batch.source_rows);
-      next_row += std::ssize(batch.source_rows);
+      if (table_.has_sample_names) writer.write_names("sample_names", next_row, batch.names);
+      next_row += std::ssize(batch.names);
     });
   }
 
   Job& job_;
-  InputTable table_;
+  Dataset table_;
   Filters filters_;
   Corpus corpus_;
-  Classes classes_;
 
   ExpectedBins bins_;  // those kept
   BinMap bin_map_;
@@ -216,8 +228,8 @@ class Conversion {
   ValueType value_type_ = ValueType::float64;
   int64_t longest_name_ = 0;
   uint64_t names_fingerprint_ = 0;
-  std::vector<std::string> class_names_;  // those kept
-  std::vector<int32_t> class_codes_;      // among them, of each of classes_
+  std::vector<int64_t> source_rows_;  // of this rank's kept rows, if there is a filter on rows
+  RowColumn labels_;
 };
 
 class ConvertJob {
@@ -246,7 +258,7 @@ class ConvertJob {
   }
 
  private:
-  InputTable open_inputs(Job& job) const {
+  Dataset open_inputs(Job& job) const {
     const auto phase = job.monitor().phase("open");
     if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {  // every input stays open
       files.rlim_cur = files.rlim_max;
@@ -254,16 +266,9 @@ class ConvertJob {
     }
     DatasetOptions options = request_.input.dataset;
     options.scratch_folder = folder_of(request_.output);
-    std::vector<InputTable> tables;
-    for (const std::string& path : request_.paths) {
-      options.path = path;
-      tables.push_back(open_table(job.context(), options));
-      if (!request_.filters.expm1) warn_if_logged(job.context(), *tables.back().source);
-    }
-    InputTable all = join_tables(job.context(), std::move(tables), options);
-    warn_of_repeated_names(job.context(), all, request_.paths.size() > 1 || !options.labels_file.empty());
-    attach_labels_file(job.context(), options, all);
-    return all;
+    options.with_columns = options.streams_names = true;
+    options.as_counts = options.as_counts || request_.filters.expm1;
+    return open_joined(job.context(), request_.paths, options);
   }
 
   ConvertRequest request_;

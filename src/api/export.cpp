@@ -69,9 +69,8 @@ class ExportJob {
     const auto refuse_if = [](bool faulty, const std::string& message) {
       if (faulty) throw InputError(message);
     };
-    refuse_if(is_one_of(ending_, {"gz", "h5", "xls", "xlsx", "qza"}),
-              fmt::format("export writes a plain text file or AnnData, and {} is neither; name a .csv, .tsv or .h5ad",
-                          request_.output));
+    refuse_if(!is_one_of(ending_, {"", "csv", "tsv", "tab", "txt", "h5ad"}),
+              fmt::format("export cannot write a {} file; end `output` in .csv, .tsv, .tab, .txt or .h5ad", ending_));
     refuse_if(!atlas_ && (as_anndata || request_.markers),
               fmt::format("{} needs the folder of an atlas, and {} is none", as_anndata ? "AnnData" : "`markers`",
                           request_.result));
@@ -125,6 +124,12 @@ class ExportJob {
           fmt::format("{} names were changed, since QIIME 2 or a spreadsheet would misread them; they will not match "
                       "your own files",
                       outcome.renamed));
+    }
+    if (outcome.depth_ratio > 2) {
+      job_.monitor().warn(fmt::format(
+          "the rows' totals differ up to {:.0f}-fold, which a test between groups can take for a difference in "
+          "content; for such a test, make the distances with aitch kernel --rarefy",
+          outcome.depth_ratio));
     }
     if (outcome.empty > 0)
       job_.monitor().warn(fmt::format("empty rows have no distances, so {} left out",

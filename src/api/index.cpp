@@ -1,6 +1,7 @@
 #include "api/index_writer.hpp"
 #include "api/jobs.hpp"
 #include "api/knn.hpp"
+#include "api/result_folder.hpp"
 #include "kernels/random.hpp"
 #include "stages/memory_needs.hpp"
 
@@ -51,7 +52,11 @@ void perform(Job& job, const IndexRequest& request) {
   Shard rows = input.corpus().load(metric);
   Identity identity = choice.identity(input, metric);
   identify(identity, request.search);
-  job.claim_output(request.output, identity);
+  if (job.claim_output(request.output, identity) && !input.dataset().has_labels() && !job.settings().force &&
+      !read_summary(job, request.output).value("labels", "").empty()) {
+    return job.say(fmt::format("{} already holds this index, with labels, and is kept; `force` makes it without them",
+                               request.output));
+  }
 
   const Copies copies(job.context(), rows, max_neighbors);
   IndexHead head = tune_index(job.context(), rows, request.search);

@@ -25,7 +25,7 @@ std::vector<Entry> make_entries(Communicator& comm, Input& input, const Copies& 
   }
   if (!input.dataset().has_labels()) return entries;
   std::vector<int32_t> labels(rows.size());
-  fetch<int32_t>(comm, input.corpus().row_owners(), input.dataset().labels, rows, labels);
+  fetch<int32_t>(comm, input.corpus().row_owners(), input.dataset().labels(), rows, labels);
   auto label = labels.begin();
   for (Entry& entry : entries) {
     for (SavedRow& row : entry.rows) row.label = *label++;
@@ -209,10 +209,11 @@ void write_index(Job& job, Input& input, const Metric& metric, const Copies& cop
                       {"reals", add_arrays<double>(writer, arrays.reals)},
                       {"integers", add_arrays<int64_t>(writer, arrays.integers)}};
   writer.attribute("contents", contents.dump(), "head");
-  writer.attribute(
-      "checksum", index_format::checksum_of(arrays, fingerprint_of(metric, dataset.bins, dataset.class_names)), "head");
+  writer.attribute("checksum",
+                   index_format::checksum_of(arrays, fingerprint_of(metric, dataset.bins, dataset.class_names())),
+                   "head");
   add_metric(writer, metric);
-  if (dataset.has_labels()) writer.add_replicated_names("class_names", dataset.class_names);
+  if (dataset.has_labels()) writer.add_replicated_names("class_names", dataset.class_names());
   input.describe_rows(writer);
   entry_writer.reserve(writer);
   writer.open();

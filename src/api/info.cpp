@@ -190,12 +190,12 @@ class InfoJob {
     say_field(job, "Rows", fmt::format("{}{}", source.rows(), dataset.has_sample_names ? ", named" : ""));
     say_field(job, "Bins", fmt::format("{}{}", source.bins(), dataset.bins.names.empty() ? "" : ", named"));
     say_reading(job, input);
-    const int64_t labelled = job.comm().sum(std::ranges::count_if(dataset.labels, [](int32_t l) { return l >= 0; }));
+    const int64_t labelled = job.comm().sum(std::ranges::count_if(dataset.labels(), [](int32_t l) { return l >= 0; }));
     say_field(
         job, "Labels",
-        dataset.has_labels() ? fmt::format("{} classes, on {} rows", dataset.class_names.size(), labelled) : "none");
+        dataset.has_labels() ? fmt::format("{} classes, on {} rows", dataset.class_names().size(), labelled) : "none");
     say_memory(job, source, request_.k,
-               request_.clusters.value_or(dataset.has_labels() ? dataset.class_names.size() : 30));
+               request_.clusters.value_or(dataset.has_labels() ? dataset.class_names().size() : 30));
 
     const Survey& survey = input.corpus().survey();
     const std::vector<int64_t>& rows_using_bin = survey.statistics.rows_using_bin;

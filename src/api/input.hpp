@@ -3,7 +3,9 @@
 #include <optional>
 
 #include "api/job.hpp"
+#include "formats/derived_rows.hpp"
 #include "io/dataset.hpp"
+#include "stages/atlas/screening.hpp"
 #include "stages/corpus.hpp"
 
 namespace aitch {
@@ -51,7 +53,14 @@ class Input {
   Input(Job& job, Dataset dataset);
 
   const Dataset& dataset() const { return dataset_; }
-  Corpus& corpus() { return corpus_; }
+  Dataset& dataset() { return dataset_; }
+  Corpus& corpus() { return *corpus_; }
+
+  /// From now on, rows that cannot be judged read as empty ones. Says how many there are.
+  void leave_out_rows(std::optional<double> min_total);
+  /// After leave_out_rows: from now on, every row reads as a random part of its counts, with the least of their totals.
+  void rarefy();
+  const Screening& screening() const { return screening_; }
 
   /// The data's fingerprint, its names and the seed: the start of any result's identity.
   Identity identity();
@@ -62,7 +71,7 @@ class Input {
   /// The labels of this rank's filled rows, in the order of its shard.
   std::vector<int32_t> filled_labels();
 
-  RowLayout layout() { return {corpus_.my_rows(), corpus_.survey().my_empty_rows}; }
+  RowLayout layout() { return {corpus_->my_rows(), corpus_->survey().my_empty_rows}; }
   template <class T>
   std::vector<T> with_empty_rows(std::span<const T> values, size_t columns, T missing) {
     return layout().with_empty_rows(values, columns, missing);
@@ -75,7 +84,7 @@ class Input {
   /// Adds /query_names and /empty_queries.
   void describe_queries(ResultWriter& writer);
 
-  /// The name of a bin with its taxon or symbol, or "bin 7". Not collective.
+  /// The name of a bin with its taxon, a gene's symbol in place of its id, or "bin 7". Not collective.
   std::string bin_name(size_t bin) const;
   /// The names of a few rows that all ranks ask for, or "row 7".
   std::vector<std::string> row_names(std::span<const int64_t> rows);
@@ -84,9 +93,14 @@ class Input {
   Json summary();
 
  private:
+  void edit_rows(RowEdit edit);
+
   Job& job_;
   Dataset dataset_;
-  Corpus corpus_;
+  std::unique_ptr<Corpus> corpus_;
+  Screening screening_;
+  std::string fingerprint_;  // of the rows as they were given
+  Identity edits_;
 };
 
 }  // namespace aitch

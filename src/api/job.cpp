@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include <boost/algorithm/string/erase.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/settings.hpp"
@@ -187,7 +188,37 @@ void Job::commit(ResultWriter& writer, const Json& summary) {
   checkpoints_.discard();
 }
 
+std::string Job::without_folders(std::string text) const {
+  std::vector<std::string> folders;
+  for (const auto* paths : {&settings_.inputs, &settings_.outputs}) {
+    for (const std::string& path : *paths) {
+      const std::string whole = path.substr(0, path.find_last_not_of('/') + 1);
+      if (const std::string parent = whole.substr(0, whole.rfind('/') + 1); parent.size() > 1)
+        folders.push_back(parent);
+    }
+  }
+  std::ranges::sort(folders, std::greater(), &std::string::size);
+  for (const std::string& folder : folders) boost::erase_all(text, folder);
+  return text;
+}
+
+std::string Job::command_without_folders() const {
+  std::string command = settings_.arguments.empty() ? settings_.command_line : "aitch";
+  for (std::string word : settings_.arguments) {
+    for (const std::string& output : settings_.outputs) {
+      const bool joined = word == "-o" + output || (word.starts_with("--") && word.ends_with("=" + output));
+      if (word == output || joined) word.replace(word.size() - output.size(), output.size(), "…");
+    }
+    command += " " + without_folders(word);
+  }
+  return command;
+}
+
 Json Job::performance() {
+  const auto cleaned = [&](std::vector<std::string> texts) {
+    for (std::string& text : texts) text = without_folders(text);
+    return texts;
+  };
   Json phases = Json::array();
   for (const PhaseReport& phase : monitor_.report()) {
     phases.push_back(
@@ -214,7 +245,9 @@ Json Job::performance() {
           {"peak_memory_bytes", comm().max(static_cast<int64_t>(peak_memory_bytes()))},
           {"phases", phases},
           {"profile", profile},
-          {"warnings", monitor_.warnings()}};
+          {"command", command_without_folders()},
+          {"notes", cleaned(monitor_.told())},
+          {"warnings", cleaned(monitor_.warnings())}};
 }
 
 std::string to_text(const Json& summary, int indent) {

@@ -21,8 +21,10 @@ struct JobSettings {
   std::string checkpoint;
   double checkpoint_every = 600;  // seconds
   bool force = false;
-  std::string command_line;         // for the results to record
-  std::vector<std::string> inputs;  // the files and folders that the job reads, and so never replaces
+  std::string command_line;            // for the results to record
+  std::vector<std::string> arguments;  // the same, word by word
+  std::vector<std::string> outputs;    // the files and folders that the job writes
+  std::vector<std::string> inputs;     // the files and folders that the job reads, and so never replaces
 
   void validate() const;
 };
@@ -68,10 +70,13 @@ class Job {
   /// Adds `summary`, with the phases so far, to the file as a JSON attribute, and commits it.
   void commit(ResultWriter& writer, const Json& summary);
 
-  /// Ranks, instruction set, warnings, and each phase's time, traffic and memory.
+  /// Ranks, instruction set, warnings, and each phase's time, traffic and memory. Reports show it, so it names no
+  /// folder.
   Json performance();
 
  private:
+  std::string without_folders(std::string text) const;
+  std::string command_without_folders() const;
   void refuse_input(const std::string& path) const;
   void lock_output(const std::string& path);
 

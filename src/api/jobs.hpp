@@ -24,7 +24,8 @@ struct AtlasRequest {
   MetricSettings metric;
   LearnSettings learn;
   AtlasSettings atlas;
-  std::string metadata;  // a table of what is known of the rows, for the report
+  std::optional<double> min_total;
+  std::vector<std::string> show;
   std::string output;
 };
 
@@ -96,6 +97,8 @@ struct KernelRequest {
   MetricSettings metric;
   EmbedSettings embed;
   std::optional<double> diffusion_time;
+  bool rarefy = false;
+  std::optional<double> min_total;
   std::string output;
 };
 
@@ -125,6 +128,7 @@ struct ExportRequest {
 
 struct ReportRequest {
   std::string folder;
+  std::vector<std::string> show;
 };
 
 struct InfoRequest {

@@ -9,23 +9,24 @@
 #include "kernels/elementwise.hpp"
 #include "normals/heat_kernel.hpp"
 #include "parallel/memory.hpp"
+#include "report/findings.hpp"
 #include "simplex/mapper.hpp"
 #include "stages/memory_needs.hpp"
 
 namespace aitch {
 namespace {
 
-constexpr int64_t max_columns = 65536;
-constexpr int64_t max_entries = max_columns * max_columns;
+constexpr int64_t widest_matrix = 65536;
+constexpr int64_t max_entries = widest_matrix * widest_matrix;
 constexpr size_t stripe_rows = 32;
 
 void check_size(const Job& job, const RowSource& corpus, const RowSource& asked, size_t components) {
-  if (corpus.rows() > max_columns || asked.rows() > max_entries / corpus.rows()) {
+  if (corpus.rows() > widest_matrix || asked.rows() > max_entries / corpus.rows()) {
     throw InputError(
         fmt::format("the matrix would have {} rows and {} columns, and kernel writes up to {} columns and {} entries; "
                     "use a subset, "
                     "or aitch knn for the nearest rows alone",
-                    asked.rows(), corpus.rows(), max_columns, max_entries));
+                    asked.rows(), corpus.rows(), widest_matrix, max_entries));
   }
   const auto values = static_cast<double>(components > 0 ? corpus.rows() * components : corpus.entries());
   const double point_bytes = values * (corpus.sparse() && components == 0 ? 8 : 4);
@@ -46,6 +47,16 @@ class KernelJob {
     std::optional<Input> queries;
     if (request_.queries.given())
       queries.emplace(job, request_.queries.sharing(reading), request_.output, &input.dataset().bins);
+    if (request_.min_total && !request_.rarefy) throw InputError("`min_total` belongs to `rarefy`; give that too");
+    if (request_.rarefy) {
+      if (queries || reading.dataset.are_points)
+        throw InputError("`rarefy` is for the distances among one table of counts; leave out `queries` and `embed`");
+      input.leave_out_rows(request_.min_total);
+      input.rarefy();
+      const Screening& rows = input.screening();
+      if (rows.shallow + rows.alone > 0)
+        job.say(report::left_out_finding(rows.shallow, rows.min_total, rows.alone) + ".");
+    }
     Corpus& asked = (queries ? *queries : input).corpus();
     check_size(job, input.corpus().source(), asked.source(), mapping->components());
 
@@ -55,7 +66,8 @@ class KernelJob {
     if (request_.diffusion_time) identity.set("--diffusion-time", *request_.diffusion_time);
     job.claim_output(request_.output, identity);
     mapping->fit(input);
-    const Points columns = job.comm().concatenate_rows(mapping->load(input).points);
+    const Shard shard = mapping->load(input);
+    const Points columns = job.comm().concatenate_rows(shard.points);
 
     const size_t width = input.corpus().source().rows();
     const double bytes = static_cast<double>(asked.source().rows()) * static_cast<double>(width * sizeof(float));
@@ -78,6 +90,8 @@ class KernelJob {
       }
     }
     Json summary{{"data", input.summary()}, {"metric", mapping->name()}};
+    const std::vector<float> depths = job.comm().concatenate(shard.log_totals);
+    if (!depths.empty()) summary["depth_ratio"] = std::exp(std::ranges::max(depths) - std::ranges::min(depths));
     mapping->summarize(summary);
     if (queries) summary["queries"] = queries->summary();
     if (request_.diffusion_time) summary["diffusion_time"] = *request_.diffusion_time;

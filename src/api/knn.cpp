@@ -50,13 +50,13 @@ Json report_diagnosis(Job& job, const GraphDiagnosis& diagnosis, const Metric& m
 
 Json report_accuracy(Job& job, const NeighborLists& neighbors, const Shard& corpus, Input& input, Input& asker) {
   // The two files number their classes apart, so they are matched by name.
-  const std::vector<std::string>& classes = input.dataset().class_names;
+  const std::span classes = input.dataset().class_names();
   std::map<std::string, int32_t> numbers;
   for (const std::string& name : classes) numbers.emplace(name, numbers.size());
   std::vector<int32_t> expected = asker.filled_labels();
   for (int32_t& label : expected) {
     if (label < 0 || &asker == &input) continue;
-    const auto match = numbers.find(asker.dataset().class_names[label]);
+    const auto match = numbers.find(asker.dataset().class_names()[label]);
     label = match == numbers.end() ? static_cast<int32_t>(classes.size()) : match->second;
   }
   const Estimate accuracy = estimate_mean(

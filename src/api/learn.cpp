@@ -37,7 +37,7 @@ LearnPlan settings_from(const LearnSettings& options, const Input& input, Learne
   const Criterion criterion = select == "agreement" ? Criterion::agreement
                               : select == "labels"  ? Criterion::labels
                                                     : Criterion::davies_bouldin;
-  settings.selection = {criterion, clusters, input.dataset().labels, options.method != "auto", brisk};
+  settings.selection = {criterion, clusters, input.dataset().labels(), options.method != "auto", brisk};
   return settings;
 }
 

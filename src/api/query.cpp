@@ -177,8 +177,8 @@ Json score_labels(Job& job, const Dataset& queries, const IndexReader& index, st
   if (!queries.has_labels() || index.class_names.empty()) return nullptr;
   std::array<int64_t, 2> right_and_all{};
   for (size_t query = 0; query < given.size(); ++query) {
-    if (given[query] < 0 || queries.labels[query] < 0) continue;
-    right_and_all[0] += index.class_names[given[query]] == queries.class_names[queries.labels[query]] ? 1 : 0;
+    if (given[query] < 0 || queries.labels()[query] < 0) continue;
+    right_and_all[0] += index.class_names[given[query]] == queries.class_names()[queries.labels()[query]] ? 1 : 0;
     ++right_and_all[1];
   }
   job.comm().sum_in_place(right_and_all);

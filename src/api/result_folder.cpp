@@ -7,8 +7,10 @@
 #include <nlohmann/json.hpp>
 
 #include "api/jobs.hpp"
+#include "io/columns.hpp"
 #include "io/pending_file.hpp"
 #include "io/result_reader.hpp"
+#include "io/sealed_text.hpp"
 #include "report/atlas_page.hpp"
 #include "report/pictures.hpp"
 #include "report/report.hpp"
@@ -31,24 +33,53 @@ Json load_summary(const fs::path& folder) {
   return Json::parse(std::ifstream(folder / summary_name), nullptr, false);
 }
 
-void write_atlas_report(const fs::path& folder, report::Field summary) {
-  std::ostringstream text;
-  text << std::ifstream(folder / view_name).rdbuf();
-  const Json whole = Json::parse(text.view(), nullptr, false);
-  const report::Field view(whole);
+/// Whether the file is someone's own work, which `fresh` must not replace. Releases before 0.3 sealed nothing: their
+/// pictures are drawn as today's are, and their pages were written just before the summary.
+bool is_edited(const fs::path& path, const std::string& fresh) {
+  const std::string text = contents_of(path);
+  if (text.empty() || seal_of(text) != Seal::none) return seal_of(text) == Seal::broken;
+  if (path.filename() != report_name) return text != fresh;
+  const Json summary = load_summary(path.parent_path());
+  std::error_code ignored;
+  const auto age = fs::last_write_time(path, ignored) - fs::last_write_time(path.parent_path() / summary_name, ignored);
+  return summary.contains("aitch_checksum") || !text.ends_with("</html>\n") || age > std::chrono::seconds(5);
+}
+
+void write_page(Job& job, const fs::path& path, const std::string& text) {
+  if (job.settings().force || !is_edited(path, text)) return write_text_file(path, sealed_markup(text));
+  job.monitor().warn(fmt::format("{} has been edited, and is kept as it is; `force` makes it anew", path.string()));
+}
+
+/// The one place where the values of columns are kept from a report.
+void withhold_columns(Json& summary, Json& view, std::span<const std::string> show) {
+  Json& columns = summary["metadata"]["columns"];
+  std::vector<std::string> names;
+  for (Json& column : columns) {
+    names.push_back(column.value("name", ""));
+    if (!column.contains("shown")) column["shown"] = column.value("is_labels", false);  // before release 0.3
+  }
+  for (const Json& name : summary["metadata"]["left_out"]) names.push_back(name);
+  mark_shown(show, names, [&](size_t place) {
+    if (place < columns.size()) columns[place]["shown"] = true;
+  });
+  for (size_t place = 0; place < view["columns"].size(); ++place) {
+    if (!report::Field(columns).at(place)["shown"].is_true()) view["columns"][place] = Json::object();
+  }
+}
+
+void write_report(Job& job, const fs::path& folder, Json whole, std::span<const std::string> show = {}) {
+  const report::Field summary(whole);
+  if (summary["kind"].text() != "atlas") return write_page(job, folder / report_name, report::render(summary));
+  Json drawn = Json::parse(contents_of(folder / view_name), nullptr, false);
+  const report::Field view(drawn);
   if (!view["x"].present()) {
     throw InputError(fmt::format("{} is missing or damaged; run the same aitch atlas again, which keeps what is done",
                                  (folder / view_name).string()));
   }
-  write_text_file(folder / map_name, report::map_picture(summary, view));
-  write_text_file(folder / dot_plot_name, report::dot_plot(summary, view));
-  write_text_file(folder / report_name, report::render_atlas(summary, view, text.view()));
-}
-
-void write_report(const fs::path& folder, const Json& whole) {
-  const report::Field summary(whole);
-  if (summary["kind"].text() == "atlas") return write_atlas_report(folder, summary);
-  write_text_file(folder / report_name, report::render(summary));
+  withhold_columns(whole, drawn, show);
+  write_page(job, folder / map_name, report::map_picture(summary, view));
+  write_page(job, folder / dot_plot_name, report::dot_plot(summary, view));
+  write_page(job, folder / report_name, report::render_atlas(summary, view, to_text(drawn)));
 }
 
 /// Without --force, refuses to replace a file that does not start as aitch's do.
@@ -63,7 +94,7 @@ void check_own(const Job& job, const fs::path& path, std::string_view signature)
 
 void check_report(const Job& job, const fs::path& folder, const std::string& kind) {
   check_own(job, folder / report_name, "<meta name=generator content=\"aitch ");
-  if (kind != "atlas") return;
+  if (kind != "atlas" || !load_summary(folder).is_null()) return;
   for (const char* name : {map_name, dot_plot_name}) check_own(job, folder / name, "<desc>Drawn by aitch</desc>");
 }
 
@@ -90,6 +121,10 @@ ResultFolder::ResultFolder(Job& job, std::string path, std::string kind)
     if (!fs::exists(path_to(summary_name), ignored)) return;
     const Json whole = load_summary(path_);
     const report::Field summary(whole);
+    if (seal_of(contents_of(path_to(summary_name))) == Seal::broken && !job.settings().force) {
+      throw InputError(
+          fmt::format("{} has been edited; move it away, or replace it with `force`", path_to(summary_name)));
+    }
     if (summary["kind"].text() == kind_) {
       earlier = summary["identity"].text();
     } else if (!job.settings().force) {
@@ -124,7 +159,8 @@ void ResultFolder::keep_checkpoints(const Identity& identity) const {
 void ResultFolder::start() const {
   std::error_code ignored;
   if (!job_.comm().is_root()) return;
-  for (const char* name : {summary_name, report_name}) fs::remove(path_to(name), ignored);
+  if (!is_edited(path_to(report_name), {})) fs::remove(path_to(report_name), ignored);
+  fs::remove(path_to(summary_name), ignored);
 }
 
 void ResultFolder::write_view(const Json& view) const {
@@ -143,11 +179,11 @@ Json ResultFolder::finish(const Identity& identity, const Json& parts) const {
                {"identity", provenance.identity}};
   summary.update(parts);
   summary["performance"] = job_.performance();
-  const std::string text = to_text(summary, 1) + "\n";
+  const std::string text = sealed_json(to_text(summary, 1));
   summary = Json::parse(text);  // just as `aitch report` will see it, with names in valid UTF-8
   job_.comm().agree([&] {
     if (!job_.comm().is_root()) return;
-    write_report(path_, summary);
+    write_report(job_, path_, summary);
     write_text_file(path_to(summary_name), text);
   });
   return summary;
@@ -155,7 +191,7 @@ Json ResultFolder::finish(const Identity& identity, const Json& parts) const {
 
 void ResultFolder::rewrite_report() const {
   job_.comm().agree([&] {
-    if (job_.comm().is_root()) write_report(path_, finished_summary(path_));
+    if (job_.comm().is_root()) write_report(job_, path_, finished_summary(path_));
   });
 }
 
@@ -189,7 +225,7 @@ void perform(Job& job, const ReportRequest& request) {
     if (!job.comm().is_root()) return;
     const Json summary = finished_summary(request.folder);
     check_report(job, request.folder, summary["kind"]);
-    write_report(request.folder, summary);
+    write_report(job, request.folder, summary, request.show);
   });
   job.say(fmt::format("Wrote {}", (fs::path(request.folder) / report_name).string()));
 }

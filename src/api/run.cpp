@@ -31,7 +31,8 @@ Json compare_with_fisher(Job& job, Input& input, const Metric& metric) {
     job.say("Against Fisher: no difference, as this metric finds the same neighbours as the Fisher metric");
     return {{"difference", 0}, {"error", 0}};
   }
-  const PairedAccuracy paired = paired_accuracy(job.context(), input.corpus(), input.dataset().labels, metric, fisher);
+  const PairedAccuracy paired =
+      paired_accuracy(job.context(), input.corpus(), input.dataset().labels(), metric, fisher);
   if (paired.difference.count == 0) return nullptr;
   job.say(fmt::format(
       "Against Fisher: {:+.2f} ± {:.2f} points of 7-NN accuracy ({:.1f}% and {:.1f}%, among {} labelled rows)",
@@ -118,7 +119,7 @@ class RunJob {
   /// Collective. Refuses what the memory or the rows do not allow, and settles on a number of clusters.
   void check_sizes(Job& job, Input& input, Input* queries, size_t components) {
     const RowSource& source = input.corpus().source();
-    const size_t classes = input.dataset().class_names.size();
+    const size_t classes = input.dataset().class_names().size();
     const size_t most_clusters = !request_.clusters_given
                                      ? std::clamp<size_t>(classes, most_clusters_by_default, max_clusters)
                                      : request_.cluster.most_clusters.value_or(request_.cluster.clusters);

@@ -31,8 +31,8 @@ void perform(Job& job, const TransformRequest& request) {
   writer.attribute("bins", std::vector{static_cast<int64_t>(corpus.source().bins())});
   input.describe_rows(writer);
   if (input.dataset().has_labels()) {
-    writer.add_sharded<int32_t>("labels", input.dataset().labels);
-    writer.add_replicated_names("class_names", input.dataset().class_names);
+    writer.add_sharded<int32_t>("labels", input.dataset().labels());
+    writer.add_replicated_names("class_names", input.dataset().class_names());
   }
   {
     const auto phase = job.monitor().phase("map");

@@ -9,6 +9,11 @@ void declare_output(const OptionSet& options, std::string& path, const char* hel
   options.add("-o,--output", path, help).required().shown_as(kind);
 }
 
+void declare_show(const OptionSet& options, std::vector<std::string>& columns) {
+  options.add("--show", columns, "Columns of the data's own file whose values go into the report, or all")
+      .shown_as("A,B");
+}
+
 void declare_embedding(const OptionSet& options, EmbedSettings& embed) {
   const OptionSet section = options.section("Ordinary points, in place of histograms");
   section.add("--embed", embed.kind, "Take rows of any numbers to spherical normals, by a mixture").one_of({"normals"});
@@ -20,9 +25,16 @@ void declare_embedding(const OptionSet& options, EmbedSettings& embed) {
 void declare(const OptionSet& options, AtlasRequest& request) {
   declare_input(options, request.input);
   declare_output(options, request.output, "The folder for the results", "DIR");
-  options.section("Input")
-      .add("--metadata", request.metadata, "A table of what you know of the rows, to show in the report")
+  const OptionSet input = options.section("Input");
+  input
+      .add("--metadata", request.input.dataset.metadata_file,
+           "A table of what you know of the rows, to show in the report")
       .shown_as("FILE");
+  declare_show(input, request.show);
+  input
+      .add("--min-total", request.min_total,
+           "Leave out rows with fewer counts, in place of aitch's own rule; 0 keeps all")
+      .shown_as("N");
   const OptionSet section = options.section("Clusters");
   section.add("--clusters", request.atlas.clusters, "How many; by default aitch chooses").shown_as("K");
   section.add("--resolution", request.atlas.resolution, "When aitch chooses: higher gives more clusters");
@@ -135,6 +147,8 @@ void declare(const OptionSet& options, KernelRequest& request) {
       .add("--diffusion-time", request.diffusion_time,
            "Write exp(-angle^2 / T), or the heat kernel of --embed, in place of the distance")
       .shown_as("T");
+  options.flag("--rarefy", request.rarefy, "Thin all rows to one depth first, as a test between groups needs");
+  options.add("--min-total", request.min_total, "With --rarefy: leave out rows with fewer counts").shown_as("N");
   declare_metric(options, request.metric);
   declare_embedding(options, request.embed);
   declare_queries(options, request.queries);
@@ -173,6 +187,7 @@ void declare(const OptionSet& options, ExportRequest& request) {
 
 void declare(const OptionSet& options, ReportRequest& request) {
   options.add("DIR", request.folder, "The folder of a finished atlas, run or comparison").required();
+  declare_show(options, request.show);
 }
 
 void declare(const OptionSet& options, InfoRequest& request) {

@@ -37,11 +37,12 @@ std::string without_leading_zeros(std::string text) {
   return text;
 }
 
-void add_inputs(const CLI::App& app, std::vector<std::string>& inputs) {
+void add_paths(const CLI::App& app, JobSettings& settings) {
   for (const CLI::Option* option : app.get_options()) {
-    const bool path = option->get_positional() || option->get_type_name() == "FILE";
-    if (!path || option->check_lname("output") || option->check_lname("save")) continue;
-    inputs.insert(inputs.end(), option->results().begin(), option->results().end());
+    if (!option->get_positional() && option->get_type_name() != "FILE" && option->get_type_name() != "DIR") continue;
+    const bool written =
+        option->check_lname("output") || option->check_lname("save") || option->check_lname("checkpoint");
+    std::ranges::copy(option->results(), std::back_inserter(written ? settings.outputs : settings.inputs));
   }
 }
 
@@ -99,6 +100,7 @@ Invocation parse_command_line(int argc, char** argv) {
   Invocation invocation;
   invocation.settings.command_line = "aitch";
   for (int i = 1; i < argc; ++i) invocation.settings.command_line.append(" ").append(argv[i]);
+  invocation.settings.arguments.assign(argv + 1, argv + argc);
   const std::vector<Command> commands = all_commands();
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.purpose);
@@ -124,8 +126,8 @@ Invocation parse_command_line(int argc, char** argv) {
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     invocation.perform = command.perform;
-    add_inputs(app, invocation.settings.inputs);
-    add_inputs(*app.get_subcommand(command.name), invocation.settings.inputs);
+    add_paths(app, invocation.settings);
+    add_paths(*app.get_subcommand(command.name), invocation.settings);
     return invocation;
   }
   throw InputError("no command was given; see aitch --help");

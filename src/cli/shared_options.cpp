@@ -71,6 +71,7 @@ void declare_reading(const OptionSet& options, InputSettings& input) {
       .shown_as("PATTERN");
   section.add("--drop-bins", input.dataset.drop_bins, "Leave out such bins").shown_as("PATTERN");
   section.flag("--as-is", input.dataset.as_is, "Apply nothing that aitch knows of other tools' layouts");
+  section.flag("--as-counts", input.dataset.as_counts, "Take the values as they are, though they look like logarithms");
   section.flag("--align-bins", input.dataset.align_bins,
                "Match the bins of queries, a model or several inputs by name");
   section.add("--empty-rows", input.empty_rows, "What to do with rows of all zeros").one_of({"skip", "error"});

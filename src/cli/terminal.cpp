@@ -42,6 +42,12 @@ void Terminal::say(const std::string& line) {
   std::fflush(stdout);
 }
 
+void Terminal::tell(const std::string& text) {
+  if (!warned_.insert(text).second) return;
+  clear_bar();
+  std::fprintf(stderr, "aitch: %s\n", text.c_str());
+}
+
 void Terminal::warn(const std::string& text) {
   if (!warned_.insert(text).second) return;
   clear_bar();

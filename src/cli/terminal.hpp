@@ -15,6 +15,7 @@ class Terminal : public FrontEnd {
 
   std::string spell(const std::string& text) const override;
   void say(const std::string& line) override;
+  void tell(const std::string& text) override;
   void warn(const std::string& text) override;
   void note(std::string_view text, double seconds) override;
   /// A bar on a terminal; in a log, a timed line now and then.

@@ -10,6 +10,7 @@
 
 #include "core/error.hpp"
 #include "export/connectivities.hpp"
+#include "export/same_counts.hpp"
 #include "formats/text.hpp"
 #include "io/pending_file.hpp"
 #include "report/palette.hpp"
@@ -96,28 +97,46 @@ void copy_source(const AnnDataTarget& target) {
   if (out.fail()) throw_write_error(target.shown_path, std::strerror(errno));
 }
 
+/// Of obs. That a row was empty needs no column.
+std::vector<std::string> added_columns(const AtlasFolder& atlas) {
+  if (std::ranges::max(atlas.left_out({0, atlas.rows()})) > 0) return {"aitch", "aitch_left_out"};
+  return {"aitch"};
+}
+
+/// scanpy finds a graph through an entry of uns, which names its matrices or, as uns["neighbors"], goes by their usual
+/// names. Those that use a matrix which is to be moved are told where it goes.
+std::vector<std::pair<std::string, std::string>> keys_of_graphs(const hdf5::File& source) {
+  std::vector<std::pair<std::string, std::string>> keys;
+  for (const std::string& entry : source.is_group("uns") ? source.children("uns") : std::vector<std::string>()) {
+    for (const std::string matrix : {"distances", "connectivities"}) {
+      const std::string key = fmt::format("uns/{}/{}_key", entry, matrix);
+      if (!source.is_group("uns/" + entry) || !source.has("obsp/" + matrix)) continue;
+      if (source.has(key) ? source.text_scalar(key) == matrix : entry == "neighbors") keys.emplace_back(key, matrix);
+    }
+  }
+  return keys;
+}
+
 /// Renames whatever has a name that the atlas needs, so that nothing of the user's is lost.
-void set_aside(AnnDataFile& file, AnnDataOutcome& outcome) {
-  const std::array<std::string, 8> needed{"obs/aitch",         "obs/__categories/aitch", "obsm/X_aitch",
-                                          "obsm/X_aitch_heat", "obsp/distances",         "obsp/connectivities",
-                                          "uns/neighbors",     "uns/aitch_colors"};
+void set_aside(const AtlasFolder& atlas, AnnDataFile& file,
+               std::span<const std::pair<std::string, std::string>> graph_keys, AnnDataOutcome& outcome) {
+  const std::array<std::string, 10> needed{
+      "obs/aitch",     "obs/__categories/aitch", "obs/aitch_left_out", "obs/__categories/aitch_left_out",
+      "obsm/X_aitch",  "obsm/X_aitch_heat",      "obsp/distances",     "obsp/connectivities",
+      "uns/neighbors", "uns/aitch_colors"};
   std::string& ending = outcome.ending = "_before_aitch";
   for (int tries = 2; std::ranges::any_of(needed, [&](const auto& name) { return file.has(name + ending); }); ++tries) {
     ending = fmt::format("_before_aitch_{}", tries);
   }
+  for (const auto& [key, matrix] : graph_keys) file.text(key, matrix + ending);
   for (const std::string& name : needed) {
     if (!file.has(name)) continue;
     file.move(name, name + ending);
-    if (name != needed[1]) outcome.set_aside.push_back(name);
-  }
-  const std::string earlier = "uns/neighbors" + ending;
-  for (const std::string matrix : {"distances", "connectivities"}) {
-    const std::string renamed = matrix + ending;
-    if (file.has(earlier) && file.has("obsp/" + renamed)) file.text(fmt::format("{}/{}_key", earlier, matrix), renamed);
+    if (!name.starts_with("obs/__")) outcome.set_aside.push_back(name);
   }
   std::vector<std::string> columns = file.columns_of("obs");
-  std::ranges::replace(columns, std::string("aitch"), "aitch" + ending);
-  columns.emplace_back("aitch");
+  for (const std::string name : {"aitch", "aitch_left_out"}) std::ranges::replace(columns, name, name + ending);
+  std::ranges::copy(added_columns(atlas), std::back_inserter(columns));
   file.column_order("obs", columns);
 }
 
@@ -130,13 +149,16 @@ std::vector<std::string> numbers_as_texts(size_t count) {
 void add_frames(const AtlasFolder& atlas, AnnDataFile& file) {
   const Range all{0, atlas.rows()};
   file.frame("obs", atlas.names(all));
-  std::vector<std::string> columns{"aitch", "aitch_total"};
+  std::vector<std::string> columns = added_columns(atlas);
+  columns.emplace_back("aitch_total");
   file.array<double>("obs/aitch_total", atlas.read<double>(atlas.annotations, "totals", all));
   for (auto [name, dataset, categories] : atlas.metadata()) {
     std::ranges::replace(name, '/', '_');  // HDF5 would make a group of it
     while (name == "." || name == "_index" || std::ranges::count(columns, name) > 0) name.insert(0, "metadata_");
     columns.push_back(name);
-    if (categories.empty()) {
+    if (dataset.ends_with("texts")) {
+      file.texts("obs/" + name, atlas.annotations.read_names(dataset, all));
+    } else if (categories.empty()) {
       file.array<double>("obs/" + name, atlas.read<double>(atlas.annotations, dataset, all));
     } else {
       file.categorical("obs", name, atlas.read_codes(atlas.annotations, dataset, all, categories.size()), categories);
@@ -174,6 +196,9 @@ void add_clusters_and_map(const AtlasFolder& atlas, const Placement& placement, 
   const size_t count = atlas.cluster_count();
   file.categorical("obs", "aitch", placement.spread(atlas.read_codes(atlas.clusters, "assignments", all, count), -1),
                    numbers_as_texts(count));
+  if (added_columns(atlas).size() > 1)
+    file.categorical("obs", "aitch_left_out", placement.spread(atlas.left_out(all), -1),
+                     AtlasFolder::left_out_reasons());
   if (count <= report::palette.size()) {  // past that the report uses shapes too, and scanpy has longer palettes
     file.texts("uns/aitch_colors", std::vector<std::string>(report::palette.begin(), report::palette.begin() + count));
   }
@@ -211,16 +236,19 @@ AnnDataOutcome write_anndata(const AtlasFolder& atlas, const AnnDataTarget& targ
   }
   Layout layout = Layout::fresh;
   Placement placement = in_own_order(atlas.rows());
+  std::vector<std::pair<std::string, std::string>> graph_keys;
   if (!target.source.empty()) {
     const hdf5::File source(target.source);
     refuse_links(source);
     layout = layout_of(source);
     placement = place_by_name(atlas, source);
+    require_same_counts(atlas, target.source, placement.of_row, target.memory_bytes);
+    graph_keys = keys_of_graphs(source);
     copy_source(target);
   }
   AnnDataOutcome outcome{placement.rows};
   AnnDataFile file(target.path, target.shown_path, layout);
-  layout == Layout::fresh ? add_frames(atlas, file) : set_aside(file, outcome);
+  layout == Layout::fresh ? add_frames(atlas, file) : set_aside(atlas, file, graph_keys, outcome);
   for (const char* name : {"obsm", "obsp", "uns"}) file.dictionary(name);
   add_clusters_and_map(atlas, placement, file);
   add_graph(read_distances(atlas, placement, k), k, file);

@@ -38,10 +38,22 @@ std::vector<AtlasFolder::Column> AtlasFolder::metadata() const {
   for (size_t place = 0; place < headings.size(); ++place) {
     const std::string group = fmt::format("columns/{}/", place);
     std::vector<std::string> categories = annotations.read_names(group + "categories");
-    const std::string dataset = group + (categories.empty() ? "numbers" : "codes");
+    const std::string dataset = group + (annotations.has(group + "texts") ? "texts"
+                                         : categories.empty()             ? "numbers"
+                                                                          : "codes");
     columns.push_back({headings[place], dataset, std::move(categories)});
   }
   return columns;
+}
+
+std::vector<std::string> AtlasFolder::left_out_reasons() { return {"empty", "too few counts", "no bin in common"}; }
+
+std::vector<int32_t> AtlasFolder::left_out(Range range) const {
+  const bool stated = annotations.has("left_out");  // before release 0.3, only empty rows were
+  std::vector<int32_t> codes = stated ? read_codes(annotations, "left_out", range, left_out_reasons().size() + 1)
+                                      : read_codes(clusters, "assignments", range, cluster_count_);
+  for (int32_t& code : codes) code = stated ? code - 1 : code < 0 ? 0 : -1;
+  return codes;
 }
 
 std::vector<int32_t> AtlasFolder::read_codes(const ResultReader& file, const std::string& name, Range range,

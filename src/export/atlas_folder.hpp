@@ -10,8 +10,10 @@ class AtlasFolder {
  public:
   struct Column {
     std::string name;
-    std::string dataset;                  // in annotations.h5: codes, or numbers
-    std::vector<std::string> categories;  // empty for numbers
+    std::string dataset;                  // in annotations.h5: codes, numbers or texts
+    std::vector<std::string> categories;  // empty for numbers and texts
+
+    bool has_texts() const { return dataset.ends_with("texts"); }
   };
 
   explicit AtlasFolder(std::string path);
@@ -24,6 +26,10 @@ class AtlasFolder {
   std::vector<std::string> names(Range range) const;
   /// The user's labels and metadata.
   std::vector<Column> metadata() const;
+
+  /// Why each row has no cluster, as a place in left_out_reasons(); -1 if it has one.
+  std::vector<int32_t> left_out(Range range) const;
+  static std::vector<std::string> left_out_reasons();
 
   /// Refuses a dataset that does not have a line for each row, with `width` values if that is not 0.
   template <class T>

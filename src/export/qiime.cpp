@@ -3,9 +3,11 @@
 #include <unordered_set>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
 #include "formats/text.hpp"
+#include "report/field.hpp"
 
 namespace aitch {
 namespace {
@@ -78,6 +80,8 @@ QiimeOutcome write_qiime_distances(const std::string& matrix_path, std::ostream&
   }
   const std::vector<float> distances = reader.read<float>("X");
   QiimeOutcome outcome{.empty = std::ssize(empty_rows)};
+  const Json summary = Json::parse(reader.text_attribute("summary"), nullptr, false);
+  outcome.depth_ratio = report::Field(summary)["depth_ratio"].number();
   Identifiers identifiers(matrix_path, outcome);
   std::vector<int64_t> rows;
   std::vector<std::string> ids;

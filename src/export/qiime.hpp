@@ -8,8 +8,9 @@ namespace aitch {
 
 struct QiimeOutcome {
   int64_t samples = 0;
-  int64_t empty = 0;    // rows that were left out
-  int64_t renamed = 0;  // names that a spreadsheet would run, or that QIIME 2 would misread
+  int64_t empty = 0;       // rows that were left out
+  double depth_ratio = 1;  // of the largest total to the least
+  int64_t renamed = 0;     // names that a spreadsheet would run, or that QIIME 2 would misread
 };
 
 /// Sample metadata with each row's cluster and place on the map.

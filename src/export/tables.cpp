@@ -8,7 +8,9 @@ class MetadataCells {
  public:
   MetadataCells(const AtlasFolder& atlas, const AtlasFolder::Column& column, Range batch)
       : categories_(column.categories) {
-    if (categories_.empty()) {
+    if (column.has_texts()) {
+      texts_ = atlas.annotations.read_names(column.dataset, batch);
+    } else if (categories_.empty()) {
       numbers_ = atlas.read<double>(atlas.annotations, column.dataset, batch);
     } else {
       codes_ = atlas.read_codes(atlas.annotations, column.dataset, batch, categories_.size());
@@ -16,6 +18,7 @@ class MetadataCells {
   }
 
   void write(size_t row, TableWriter& table) const {
+    if (!texts_.empty()) return table.text(texts_[row]);
     categories_.empty() ? table.real(numbers_[row]) : table.text(codes_[row] < 0 ? "" : categories_[codes_[row]]);
   }
 
@@ -23,6 +26,7 @@ class MetadataCells {
   std::span<const std::string> categories_;
   std::vector<int32_t> codes_;
   std::vector<double> numbers_;
+  std::vector<std::string> texts_;
 };
 
 }  // namespace
@@ -33,8 +37,12 @@ void write_row_table(const AtlasFolder& atlas, TableWriter& table, size_t batch_
   if (!named) std::erase(headings, "sample");
   const std::vector<AtlasFolder::Column> columns = atlas.metadata();
   for (const AtlasFolder::Column& column : columns) {
-    headings.push_back(std::ranges::count(headings, column.name) > 0 ? "metadata_" + column.name : column.name);
+    std::string name = column.name;
+    while (name == "left_out" || std::ranges::count(headings, name) > 0) name.insert(0, "metadata_");
+    headings.push_back(name);
   }
+  headings.emplace_back("left_out");
+  const std::vector<std::string> reasons = AtlasFolder::left_out_reasons();
   for (const std::string& heading : headings) table.text(heading);
   table.end_row();
 
@@ -45,6 +53,7 @@ void write_row_table(const AtlasFolder& atlas, TableWriter& table, size_t batch_
     const std::vector<int32_t> clusters = atlas.read_codes(atlas.clusters, "assignments", batch, atlas.cluster_count());
     const std::vector<float> places = atlas.read<float>(atlas.map, "X", batch, 2);
     const std::vector<double> totals = atlas.read<double>(atlas.annotations, "totals", batch);
+    const std::vector<int32_t> left_out = atlas.left_out(batch);
     std::vector<MetadataCells> cells;
     cells.reserve(columns.size());
     for (const AtlasFolder::Column& column : columns) cells.emplace_back(atlas, column, batch);
@@ -56,6 +65,7 @@ void write_row_table(const AtlasFolder& atlas, TableWriter& table, size_t batch_
       table.real(places[2 * i + 1]);
       table.real(totals[i]);
       for (const MetadataCells& column : cells) column.write(i, table);
+      table.text(left_out[i] < 0 ? "" : reasons[left_out[i]]);
       table.end_row();
     }
   }

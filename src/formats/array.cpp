@@ -268,7 +268,7 @@ double ArrayValues::next() {
 
 std::string ArrayValues::next_text() { return text_item(state_->take(true), state_->header); }
 
-void read_label_array(Spool& spool, const std::string& path) {
+void for_each_array_label(const std::string& path, const std::function<void(std::string_view)>& visit) {
   InputFile file(path);
   const ArrayHeader header = read_header(file);
   if (header.columns() != 1) {
@@ -279,7 +279,7 @@ void read_label_array(Spool& spool, const std::string& path) {
     if (bytes.size() < header.item_bytes) refuse_truncated(path, header);
     double value = 0;
     if (!header.is_text()) decoder_of(header)(bytes.data(), header.big_endian, {&value, 1});
-    spool.labels.append(header.is_text() ? text_item(bytes, header) : label_of_number(value));
+    visit(header.is_text() ? text_item(bytes, header) : label_of_number(value));
   }
   require_end(file);
 }

@@ -57,7 +57,7 @@ class BiomEvents final : public nlohmann::json::json_sax_t {
       file_.fail(fmt::format("the shape claims {} features and {} samples, but {} and {} are listed; export it again",
                              shape_[0], shape_[1], contents_.bin_names.names.size(), spool_.names.appended()));
     }
-    if (!options_.labels.empty() && !has_labels_) {
+    if (!options_.labels.empty() && std::ranges::count(contents_.facts, options_.labels) == 0) {
       file_.fail(fmt::format("no sample has the metadata {}; give the sample metadata to `{}labels_file`",
                              shown(options_.labels), options_.setting_prefix));
     }
@@ -115,6 +115,7 @@ class BiomEvents final : public nlohmann::json::json_sax_t {
       numbers_.clear();
       id_.clear();
       detail_.clear();
+      facts_.clear();
     }
     return true;
   }
@@ -128,7 +129,7 @@ class BiomEvents final : public nlohmann::json::json_sax_t {
       contents_.bin_names.descriptions.emplace_back(file_.name(detail_));
     } else if (section_ == "columns") {
       spool_.names.append(file_.name(id_));
-      if (!options_.labels.empty()) spool_.labels.append(is_missing(detail_) ? "" : file_.name(detail_));
+      spool_.add_facts(facts_);
     }
     return true;
   }
@@ -154,9 +155,13 @@ class BiomEvents final : public nlohmann::json::json_sax_t {
     if (section_ == "rows" && is_one_of(metadata_key_, {"taxonomy"})) {
       append_rank(detail_, trimmed(value));
       has_taxonomy_ = true;
-    } else if (section_ == "columns" && metadata_key_ == options_.labels) {
-      append_rank(detail_, value);
-      has_labels_ = true;
+    } else if (section_ == "columns" && !reading_data_) {
+      std::vector<std::string>& keys = contents_.facts;
+      const size_t place = std::ranges::find(keys, metadata_key_) - keys.begin();
+      if (place == max_columns) file_.fail(fmt::format("the samples have over {} kinds of metadata", max_columns));
+      if (place == keys.size()) keys.emplace_back(file_.name(metadata_key_));
+      facts_.resize(std::max(facts_.size(), place + 1));
+      append_rank(facts_[place], label_of_cell(value));
     }
     return true;
   }
@@ -180,9 +185,10 @@ class BiomEvents final : public nlohmann::json::json_sax_t {
   InputFile file_;
   Contents contents_;
   int depth_ = 0;
-  bool reading_data_ = false, has_data_ = false, has_labels_ = false, has_taxonomy_ = false;
+  bool reading_data_ = false, has_data_ = false, has_taxonomy_ = false;
   std::string section_, field_, metadata_key_, matrix_type_;
-  std::string id_, detail_;  // of the present feature or sample; its taxonomy or label
+  std::string id_, detail_;         // of the present feature or sample; a feature's taxonomy
+  std::vector<std::string> facts_;  // of the present sample
   std::vector<double> shape_, numbers_;
   size_t entries_ = 0;
 };

@@ -136,6 +136,10 @@ std::string matrix_file_of(const std::string& path) {
   if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) return path;
   const std::vector<std::string> found = matrices_in(path);
   if (found.size() == 1) return std::filesystem::path(path) / found[0];
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
+    if (marks_zarr(entry.path())) throw InputError(fmt::format("{}: {}", path, zarr_refusal));
+  }
   throw InputError(
       fmt::format("{} is a folder with {}; give a file, or a 10x folder with one matrix.mtx or matrix.mtx.gz", path,
                   found.empty() ? "no matrix.mtx" : shown(found)));

@@ -1,14 +1,8 @@
 #include "formats/derived_rows.hpp"
 
-#include <cmath>
 #include <map>
-#include <unordered_map>
 
 #include <fmt/core.h>
-
-#include "core/error.hpp"
-#include "formats/readers.hpp"
-#include "formats/text.hpp"
 
 namespace aitch {
 namespace {
@@ -29,6 +23,36 @@ class MovedBins : public RowSource {
  private:
   std::unique_ptr<RowSource> source_;
   BinMap map_;
+};
+
+class EditedRows : public RowSource {
+ public:
+  EditedRows(std::unique_ptr<RowSource> source, RowEdit edit) : source_(std::move(source)), edit_(std::move(edit)) {}
+
+  int64_t rows() const override { return source_->rows(); }
+  size_t bins() const override { return source_->bins(); }
+  bool sparse() const override { return source_->sparse(); }
+  int64_t entries() const override { return source_->entries(); }
+  std::string name() const override { return source_->name(); }
+  std::string advice_on_negatives() const override { return source_->advice_on_negatives(); }
+  std::vector<int64_t> rank_cuts() const override { return source_->rank_cuts(); }
+  Counts read(Range range) const override {
+    return edited(source_->read(range), [&](size_t i) { return range.first + static_cast<int64_t>(i); });
+  }
+  Counts gather(std::span<const int64_t> numbers) const override {
+    return edited(source_->gather(numbers), [&](size_t i) { return numbers[i]; });
+  }
+
+ private:
+  template <class NumberOf>
+  Counts edited(Counts counts, NumberOf number_of) const {
+    for (size_t i = 0; i < counts.size(); ++i) edit_(number_of(i), counts.values_of(i));
+    if (counts.sparse && std::ranges::count(counts.values, 0.0) > 0) return canonical(counts);
+    return counts;
+  }
+
+  std::unique_ptr<RowSource> source_;
+  RowEdit edit_;
 };
 
 /// Calls `visit(part, its own rows)` for the parts that `range` touches. `ends` are the parts' running totals.
@@ -94,72 +118,6 @@ class ConcatenatedColumn : public Column {
   std::vector<int64_t> ends_;
 };
 
-class JoinedColumn : public Column {
- public:
-  using Shared = std::shared_ptr<const Column>;
-  JoinedColumn(Shared names, Shared keys, Shared values, size_t batch_rows, std::string origin)
-      : names_(std::move(names)),
-        keys_(std::move(keys)),
-        values_(std::move(values)),
-        batch_rows_(batch_rows),
-        origin_(std::move(origin)) {}
-
-  int64_t size() const override { return names_->size(); }
-  size_t batch_rows() const override { return batch_rows_; }
-
-  std::vector<std::string> read(Range range) const override {
-    const std::vector<std::string> names = names_->read(range);
-    std::unordered_map<std::string_view, std::string> found(names.size());
-    for (const std::string& name : names) found.try_emplace(name);
-    for (int64_t first = 0; first < keys_->size(); first += static_cast<int64_t>(keys_->batch_rows())) {
-      const Range batch = batch_at(first, keys_->batch_rows(), keys_->size());
-      const std::vector<std::string> keys = keys_->read(batch), values = values_->read(batch);
-      for (size_t i = 0; i < keys.size(); ++i) {
-        const auto place = found.find(keys[i]);
-        if (place == found.end() || keys[i].empty() || values[i].empty()) continue;
-        if (!place->second.empty() && place->second != values[i]) {
-          throw InputError(fmt::format("{} gives the sample {} two labels, {} and {}; keep one", origin_,
-                                       shown(keys[i]), shown(place->second), shown(values[i])));
-        }
-        place->second = values[i];
-      }
-    }
-    std::vector<std::string> texts;
-    texts.reserve(names.size());
-    for (const std::string& name : names) texts.push_back(found[name]);
-    return texts;
-  }
-
- private:
-  Shared names_, keys_, values_;
-  size_t batch_rows_;
-  std::string origin_;
-};
-
-class PresentLabels : public Column {
- public:
-  explicit PresentLabels(std::shared_ptr<const Column> labels) : labels_(std::move(labels)) {}
-
-  int64_t size() const override { return labels_->size(); }
-  size_t batch_rows() const override { return labels_->batch_rows(); }
-  std::vector<std::string> read(Range range) const override {
-    std::vector<std::string> texts = labels_->read(range);
-    std::ranges::replace_if(texts, is_missing_label, "");
-    return texts;
-  }
-
- private:
-  std::shared_ptr<const Column> labels_;
-};
-
-/// Whether the values are all whole multiples of `unit`.
-bool are_multiples(std::span<const double> values, double unit) {
-  const auto is_whole = [&](double value) {
-    return std::abs(value / unit - std::round(value / unit)) < std::min(0.1, 2e-3 * value / unit);
-  };
-  return std::ranges::all_of(values, is_whole);
-}
-
 }  // namespace
 
 bool BinMap::is_identity() const {
@@ -223,46 +181,8 @@ std::shared_ptr<const Column> concatenated(std::vector<ColumnPart> parts) {
   return std::make_shared<ConcatenatedColumn>(std::move(parts));
 }
 
-std::shared_ptr<const Column> joined_by_name(std::shared_ptr<const Column> names, std::shared_ptr<const Column> keys,
-                                             std::shared_ptr<const Column> values, size_t batch_rows,
-                                             std::string origin) {
-  return std::make_shared<JoinedColumn>(std::move(names), std::move(keys), std::move(values), batch_rows,
-                                        std::move(origin));
-}
-
-std::shared_ptr<const Column> without_missing(std::shared_ptr<const Column> labels) {
-  return labels ? std::make_shared<PresentLabels>(std::move(labels)) : nullptr;
-}
-
-// Undoing the logarithm leaves one of two traces: every row has the same total, or a row's values are whole multiples
-// of its smallest. Neither counts if it was there before.
-bool looks_logged(const Counts& rows) {
-  std::vector<double> totals, undone_totals, values, undone;
-  size_t telling_rows = 0, logged_rows = 0;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    values.clear();
-    undone.clear();
-    double total = 0, undone_total = 0;
-    for (const double value : rows[i].values) {
-      if (!(value >= 0 && value < 20)) return false;
-      if (value == 0) continue;
-      total += values.emplace_back(value);
-      undone_total += undone.emplace_back(std::expm1(value));
-    }
-    if (values.empty()) continue;
-    totals.push_back(total);
-    undone_totals.push_back(undone_total);
-    const auto [smallest, largest] = std::ranges::minmax(values);
-    if (smallest == largest) continue;
-    ++telling_rows;
-    logged_rows += !are_multiples(values, smallest) && !are_multiples(values, 1) &&
-                   (are_multiples(undone, std::expm1(smallest)) || are_multiples(undone, 1));
-  }
-  const auto alike = [](const std::vector<double>& sums, double tolerance) {
-    return std::ranges::max(sums) < (1 + tolerance) * std::ranges::min(sums);
-  };
-  if (totals.size() < 3) return false;
-  return 2 * logged_rows > telling_rows || (alike(undone_totals, 0.001) && !alike(totals, 0.01));
+std::unique_ptr<RowSource> with_rows_edited(std::unique_ptr<RowSource> source, RowEdit edit) {
+  return std::make_unique<EditedRows>(std::move(source), std::move(edit));
 }
 
 }  // namespace aitch

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "core/row_source.hpp"
@@ -33,16 +34,8 @@ struct ColumnPart {
 /// Null if no part has a column.
 std::shared_ptr<const Column> concatenated(std::vector<ColumnPart> parts);
 
-/// For each of `names`, the value that stands beside the same name in `keys`, or nothing. Each batch of `batch_rows`
-/// names costs one pass over the keys. Reading refuses a name with two values; `origin` is for that message.
-std::shared_ptr<const Column> joined_by_name(std::shared_ptr<const Column> names, std::shared_ptr<const Column> keys,
-                                             std::shared_ptr<const Column> values, size_t batch_rows,
-                                             std::string origin);
-
-/// The same labels, with those that stand for none made empty. Null stays null.
-std::shared_ptr<const Column> without_missing(std::shared_ptr<const Column> labels);
-
-/// Whether these rows are log(1 + x) of counts, scaled or not. Shares and other real values are not.
-bool looks_logged(const Counts& rows);
+/// Changes the stored values of the row with this number, the same way whenever it is read.
+using RowEdit = std::function<void(int64_t row, std::span<double> values)>;
+std::unique_ptr<RowSource> with_rows_edited(std::unique_ptr<RowSource> source, RowEdit edit);
 
 }  // namespace aitch

@@ -19,6 +19,9 @@ constexpr size_t margin = 8;         // facts about samples stand within so many
 constexpr size_t most_oddities = 3;  // more bins with one oddity are the nature of the data
 constexpr double dwarfing = 20;      // times the next largest total
 
+constexpr const char* is_a_sum = "is the sum of the others";
+constexpr const char* is_a_numbering = "goes up by one with each row, like a numbering";
+
 /// A kind of name that belongs on one side of a table.
 struct NameKind {
   const char* plural;
@@ -73,6 +76,17 @@ class Doubter {
       doubt_rows();
     }
     return std::move(doubts_);
+  }
+
+  std::vector<OddBin> find_sure_bins() {
+    constexpr size_t sure_rows = 8;
+    std::vector<OddBin> found;
+    if (rows_ < sure_rows || bins_ < 4 || !add_up()) return found;
+    for (const FullBin& each : full_bins()) {
+      if (each.sum || each.counting) found.push_back({each.bin, each.sum ? is_a_sum : is_a_numbering});
+    }
+    if (found.size() > std::min(most_oddities, (bins_ - 1) / 2)) found.clear();
+    return found;
   }
 
  private:
@@ -160,8 +174,8 @@ class Doubter {
         if (test(each)) doubt_bin(each.bin, oddity);
       }
     };
-    doubt_if("is the sum of the others", [](const FullBin& each) { return each.sum; });
-    doubt_if("goes up by one with each row, like a numbering", [](const FullBin& each) { return each.counting; });
+    doubt_if(is_a_sum, [](const FullBin& each) { return each.sum; });
+    doubt_if(is_a_numbering, [](const FullBin& each) { return each.counting; });
     doubt_if("is the same in each of the first rows",
              [](const FullBin& each) { return each.constant && each.first > 1; });
     doubt_names(full);
@@ -229,6 +243,23 @@ class Doubter {
 };
 
 }  // namespace
+
+std::string sure_sign_of_turning(std::span<const std::string> sample_names, std::span<const std::string> bin_names) {
+  static const Pattern numbered(R"(.*[-.]\d+)");  // without Cell Ranger's suffix, they may be k-mers or tags
+  for (const NameKind& kind : name_kinds()) {
+    const auto wrong = kind.of_bins ? sample_names : bin_names, right = kind.of_bins ? bin_names : sample_names;
+    if (!are_of_kind(wrong, kind) || are_of_kind(right, kind)) continue;
+    if (&kind == &name_kinds()[0] && !numbered.matches(wrong[0])) continue;
+    return fmt::format("its {} are named by {}", kind.of_bins ? "lines" : "columns", kind.plural);
+  }
+  return {};
+}
+
+bool are_cell_barcodes(std::span<const std::string> names) { return are_of_kind(names, name_kinds()[0]); }
+
+bool is_gene_id(const std::string& name) { return name_kinds()[2].pattern.matches(name); }
+
+std::vector<OddBin> bins_that_are_no_counts(const TableSample& table) { return Doubter(table).find_sure_bins(); }
 
 std::vector<std::string> doubts_about(const TableSample& table) { return Doubter(table).find(); }
 

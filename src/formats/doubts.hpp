@@ -21,7 +21,22 @@ struct TableSample {
   bool in_file = true;  // or else it is in a caller's memory, where no option can mend it
 };
 
+struct OddBin {
+  size_t bin;
+  const char* oddity;
+};
+
+/// Those that chance could not have made: sums of the others, and numberings of the rows.
+std::vector<OddBin> bins_that_are_no_counts(const TableSample& table);
+
 /// Warnings of bins and rows that may not be counts, and of names on the wrong side. Each gives the remedy.
 std::vector<std::string> doubts_about(const TableSample& table);
+
+/// Such as "its lines are named by gene symbols", where a table of samples would have no such names; or an empty text.
+std::string sure_sign_of_turning(std::span<const std::string> sample_names, std::span<const std::string> bin_names);
+
+/// Whether most are the barcodes of droplets, or Ensembl's and other genome databases' ids.
+bool are_cell_barcodes(std::span<const std::string> names);
+bool is_gene_id(const std::string& name);
 
 }  // namespace aitch

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <boost/locale/utf.hpp>
 
 #include "core/error.hpp"
 #include "formats/text.hpp"
@@ -118,13 +117,12 @@ std::string_view InputFile::name(std::string_view text) const {
   if (text.size() > max_name_bytes) {
     fail(fmt::format("{} is longer than the limit for a name, {} bytes; shorten it", shown(text), max_name_bytes));
   }
-  namespace utf = boost::locale::utf;
-  for (auto next = text.begin(); next != text.end();) {
-    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) {
-      fail("a name is not UTF-8; save the file with that encoding (in Excel, as CSV UTF-8)");
-    }
-  }
+  require_utf8(text);
   return text;
+}
+
+void InputFile::require_utf8(std::string_view text) const {
+  if (!is_utf8(text)) fail("the text is not UTF-8; save the file with that encoding (in Excel, as CSV UTF-8)");
 }
 
 }  // namespace aitch

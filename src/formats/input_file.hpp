@@ -39,6 +39,7 @@ class InputFile {
   [[noreturn]] void fail(std::string_view cause) const;
   /// `text`, once it is known to be fit for a name: UTF-8, and not too long.
   std::string_view name(std::string_view text) const;
+  void require_utf8(std::string_view text) const;
 
  private:
   bool fill();

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <filesystem>
 
 #include "core/error.hpp"
 #include "formats/archive.hpp"
@@ -41,8 +42,24 @@ Format detect_archive_format(const InputFile& file) {
   if (file.gzipped()) file.fail("this is a gzipped zip archive; unpack it with gunzip");
   const Archive archive(file.path());
   if (!archive.artifact_data().empty()) return Format::qza;
+  if (std::ranges::any_of(archive.members(), marks_zarr)) file.fail(zarr_refusal);
   if (!archive.members().empty() && archive.members()[0].ends_with(".npy")) return Format::npz;
   file.fail("this is a zip archive such as .xlsx, and not a .qza or an .npz; save the table as CSV, or unzip it");
+}
+
+/// An object on a line of its own, with another after it or none of BIOM's keys. BIOM too may be a single line.
+void refuse_json_lines(const std::string& path) {
+  InputFile file(path);
+  const std::string_view start = file.peek(size_t{1} << 22);
+  const size_t end = start.find_first_of("\r\n", start.find('{'));
+  const size_t next = start.find_first_not_of(" \t\r\n", end);
+  if (end == std::string_view::npos || !trimmed(start.substr(0, end)).ends_with('}')) return;
+  if (next == std::string_view::npos ? start.find("\"matrix_type\"") != std::string_view::npos : start[next] != '{')
+    return;
+  file.fail(
+      "this is JSON Lines, which aitch does not read. If each line maps bins to counts, save it as a table with "
+      "pandas.read_json(FILE, lines=True).fillna(0).to_csv('counts.csv', index=False); if it holds texts, count their "
+      "words first, as the tutorial on documents does");
 }
 
 bool is_pair(std::string_view field) {
@@ -104,11 +121,19 @@ Format detect_format(const std::string& path) {
   refuse_known_binary(file, start);
   if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
   start.remove_prefix(std::min(start.find_first_not_of(" \t\r\n"), start.size()));
-  if (start.starts_with('{')) return Format::biom_json;
+  if (start.starts_with('{')) {
+    refuse_json_lines(path);
+    return Format::biom_json;
+  }
   if (start.starts_with('%') && plain_word(start.substr(0, 14)).starts_with("matrixmarket")) {
     return Format::matrix_market;
   }
   return detect_text_format(path);
+}
+
+bool marks_zarr(const std::string& file) {
+  const std::string name = std::filesystem::path(file).filename();
+  return name == ".zgroup" || name == ".zarray" || name == "zarr.json";
 }
 
 Contents read_into(Spool& spool, Format format, const ReadOptions& options) {
@@ -139,7 +164,7 @@ std::string label_of_number(double value) {
 }
 
 std::string label_of_cell(std::string_view cell) {
-  if (is_missing(cell)) return {};
+  if (is_missing(cell) || is_error_cell(cell)) return {};
   const bool padded = cell.ends_with(".0") || cell.find("e+") != std::string_view::npos;
   const std::optional<double> number = padded ? parse_number(cell) : std::nullopt;
   return number ? label_of_number(*number) : std::string(cell);

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <functional>
+
 #include "formats/spool.hpp"
 
 namespace aitch {
@@ -13,6 +15,12 @@ struct KnownLayout;
 
 /// By the file's contents, never its name. Refuses what is known not to be readable, such as a workbook.
 Format detect_format(const std::string& path);
+
+/// Whether a folder or an archive that has this file is a Zarr store.
+bool marks_zarr(const std::string& file);
+inline constexpr const char* zarr_refusal =
+    "this is a Zarr store, which aitch does not read; save it as AnnData with "
+    "anndata.read_zarr(STORE).write_h5ad('counts.h5ad')";
 
 /// How the user asks for a file to be read.
 struct ReadOptions {
@@ -49,6 +57,7 @@ struct Contents {
   const KnownLayout* layout = nullptr;
   bool known_by_header = false;
   std::vector<std::string> other_columns;  // which that layout leaves out
+  std::vector<std::string> facts;          // the headings of the rows' columns in the spool
 };
 
 // The readers stream a file into a spool, in memory that does not grow with its rows, and throw InputError.
@@ -71,18 +80,8 @@ Contents read_npz(Spool& spool, const ReadOptions& options);
 /// The rows of an .npy or IDX file where they lie; null if it is gzipped or they are not consecutive.
 std::unique_ptr<RowSource> open_array_in_place(const ReadOptions& options);
 
-/// Puts the labels of an .npy or IDX vector in the spool.
-void read_label_array(Spool& spool, const std::string& path);
-
-/// What is known of the rows that a labels file is for.
-struct LabelTarget {
-  int64_t rows = 0;
-  bool named = false;
-};
-
-/// Puts the labels of a list or a metadata table in the spool, with their sample names if both sides have names.
-/// Returns whether the file has names.
-bool read_label_table(Spool& spool, const ReadOptions& options, LabelTarget target);
+/// The entries of an .npy or IDX vector, as texts.
+void for_each_array_label(const std::string& path, const std::function<void(std::string_view)>& visit);
 
 /// A vocabulary of one name a line, or a table of names and descriptions, such as a taxonomy or 10x's features.
 BinNames read_bin_names(const std::string& path);

@@ -121,22 +121,30 @@ class SpooledRows : public RowSource {
 
 class SpooledColumn : public Column {
  public:
-  explicit SpooledColumn(std::shared_ptr<const RecordFile> file) : file_(std::move(file)) {}
+  /// A record may hold several cells, each ended by a zero byte.
+  SpooledColumn(std::shared_ptr<const RecordFile> file, size_t place) : file_(std::move(file)), place_(place) {}
 
   int64_t size() const override { return file_->size(); }
   std::vector<std::string> read(Range range) const override {
     Buffer<char> storage;
-    const std::vector<std::string_view> texts = file_->read(range, storage);
-    return {texts.begin(), texts.end()};
+    std::vector<std::string> texts;
+    texts.reserve(range.size());
+    for (std::string_view rest : file_->read(range, storage)) {
+      for (size_t cell = 0; cell < place_; ++cell) rest.remove_prefix(rest.find('\0') + 1);
+      texts.emplace_back(rest.substr(0, rest.find('\0')));
+    }
+    return texts;
   }
 
  private:
   std::shared_ptr<const RecordFile> file_;
+  size_t place_;
 };
 
-std::shared_ptr<const Column> column_of(const std::shared_ptr<const Spool>& spool, const RecordFile& file) {
+std::shared_ptr<const Column> column_of(const std::shared_ptr<const Spool>& spool, const RecordFile& file,
+                                        size_t place = 0) {
   if (file.size() == 0) return nullptr;
-  return std::make_shared<SpooledColumn>(std::shared_ptr<const RecordFile>(spool, &file));
+  return std::make_shared<SpooledColumn>(std::shared_ptr<const RecordFile>(spool, &file), place);
 }
 
 }  // namespace
@@ -145,6 +153,7 @@ Spool::Spool(const std::string& folder, std::string sort_folder, size_t sort_byt
     : rows(folder + "/rows"),
       names(folder + "/names"),
       labels(folder + "/labels"),
+      facts(folder + "/facts"),
       sort_folder_(std::move(sort_folder)),
       sort_bytes_(sort_bytes) {}
 
@@ -169,21 +178,27 @@ void Spool::add_column(size_t bin, RowView<double> column, int64_t first_row) {
   }
 }
 
+void Spool::add_facts(std::span<const std::string> cells) {
+  record_.clear();
+  for (const std::string& cell : cells) record_.append(cell.c_str()).push_back('\0');
+  facts.append(record_);
+}
+
 void Spool::finish(int64_t row_count) {
   if (sorter_) sorter_->for_each_row(row_count, [&](RowView<double> row) { add_row(row); });
   sorter_.reset();
   while (rows.appended() < row_count) add_row({{}, {}, true});
-  for (RecordFile* file : {&rows, &names, &labels}) file->flush();
+  for (RecordFile* file : {&rows, &names, &labels, &facts}) file->flush();
 }
 
 void Spool::clear() {
-  for (RecordFile* file : {&rows, &names, &labels}) file->clear();
+  for (RecordFile* file : {&rows, &names, &labels, &facts}) file->clear();
   sorter_.reset();
   nonzeros_ = 0;
 }
 
 void Spool::sync() {
-  for (RecordFile* file : {&rows, &names, &labels}) file->sync();
+  for (RecordFile* file : {&rows, &names, &labels, &facts}) file->sync();
 }
 
 std::unique_ptr<RowSource> spooled_rows(std::shared_ptr<const Spool> spool, SpoolShape shape, std::string name,
@@ -197,6 +212,10 @@ std::shared_ptr<const Column> spooled_names(const std::shared_ptr<const Spool>& 
 
 std::shared_ptr<const Column> spooled_labels(const std::shared_ptr<const Spool>& spool) {
   return column_of(spool, spool->labels);
+}
+
+std::shared_ptr<const Column> spooled_facts(const std::shared_ptr<const Spool>& spool, size_t place) {
+  return column_of(spool, spool->facts, place);
 }
 
 }  // namespace aitch

@@ -29,7 +29,10 @@ class Spool {
 
   int64_t nonzeros() const { return nonzeros_; }
 
-  RecordFile rows, names, labels;
+  /// The cells of one row's columns, of which the last few may be left off.
+  void add_facts(std::span<const std::string> cells);
+
+  RecordFile rows, names, labels, facts;
 
  private:
   std::string sort_folder_;
@@ -51,5 +54,6 @@ std::unique_ptr<RowSource> spooled_rows(std::shared_ptr<const Spool> spool, Spoo
 /// Null if the spool has no names, or no labels.
 std::shared_ptr<const Column> spooled_names(const std::shared_ptr<const Spool>& spool);
 std::shared_ptr<const Column> spooled_labels(const std::shared_ptr<const Spool>& spool);
+std::shared_ptr<const Column> spooled_facts(const std::shared_ptr<const Spool>& spool, size_t place);
 
 }  // namespace aitch

@@ -49,6 +49,8 @@ class TableReader {
         read_line();
       }
     }
+    for (const size_t column : layout_.facts) contents_.facts.push_back(layout_.headings[column]);
+    for (const std::vector<std::string>& cells : facts_of_columns_) spool_.add_facts(cells);
     marks_.finish(options_.path, layout_.separator, contents_.warnings);
     for (size_t column = 0; column < layout_.headings.size(); ++column) {
       if (layout_.roles[column] != ColumnRole::value) continue;
@@ -179,8 +181,16 @@ class TableReader {
       spool_.add_row({values_});
       if (name) spool_.names.append(last_name_ = *name);
       if (label) spool_.labels.append(*label);
+      if (!layout_.facts.empty()) spool_.add_facts(cells_at(layout_.facts));
     }
     ++lines_;
+  }
+
+  std::vector<std::string> cells_at(std::span<const size_t> columns) const {
+    const auto fields = reader_.fields();
+    std::vector<std::string> cells;
+    for (const size_t column : columns) cells.emplace_back(column < fields.size() ? fields[column] : "");
+    return cells;
   }
 
   bool holds_only_words() const {
@@ -201,6 +211,12 @@ class TableReader {
           "{} holds words, like metadata of the columns; if samples are the columns, give `{}transpose`, or else "
           "remove the line",
           name, options_.setting_prefix));
+    }
+    contents_.facts.emplace_back(file().name(reader_.fields()[0]));
+    facts_of_columns_.resize(values_.size());
+    for (size_t column = 0, sample = 0; column < layout_.roles.size(); ++column) {
+      if (layout_.roles[column] == ColumnRole::value)
+        facts_of_columns_[sample++].emplace_back(reader_.fields()[column]);
     }
     contents_.warnings.push_back(
         fmt::format("{}: line {} ({}) holds words, and is left out as metadata; `{}labels` names the labels",
@@ -229,6 +245,7 @@ class TableReader {
   Contents contents_;
   std::vector<Range> runs_;  // of columns: neighbouring values together, and every other column alone
   std::vector<double> values_, sums_;
+  std::vector<std::vector<std::string>> facts_of_columns_;  // from the lines of words above the counts
   std::string last_name_;
   int64_t lines_ = 0;
 };

@@ -68,6 +68,7 @@ class LayoutFinder {
     for (const size_t column : {columns->sample, columns->bin, columns->count}) {
       if (layout_.roles[column] == ColumnRole::value) continue;
       layout_.roles.assign(width_, ColumnRole::value);  // the user has another use for it
+      layout_.facts.clear();
       return false;
     }
     std::vector<std::string> others;
@@ -154,9 +155,14 @@ class LayoutFinder {
                                  headed() ? ", or one of " + shown(layout_.headings, 20) : ""));
   }
 
+  void keep_as_fact(size_t column) {
+    if (!layout_.samples_in_columns && headed() && !layout_.headings[column].empty()) layout_.facts.push_back(column);
+  }
+
   void take_chosen_columns() {
     for (const std::string& name : options_.skip_columns) {
-      layout_.roles[chosen_column(name, "skip_columns")] = ColumnRole::skipped;
+      const size_t column = chosen_column(name, "skip_columns");
+      if (std::exchange(layout_.roles[column], ColumnRole::skipped) == ColumnRole::value) keep_as_fact(column);
     }
     if (options_.labels.empty() || layout_.samples_in_columns) return;
     layout_.roles[chosen_column(options_.labels, "labels")] = ColumnRole::label;
@@ -213,6 +219,7 @@ class LayoutFinder {
         continue;
       }
       layout_.roles[column] = ColumnRole::text;
+      keep_as_fact(column);
       if (!blank || !heading.empty()) left_out.push_back(heading.empty() ? std::to_string(column + 1) : heading);
     }
     if (left_out.empty()) return;

@@ -38,6 +38,7 @@ struct TableLayout {
   bool samples_in_columns = false;
   std::vector<std::string> headings;  // empty if there is no header
   std::vector<ColumnRole> roles;
+  std::vector<size_t> facts;  // columns that are no counts, and say something of each sample
   std::vector<std::string> warnings, notes;
   std::optional<LongColumns> long_columns;
   bool fixed_sides = false;  // whether the file says which way it lies

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include <fmt/core.h>
+#include <boost/locale/utf.hpp>
 
 namespace aitch {
 
@@ -16,6 +17,15 @@ std::string plain_word(std::string_view text) {
   return word;
 }
 
+std::vector<std::string> split_at_commas(std::string_view list) {
+  std::vector<std::string> items;
+  for (size_t comma = 0; comma != std::string_view::npos; list.remove_prefix(comma + 1)) {
+    comma = list.find(',');
+    items.emplace_back(trimmed(list.substr(0, comma)));
+  }
+  return items;
+}
+
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
   return text.size() < 40 && std::ranges::find(words, plain_word(text)) != words.end();
 }
@@ -23,6 +33,21 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 bool is_missing(std::string_view text) {
   static constexpr std::string_view markers[] = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>"};
   return std::ranges::find(markers, text) != std::end(markers);
+}
+
+bool is_error_cell(std::string_view text) {
+  if (text.starts_with("Err:")) return parse_index(text.substr(4)).has_value();
+  if (!text.starts_with('#') || text.size() > 16) return false;
+  const bool shouts = std::ranges::none_of(text, [](char c) { return (c >= 'a' && c <= 'z') || c == ' '; });
+  return (shouts && (text.back() == '!' || text.back() == '?')) || is_one_of(text, {"na", "nv", "nd", "nb"});
+}
+
+bool is_utf8(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  for (auto next = text.begin(); next != text.end();) {
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) return false;
+  }
+  return true;
 }
 
 std::optional<int64_t> parse_index(std::string_view text) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace aitch {
 
@@ -22,11 +23,19 @@ constexpr std::string_view trimmed(std::string_view text) {
 
 /// Without its ASCII spaces and punctuation, in lower case: "#Sample ID" and "sample_id" both give "sampleid".
 std::string plain_word(std::string_view text);
+/// The items of a list such as "a, b".
+std::vector<std::string> split_at_commas(std::string_view list);
+
 /// Whether plain_word(text) is among `words`.
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
 
 /// Empty, or what R, pandas and spreadsheets write for a missing value.
 bool is_missing(std::string_view text);
+
+/// What a spreadsheet puts in a cell whose formula failed, such as #DIV/0!, in any of its languages.
+bool is_error_cell(std::string_view text);
+
+bool is_utf8(std::string_view text);
 
 /// A finite number with a decimal point, if that is all of `text`.
 std::optional<double> parse_number(std::string_view text);

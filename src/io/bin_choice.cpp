@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "formats/derived_rows.hpp"
+#include "formats/doubts.hpp"
 #include "formats/known_layouts.hpp"
 #include "formats/pattern.hpp"
 #include "formats/text.hpp"
@@ -35,7 +36,18 @@ class BinChoice {
                      [&](size_t bin) { return !(by_kind ? keep_.matches(kinds()[bin]) : occurs(keep_, bin)); });
     }
     if (!options_.drop_bins.empty()) follow_pattern("drop_bins", [&](size_t bin) { return occurs(drop_, bin); });
-    if (std::ranges::find(left_out_, true) != left_out_.end()) remove();
+    remove();
+  }
+
+  void drop_sums_and_numberings() {
+    const RowSource& source = *table_.source;
+    if (options_.as_is || options_.are_points || table_.is_own || table_.raw_indices || source.rows() == 0) return;
+    for (const auto [bin, oddity] : bins_that_are_no_counts({source.read(first_rows(source, 8, 200))})) {
+      left_out_[bin] = true;
+      table_.corrections.push_back(
+          fmt::format("{}: the bin {} {}, and is left out; `as_is` keeps it", options_.path, shown(name(bin)), oddity));
+    }
+    remove();
   }
 
  private:
@@ -100,6 +112,7 @@ class BinChoice {
   }
 
   void remove() {
+    if (std::ranges::find(left_out_, true) == left_out_.end()) return;
     ExpectedBins& bins = table_.bins;
     ExpectedBins kept{bins.owner};
     BinMap map;
@@ -109,6 +122,7 @@ class BinChoice {
       ++kept.count;
       kept.names.push_back(name(bin));  // a bin with no name keeps its former number
       if (!bins.descriptions.empty()) kept.descriptions.push_back(bins.descriptions[bin]);
+      if (!bins.ids.empty()) kept.ids.push_back(bins.ids[bin]);
     }
     if (kept.count < (options_.are_points ? 1 : 2)) {
       throw InputError(fmt::format(
@@ -131,6 +145,7 @@ class BinChoice {
 
 void choose_bins(const Context& context, const DatasetOptions& options, InputTable& table) {
   BinChoice(context, options, table).apply();
+  BinChoice(context, options, table).drop_sums_and_numberings();
   table.bin_kinds = {};
 }
 

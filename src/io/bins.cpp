@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <fmt/core.h>
+#include <unordered_set>
 
 #include "formats/derived_rows.hpp"
 #include "formats/text.hpp"
@@ -82,6 +83,7 @@ void move_bins(const Context& context, InputTable& table, BinMap map, const Expe
   }
   table.bins.count = map.bins;
   table.bins.names = expected.names;
+  table.bins.ids = expected.ids;
   table.source = with_bins_moved(std::move(table.source), std::move(map));
 }
 
@@ -129,53 +131,51 @@ void settle_indices(const Context& context, InputTable& table, const ExpectedBin
   table.raw_indices = false;
 }
 
-/// The bins that joined tables will have.
-ExpectedBins common_bins(const std::vector<InputTable>& tables, bool align) {
-  if (std::ranges::all_of(tables, &InputTable::raw_indices)) {
-    ExpectedBins all{"the inputs together", 0, {}, 1};
-    for (const InputTable& table : tables) {
-      all.index_base = std::min(all.index_base, table.bins.index_base);
-      all.count = std::max(all.count, table.bins.count);
-    }
-    all.count -= std::min<size_t>(all.count, all.index_base);
-    return all;
-  }
-  auto first = std::ranges::find_if(tables, [](const InputTable& table) { return !table.bins.names.empty(); });
-  if (first == tables.end()) return std::ranges::find(tables, false, &InputTable::raw_indices)->bins;
-  ExpectedBins all = first->bins;
-  if (!align) return all;
-  for (const InputTable& table : tables) {
-    const ExpectedBins& own = table.bins;
-    const BinMap map = match_names(own.names, all.names);
-    if (!own.descriptions.empty()) all.descriptions.resize(all.names.size());
-    for (size_t bin = 0; bin < own.names.size(); ++bin) {
-      if (map.targets[bin] >= 0) continue;
-      all.names.push_back(own.names[bin]);
-      if (!all.descriptions.empty()) all.descriptions.push_back(own.descriptions.empty() ? "" : own.descriptions[bin]);
-    }
-  }
-  all.owner = "the inputs together";
-  all.count = all.names.size();
-  check_shape(all.owner, 0, static_cast<int64_t>(all.count));
-  return all;
+/// Whether these can stand for the bins: taxa and the genes of guides are shared by many.
+bool tell_bins_apart(std::span<const std::string> texts) {
+  const std::unordered_set<std::string_view> distinct(texts.begin(), texts.end());
+  const auto is_lineage = [](const std::string& text) { return text.find(';') != std::string::npos; };
+  return 2 * distinct.size() > texts.size() && std::ranges::none_of(texts, is_lineage);
 }
 
 }  // namespace
 
+BinMap match_bins(const ExpectedBins& own, const ExpectedBins& other, std::string* how) {
+  const auto matches = [](const BinMap& map) { return std::ssize(map.targets) - std::ranges::count(map.targets, -1); };
+  BinMap best = match_names(own.names, other.names);
+  int64_t to_beat = 2 * matches(best);
+  for (const auto* ours : {&own.names, &own.ids, &own.descriptions}) {
+    for (const auto* theirs : {&other.names, &other.ids, &other.descriptions}) {
+      if (to_beat >= std::ssize(own.names) || !tell_bins_apart(*ours) || !tell_bins_apart(*theirs)) continue;
+      BinMap map = match_names(*ours, *theirs);
+      for (size_t bin = 0; bin < ours->size(); ++bin) map.targets[bin] = (*ours)[bin].empty() ? -1 : map.targets[bin];
+      if (matches(map) <= to_beat) continue;
+      to_beat = matches(map);
+      best = std::move(map);
+      if (how != nullptr) *how = ours == &own.descriptions || theirs == &other.descriptions ? "symbols" : "gene ids";
+    }
+  }
+  return best;
+}
+
 void add_bins(ResultWriter& writer, const ExpectedBins& bins) {
   if (!bins.names.empty()) writer.add_replicated_names("feature_names", bins.names);
   if (!bins.descriptions.empty()) writer.add_replicated_names("feature_descriptions", bins.descriptions);
+  if (!bins.ids.empty()) writer.add_replicated_names("feature_ids", bins.ids);
   if (bins.index_base >= 0) writer.attribute("index_base", std::vector<int64_t>{bins.index_base});
 }
 
 ExpectedBins read_bins(const ResultReader& reader, std::string owner, size_t count) {
   const std::vector<double> base = reader.number_attribute("index_base");
-  ExpectedBins bins{std::move(owner), count, reader.read_names("feature_names"),
+  ExpectedBins bins{std::move(owner),
+                    count,
+                    reader.read_names("feature_names"),
                     base.empty()   ? -1
                     : base[0] == 0 ? 0
                                    : 1,
-                    reader.read_names("feature_descriptions")};
-  for (const std::vector<std::string>* list : {&bins.names, &bins.descriptions}) {
+                    reader.read_names("feature_descriptions"),
+                    reader.read_names("feature_ids")};
+  for (const std::vector<std::string>* list : {&bins.names, &bins.descriptions, &bins.ids}) {
     if (list->empty() || list->size() == count) continue;
     throw InputError(
         fmt::format("{} has {} bins and {} names for them; make it again", bins.owner, count, list->size()));
@@ -188,7 +188,12 @@ void fit_bins(const Context& context, InputTable& table, const ExpectedBins* exp
   if (expected == nullptr) return;
   ExpectedBins& own = table.bins;
   if (options.align_bins && !own.names.empty() && !expected->names.empty()) {
-    BinMap map = match_names(own.names, expected->names);
+    std::string how;
+    BinMap map = match_bins(own, *expected, &how);
+    if (!how.empty()) {
+      context.monitor.tell(fmt::format("{}: its bins meet those of {} by their {}", own.owner, expected->owner, how));
+      own.descriptions.clear();
+    }
     if (std::ranges::max(map.targets) < 0) {
       throw InputError(fmt::format("`align_bins` finds no name in common: {} has {}, and {} has {}; make them agree",
                                    own.owner, shown(own.names, 3), expected->owner, shown(expected->names, 3)));
@@ -200,29 +205,6 @@ void fit_bins(const Context& context, InputTable& table, const ExpectedBins* exp
   if (own.names.empty()) own.names = expected->names;
   if (own.descriptions.empty()) own.descriptions = expected->descriptions;
   if (own.index_base < 0) own.index_base = expected->index_base;
-}
-
-InputTable join_tables(const Context& context, std::vector<InputTable> tables, const DatasetOptions& options) {
-  if (tables.size() == 1) {
-    fit_bins(context, tables[0], nullptr, options);
-    return std::move(tables[0]);
-  }
-  InputTable all{nullptr, common_bins(tables, options.align_bins)};
-  std::vector<std::unique_ptr<RowSource>> sources;
-  std::vector<ColumnPart> names, labels;
-  for (InputTable& table : tables) {
-    fit_bins(context, table, &all.bins, options);
-    table.bins = {};
-    names.push_back({table.sample_names, table.source->rows()});
-    labels.push_back({table.labels.values, table.source->rows()});
-    sources.push_back(std::move(table.source));
-    all.labels.order.insert(all.labels.order.end(), table.labels.order.begin(), table.labels.order.end());
-  }
-  all.source = concatenated(std::move(sources));
-  all.sample_names = concatenated(std::move(names));
-  all.labels.values = concatenated(std::move(labels));
-  all.labels.origin = all.source->name();
-  return all;
 }
 
 }  // namespace aitch

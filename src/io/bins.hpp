@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/derived_rows.hpp"
 #include "io/dataset.hpp"
 #include "io/result_reader.hpp"
 #include "io/result_writer.hpp"
@@ -17,8 +18,7 @@ ExpectedBins read_bins(const ResultReader& reader, std::string owner, size_t cou
 /// have them already or, under `options.align_bins`, is matched by name, and the mass dropped is reported.
 void fit_bins(const Context& context, InputTable& table, const ExpectedBins* expected, const DatasetOptions& options);
 
-/// Collective. One table after another. They have the same bins or, under `options.align_bins`, get all the names
-/// that any of them has, in the order of first appearance.
-InputTable join_tables(const Context& context, std::vector<InputTable> tables, const DatasetOptions& options);
+/// By name or, if that matches over twice as many, by the symbols or ids beside the names; `how` then says which.
+BinMap match_bins(const ExpectedBins& own, const ExpectedBins& other, std::string* how = nullptr);
 
 }  // namespace aitch

@@ -5,51 +5,91 @@
 #include "core/hash.hpp"
 #include "formats/derived_rows.hpp"
 #include "formats/doubts.hpp"
+#include "formats/logarithms.hpp"
 #include "formats/text.hpp"
 
 namespace aitch {
 namespace {
 
-constexpr int64_t sampled_values = 1 << 18;
 constexpr int64_t compared_names = 1 << 17;
 
-Range first_rows(const RowSource& source, int64_t fewest, int64_t most) {
-  return {0,
-          std::min(source.rows(), std::clamp(sampled_values / (source.entries() / source.rows() + 1), fewest, most))};
+/// Collective. What the root finds, for all.
+std::vector<std::string> found_by_root(Communicator& comm, const std::function<std::vector<std::string>()>& find) {
+  Message message;
+  comm.agree([&] {
+    if (!comm.is_root()) return;
+    for (const std::string& text : find()) message.put_array(text);
+  });
+  std::vector<std::string> texts;
+  for (comm.broadcast(message); message.has_more();) texts.push_back(message.take_text());
+  return texts;
 }
 
-/// Collective. The root's warnings, for all.
-void warn_from_root(const Context& context, const std::function<std::vector<std::string>()>& find) {
-  Message message;
+struct ValueVerdict {
+  double base = 0;  // of certain logarithms
+  bool likely_logarithms = false, negative = false;
+};
+
+/// Collective. The first rows may all be empty droplets, so some from further on are seen too.
+ValueVerdict judge_values(const Context& context, const DatasetOptions& options, const InputTable& table) {
+  const RowSource& source = *table.source;
+  if (options.are_points || options.as_counts || source.rows() == 0) return {};
+  std::vector<ValueVerdict> verdict;
   context.comm.agree([&] {
     if (!context.comm.is_root()) return;
-    for (const std::string& warning : find()) message.put_array(warning);
+    const Range first = first_rows(source, 8, 200);
+    Counts rows = source.read(first);
+    if (std::ranges::count(rows.values, 0.0) == std::ssize(rows.values)) {
+      rows = source.read(batch_at(source.rows() / 2, first.size(), source.rows()));
+    }
+    verdict.push_back({certain_base(rows).value_or(0), resemble_logarithms(rows, table.says_logged),
+                       std::ranges::any_of(rows.values, [](double value) { return value < 0; })});
   });
-  context.comm.broadcast(message);
-  while (message.has_more()) context.monitor.warn(message.take_text());
+  return context.comm.concatenate(verdict)[0];
 }
 
 }  // namespace
 
-bool starts_logged(const RowSource& source) {
-  return source.rows() > 0 && looks_logged(source.read(first_rows(source, 3, 32)));
+std::string fault_of_values(const Context& context, const DatasetOptions& options, const InputTable& table) {
+  const ValueVerdict verdict = judge_values(context, options, table);
+  return verdict.negative ? "negative values" : verdict.base > 0 || verdict.likely_logarithms ? "logarithms" : "";
 }
 
-void warn_if_logged(const Context& context, const RowSource& source, bool in_file) {
-  warn_from_root(context, [&]() -> std::vector<std::string> {
-    if (!starts_logged(source)) return {};
-    const std::string elsewhere = in_file ? source.advice_on_negatives() : "";
-    return {fmt::format(
-        "{}: the values do not look like counts, but like log(1 + x) of them; give the raw counts, or undo the "
-        "logarithm with {}{}{}",
-        source.name(), in_file ? "aitch convert --expm1" : "expm1", elsewhere.empty() ? "" : ". ", elsewhere)};
-  });
+void restore_counts(const Context& context, const DatasetOptions& options, InputTable& table) {
+  const ValueVerdict verdict = judge_values(context, options, table);
+  if (verdict.base > 0) {
+    context.monitor.tell(fmt::format(
+        "{} holds {}(1 + x) of counts, so that logarithm is undone; `as_counts` takes the values as they are",
+        options.path,
+        verdict.base == 2    ? "log2"
+        : verdict.base == 10 ? "log10"
+                             : "log"));
+    table.source = with_rows_edited(std::move(table.source), [base = verdict.base](int64_t, std::span<double> values) {
+      undo_logarithms(values, base);
+    });
+  } else if (verdict.likely_logarithms) {
+    const std::string elsewhere = options.table == nullptr ? table.source->advice_on_negatives() : "";
+    throw InputError(fmt::format(
+        "{}: the values look like logarithms, which would be misread as counts, and aitch cannot tell how to undo "
+        "them. Give the raw counts, or undo log(1 + x) with {}. {}{}If they are amounts as they stand, give "
+        "`as_counts`",
+        options.path, options.table == nullptr ? "aitch convert --expm1" : "numpy.expm1", elsewhere,
+        elsewhere.empty() ? "" : " "));
+  }
+}
+
+std::string sign_of_turning(const Context& context, const InputTable& table) {
+  if (!table.sample_names || table.source->rows() == 0) return {};
+  return found_by_root(context.comm, [&] {
+    return std::vector{
+        sure_sign_of_turning(table.sample_names->read(batch_at(0, 200, table.source->rows())), table.bins.names)};
+  })[0];
 }
 
 void warn_of_doubts(const Context& context, const DatasetOptions& options, const InputTable& table) {
   const RowSource& source = *table.source;
   if (table.is_own || table.raw_indices || options.are_points || source.rows() == 0) return;
-  warn_from_root(context, [&] {
+  const std::vector<std::string> warnings = found_by_root(context.comm, [&] {
     const Range rows = first_rows(source, 6, 200);
     const std::vector<std::string> names =
         table.sample_names ? table.sample_names->read(rows) : std::vector<std::string>();
@@ -63,6 +103,7 @@ void warn_of_doubts(const Context& context, const DatasetOptions& options, const
     for (std::string& doubt : doubts) doubt = fmt::format("{}: {}", options.path, doubt);
     return doubts;
   });
+  for (const std::string& warning : warnings) context.monitor.warn(warning);
 }
 
 void warn_of_repeated_names(const Context& context, const InputTable& table, bool joined) {

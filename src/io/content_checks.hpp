@@ -2,13 +2,17 @@
 
 #include "io/input_table.hpp"
 
-/// Warnings that a table may not hold what it seems to. Everything is collective.
+/// Whether a table holds what it seems to. Everything is collective.
 namespace aitch {
 
-/// Whether the first rows look like logarithms. This one is not collective.
-bool starts_logged(const RowSource& source);
-/// If they do.
-void warn_if_logged(const Context& context, const RowSource& source, bool in_file = true);
+/// "logarithms" or "negative values", if the first rows hold those in place of counts; else an empty text.
+std::string fault_of_values(const Context& context, const DatasetOptions& options, const InputTable& table);
+
+/// Undoes logarithms where that is certain, and refuses those that are only likely.
+void restore_counts(const Context& context, const DatasetOptions& options, InputTable& table);
+
+/// Why the names show beyond doubt that the samples are the table's columns; or an empty text.
+std::string sign_of_turning(const Context& context, const InputTable& table);
 
 /// Of bins and rows that may not be counts, and of names on the wrong side, as the first rows show them.
 void warn_of_doubts(const Context& context, const DatasetOptions& options, const InputTable& table);

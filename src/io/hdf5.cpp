@@ -227,7 +227,9 @@ std::vector<std::string> Array::read_texts(Range range, size_t columns) const {
   const auto print = [&](const auto& numbers) {
     for (const auto number : numbers) texts.push_back(fmt::to_string(number));
   };
-  kind_ == Kind::integer ? print(read<int64_t>(range)) : print(read<double>(range));
+  kind_ == Kind::integer ? print(read<int64_t>(range))
+  : value_bytes() == 4   ? print(read<float>(range))
+                         : print(read<double>(range));
   return texts;
 }
 
@@ -323,6 +325,17 @@ Array File::streamed_array(const std::string& name, size_t axis, CacheBudget cac
   Array streamed = open_array(name, access);
   streamed.gzipped_ = GzipChunks::of(streamed.dataset_, streamed.shape(), bytes / cache.readers);
   return streamed;
+}
+
+std::string File::text_scalar(const std::string& name) const {
+  const Lock lock;
+  if (is_group(name)) return {};
+  const Array one = array(name);
+  if (one.kind() != Array::Kind::text || !one.shape().empty()) return {};
+  return read_strings(one.type_, 1, [&](hid_t type, void* out) {
+    if (H5Dread(one.dataset_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out) < 0)
+      throw InputError(one.name() + " is damaged");
+  })[0];
 }
 
 Handle File::open_attribute(const std::string& name, const std::string& object) const {

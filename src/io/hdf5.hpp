@@ -145,6 +145,9 @@ class File {
   /// For reading in order along `axis`: caches a whole band of chunks, as far as `cache` allows.
   Array streamed_array(const std::string& name, size_t axis, CacheBudget cache) const;
 
+  /// A dataset that is one text; empty if it is something else.
+  std::string text_scalar(const std::string& name) const;
+
   /// Empty if there is no such attribute, or if it is of the other kind.
   std::string text_attribute(const std::string& name, const std::string& object = "/") const;
   std::vector<double> number_attribute(const std::string& name, const std::string& object = "/") const;

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "formats/logarithms.hpp"
+#include "formats/pattern.hpp"
 #include "formats/text.hpp"
+#include "io/hdf5_columns.hpp"
 #include "io/hdf5_source.hpp"
 #include "io/result_reader.hpp"
 
@@ -12,81 +15,10 @@ namespace {
 using hdf5::Array;
 using hdf5::File;
 
-/// A list of texts or numbers. With `mask`, as pandas keeps a nullable column.
-class ListColumn : public Column {
- public:
-  ListColumn(Array values, std::optional<Array> mask, bool minus_one_is_missing)
-      : values_(std::move(values)), mask_(std::move(mask)), minus_one_is_missing_(minus_one_is_missing) {}
-
-  int64_t size() const override { return values_.rows(); }
-  std::vector<std::string> read(Range range) const override {
-    std::vector<std::string> texts = values_.read_texts(range);
-    const Buffer<uint8_t> masked = mask_ ? mask_->read<uint8_t>(range) : Buffer<uint8_t>();
-    for (size_t i = 0; i < texts.size(); ++i) {
-      const bool no_number = texts[i] == "nan" || texts[i] == "-nan" || (minus_one_is_missing_ && texts[i] == "-1");
-      if ((values_.numeric() && no_number) || (i < masked.size() && masked[i] != 0)) texts[i].clear();
-    }
-    return texts;
-  }
-
- private:
-  Array values_;
-  std::optional<Array> mask_;
-  bool minus_one_is_missing_;
-};
-
-class CodedColumn : public Column {
- public:
-  CodedColumn(Array codes, std::vector<std::string> classes, std::string classes_name)
-      : codes_(std::move(codes)), classes_(std::move(classes)), classes_name_(std::move(classes_name)) {
-    if (codes_.shape().size() != 1) throw InputError(codes_.name() + " is not a list; give one label for each row");
-  }
-
-  int64_t size() const override { return codes_.rows(); }
-  std::vector<std::string> read(Range range) const override {
-    std::vector<std::string> texts;
-    for (const int32_t code : codes_.read<int32_t>(range)) {
-      if (code < -1 || code >= std::ssize(classes_)) {
-        throw InputError(fmt::format("{} holds {} at row {}, but /{} has {} names; use -1 for no label", codes_.name(),
-                                     code, range.first + texts.size(), classes_name_, classes_.size()));
-      }
-      texts.push_back(code < 0 ? "" : classes_[code]);
-    }
-    return texts;
-  }
-
- private:
-  Array codes_;
-  std::vector<std::string> classes_;
-  std::string classes_name_;
-};
-
 std::string without_slashes(std::string name) {
   name.erase(0, name.find_first_not_of('/'));
   name.erase(name.find_last_not_of('/') + 1);
   return name;
-}
-
-/// Any kind of AnnData column, old or new, or a plain dataset.
-LabelColumn open_column(const File& file, const std::string& name) {
-  LabelColumn column{nullptr, fmt::format("{}: /{}", file.path(), name)};
-  const size_t leaf = name.rfind('/') + 1;
-  const bool grouped = file.is_group(name);
-  const std::string codes = grouped ? name + "/codes" : name;
-  const std::string classes = grouped            ? name + "/categories"
-                              : name == "labels" ? "class_names"
-                                                 : name.substr(0, leaf) + "__categories/" + name.substr(leaf);
-  if (file.has(classes) && file.array(codes).kind() == Array::Kind::integer) {
-    const Array listed = file.array(file.is_group(classes) ? classes + "/values" : classes);
-    column.order = listed.read_texts({0, listed.rows()});
-    column.keep_unused = name == "labels";
-    column.values = std::make_shared<CodedColumn>(file.array(codes), column.order, classes);
-  } else if (grouped) {
-    column.values = std::make_shared<ListColumn>(file.array(name + "/values"), file.array(name + "/mask"), false);
-  } else {
-    column.values = std::make_shared<ListColumn>(file.array(name), std::nullopt, name == "labels");
-  }
-  return column;
 }
 
 /// Where a kind of file keeps things. What it lacks is empty, or does not exist.
@@ -99,25 +31,33 @@ struct Layout {
   std::vector<double> fixed_shape;  // bins and samples, if the format stores samples as compressed columns
   std::string bin_kinds;
   bool dense_columns = false;  // whether samples are the columns of a dense matrix that is mostly zeros
+  std::string ids = "feature_ids";
+  std::optional<std::string> anndata;  // what its names start with, if it is AnnData or a part of MuData
 };
-
-std::string index_of(const File& file, const std::string& frame) {
-  const std::string index = file.text_attribute("_index", frame);
-  return frame + "/" + (index.empty() ? "_index" : index);
-}
 
 std::string first_of(const File& file, const std::string& group, std::initializer_list<const char*> names) {
   const auto* found = std::ranges::find_if(names, [&](const char* name) { return file.has(group + name); });
   return found == names.end() ? "" : group + *found;
 }
 
-/// A list of names, or the index of one of the tables of records in which AnnData before 0.7 kept them.
-LabelColumn open_names(const File& file, const std::string& list, const char* old_frame) {
-  if (file.has(list)) return open_column(file, list);
-  std::optional<Array> index = old_frame == nullptr ? std::nullopt : file.field(old_frame, "index");
-  if (!index) return {};
-  std::string origin = index->name();
-  return {std::make_shared<ListColumn>(std::move(*index), std::nullopt, false), std::move(origin)};
+/// Of a MuData file, the group of the AnnData that `matrix` names or lies in, which is taken off it. By default that is
+/// the RNA, or the only one.
+std::string take_modality(const File& file, std::string& matrix, const DatasetOptions& options) {
+  const std::vector<std::string> modalities = file.children("mod");
+  if (matrix.starts_with("mod/")) matrix.erase(0, 4);
+  auto chosen = std::ranges::find(modalities, matrix.substr(0, matrix.find('/')));
+  if (chosen != modalities.end()) {
+    matrix.erase(0, chosen->size() + 1);
+  } else if (modalities.size() > 1) {
+    chosen = std::ranges::find_if(modalities, [](const std::string& name) {
+      return is_one_of(name, {"rna", "gex", "geneexpression"});
+    });
+  } else {
+    chosen = modalities.begin();
+  }
+  if (chosen != modalities.end()) return fmt::format("mod/{}/", *chosen);
+  throw InputError(fmt::format("{} is MuData with no modality named rna; give `{}dataset` one of mod/{}", file.path(),
+                               options.setting_prefix, fmt::join(modalities, ", mod/")));
 }
 
 Layout find_layout(const File& file, const DatasetOptions& options) {
@@ -149,41 +89,71 @@ Layout find_layout(const File& file, const DatasetOptions& options) {
             .label_columns = "col_attrs",
             .dense_columns = true};
   }
+  const bool is_mudata =
+      file.is_group("mod") && !file.has("X") && (matrix.empty() || !file.has(matrix) || matrix.starts_with("mod/"));
+  const std::string root = is_mudata ? take_modality(file, matrix, options) : "";
   if (matrix.empty()) matrix = "X";
-  if (!file.is_group("obs")) return layout;
+  if (!file.is_group(root + "obs")) return layout;
 
   if (matrix == "raw") matrix = "raw/X";
-  if (!file.has(matrix) && file.has("layers/" + matrix)) matrix = "layers/" + matrix;
-  std::string samples = "obs", bins = matrix.starts_with("raw/") ? "raw/var" : "var";
+  if (!file.has(root + matrix) && file.has(root + "layers/" + matrix)) matrix = "layers/" + matrix;
+  std::string samples = root + "obs", bins = root + (matrix.starts_with("raw/") ? "raw/var" : "var");
   if (matrix.starts_with("obsm/") || matrix.starts_with("obsp/")) bins.clear();
   if (options.transpose) std::swap(samples, bins);
-  return {matrix, index_of(file, samples), index_of(file, bins), "", samples};
+  const auto column_of_bins = [&](std::span<const char* const> names) {
+    const std::vector<std::string> columns = file.is_group(bins) ? file.children(bins) : std::vector<std::string>();
+    const auto found = std::ranges::find_first_of(names, columns, {}, {}, plain_word);
+    return found == names.end() ? "" : bins + "/" + *std::ranges::find(columns, *found, plain_word);
+  };
+  return {.matrix = root + matrix,
+          .sample_names = index_of(file, samples),
+          .bin_names = index_of(file, bins),
+          .descriptions = column_of_bins(symbol_columns),
+          .label_columns = samples,
+          .bin_kinds = "",
+          .ids = column_of_bins(id_columns),
+          .anndata = root};
 }
 
-/// Such as "/raw/X, /layers/counts".
-std::string other_matrices(const File& file, const std::string& matrix) {
+std::vector<std::string> other_matrices(const File& file, const Layout& layout) {
   std::vector<std::string> found;
-  for (const std::string group : {"", "raw/", "layers/"}) {
+  for (const char* part : {"", "raw/", "layers/"}) {
+    const std::string group = layout.anndata.value_or("") + part;
     for (const std::string& child : file.children("/" + group)) {
       const std::string name = group + child;
       try {
         const bool table = file.is_group(name) ? file.has(name + "/indptr") : file.array(name).shape().size() == 2;
-        if (table && name != matrix) found.push_back("/" + name);
+        if (table && name != layout.matrix) found.push_back(name);
       } catch (const InputError&) {
         continue;  // damaged, so not worth suggesting
       }
     }
   }
-  return fmt::to_string(fmt::join(found, ", "));
+  return found;
+}
+
+bool starts_with_counts(const File& file, const std::string& matrix) {
+  constexpr int64_t sampled = 1 << 16;
+  const Array values = file.array(file.is_group(matrix) ? matrix + "/data" : matrix);
+  Counts first;
+  first.values = values.read_widened(
+      batch_at(0, divide_up(sampled, values.shape().size() == 2 ? values.shape()[1] + 1 : 1), values.rows()));
+  return are_counts(first) && std::ranges::any_of(first.values, [](double value) { return value > 0; });
+}
+
+std::string find_layer_of_counts(const File& file, const Layout& layout) {
+  std::vector<std::string> layers = other_matrices(file, layout);
+  std::erase_if(layers, [&](const std::string& layer) { return !starts_with_counts(file, layer); });
+  return plain_layer_of_counts(layers);
 }
 
 std::unique_ptr<RowSource> open_matrix(const File& file, const Layout& layout, const DatasetOptions& options,
                                        hdf5::CacheBudget cache, bool& by_columns) {
   const std::string& matrix = layout.matrix;
-  const std::string others = other_matrices(file, matrix);
-  const std::string advice =
-      others.empty() ? ""
-                     : fmt::format("The file also holds {}; choose with `{}dataset`.", others, options.setting_prefix);
+  const std::vector<std::string> others = other_matrices(file, layout);
+  const std::string advice = others.empty() ? ""
+                                            : fmt::format("The file also holds /{}; choose with `{}dataset`.",
+                                                          fmt::join(others, ", /"), options.setting_prefix);
   if (!file.has(matrix) && !others.empty()) {
     throw InputError(fmt::format("{} has no dataset /{}. {}", file.path(), matrix, advice));
   }
@@ -213,20 +183,39 @@ std::unique_ptr<RowSource> open_matrix(const File& file, const Layout& layout, c
   return source;
 }
 
-LabelColumn find_labels(const File& file, const Layout& layout, const DatasetOptions& options, bool required) {
-  const std::string name = options.labels.empty() ? "labels" : without_slashes(options.labels);
-  const std::string column = layout.label_columns + "/" + name;
-  if (!layout.label_columns.empty() && (required || !options.labels.empty()) && file.has(column)) {
-    return open_column(file, column);
+/// MuData keeps those that its modalities share apart from them.
+std::vector<NamedColumn> own_columns(const File& file, const Layout& layout, const Column* names, int64_t rows) {
+  std::vector<NamedColumn> columns = columns_in(file, layout.label_columns, layout.sample_names, rows);
+  if (layout.anndata.value_or("").empty() || names == nullptr || !file.has(index_of(file, "obs"))) return columns;
+  const auto shared = open_column(file, index_of(file, "obs")).values;
+  if (shared->size() != rows || shared->read({0, rows}) != names->read({0, rows})) return columns;
+  for (NamedColumn& column : columns_in(file, "obs", index_of(file, "obs"), rows)) {
+    const std::string modality = layout.anndata->substr(4, layout.anndata->size() - 5);
+    if (!column.heading.name.starts_with(modality + ":")) columns.push_back(std::move(column));
+  }
+  return columns;
+}
+
+NamedColumn find_labels(const File& file, std::span<const NamedColumn> columns, const DatasetOptions& options) {
+  if (options.labels.empty()) return file.has("labels") ? open_column(file, "labels") : NamedColumn();
+  const std::string name = without_slashes(options.labels);
+  std::vector<std::string> choices;
+  for (const NamedColumn& column : columns) {
+    if (choices.emplace_back(column.heading.name) == name) return column;
   }
   if (file.has(name)) return open_column(file, name);
-  if (options.labels.empty() && !required) return {};
-  std::vector<std::string> choices = file.children(layout.label_columns.empty() ? "/" : layout.label_columns);
-  std::erase_if(choices, [](const std::string& choice) { return choice.starts_with('_'); });
   throw InputError(fmt::format(
       "{} has no dataset or column {}; {}", file.path(), shown(name),
       choices.empty() ? fmt::format("give the labels to `{}labels_file`", options.setting_prefix)
                       : fmt::format("give `{}labels` one of {}", options.setting_prefix, shown(choices, 60))));
+}
+
+/// For a file of plain lists that names no rows.
+int64_t first_list_length(const File& file) {
+  for (const std::string& name : file.children("/")) {
+    if (!file.is_group(name) && !name.ends_with("_names")) return file.array(name).rows();
+  }
+  return 0;
 }
 
 std::vector<std::string> read_descriptions(const Array& array) {
@@ -249,30 +238,48 @@ InputTable open_hdf5_table(const DatasetOptions& options, hdf5::CacheBudget cach
   const size_t bins = by_columns ? table.source->rows() : table.source->bins();
   check_shape(options.path, rows, static_cast<int64_t>(bins));
 
-  const auto checked = [&](LabelColumn list, bool for_rows) {
+  const auto checked = [&](NamedColumn list, bool for_rows) {
     if (list.values) require_length(list.origin, list.values->size(), for_rows, rows, bins, options);
     return list;
   };
-  if (options.labels_file.empty()) table.labels = checked(find_labels(file, layout, options, false), true);
+  const auto of_bins = [&](const NamedColumn& list) {
+    return list.values ? checked(list, false).values->read(batch_at(0, bins, bins)) : std::vector<std::string>();
+  };
   const char *old_samples = nullptr, *old_bins = nullptr;
   if (!options.as_is && (layout.matrix == "X" || layout.matrix.starts_with("layers/"))) {
     old_samples = options.transpose ? "var" : "obs";
     old_bins = options.transpose ? "obs" : "var";
   }
   table.sample_names = checked(open_names(file, layout.sample_names, old_samples), true).values;
-  if (const auto names = checked(open_names(file, layout.bin_names, old_bins), false).values) {
-    table.bins.names = names->read(batch_at(0, bins, bins));
+  const bool turned = options.transpose && layout.label_columns.empty();  // what it says of its rows is about our bins
+  if (!turned && (options.with_columns || !options.labels.empty())) {
+    table.columns = own_columns(file, layout, table.sample_names.get(), rows);
   }
-  if (file.has(layout.bin_kinds)) {
-    table.bin_kinds = checked(open_column(file, layout.bin_kinds), false).values->read(batch_at(0, bins, bins));
+  if (options.labels_file.empty()) table.labels = checked(find_labels(file, table.columns, options), true);
+  table.bins.names = of_bins(open_names(file, layout.bin_names, old_bins));
+  table.bin_kinds = of_bins(open_names(file, layout.bin_kinds));
+  table.bins.ids = of_bins(open_names(file, layout.ids));
+  if (layout.anndata) {
+    table.bins.descriptions = of_bins(open_names(file, layout.descriptions));
+    table.says_logged = layout.matrix == *layout.anndata + "X" && file.has(*layout.anndata + "uns/log1p");
+    if (layout.matrix == *layout.anndata + "X" && !starts_with_counts(file, layout.matrix)) {
+      table.layer_of_counts = find_layer_of_counts(file, layout);
+    }
+    if (!layout.anndata->empty() && options.matrix.empty()) {
+      table.reading.notes.push_back(fmt::format("{} is MuData, and /{} is read; `{}dataset` chooses another modality",
+                                                options.path, layout.matrix, options.setting_prefix));
+    }
   }
   table.is_own = !file.text_attribute("aitch_version").empty() && !options.transpose;
   table.fixed_sides = layout.dense_columns || !layout.fixed_shape.empty();
   table.reading.samples_in_columns = table.fixed_sides || options.transpose;
-  if (!table.bins.names.empty() && file.has(layout.descriptions)) {
+  if (!layout.anndata && !table.bins.names.empty() && file.has(layout.descriptions)) {
     const Array descriptions = file.array(layout.descriptions);
     require_length(descriptions.name(), descriptions.rows(), false, rows, bins, options);
     table.bins.descriptions = read_descriptions(descriptions);
+  }
+  for (std::vector<std::string>* list : {&table.bins.descriptions, &table.bins.ids}) {
+    if (*list == table.bins.names) list->clear();
   }
   if (const std::vector<double> base = file.number_attribute("index_base"); !base.empty()) {
     table.bins.index_base = base[0] == 0 ? 0 : 1;
@@ -280,16 +287,37 @@ InputTable open_hdf5_table(const DatasetOptions& options, hdf5::CacheBudget cach
   return table;
 }
 
-LabelColumn open_hdf5_labels(const DatasetOptions& options, std::shared_ptr<const Column>& sample_names) {
-  const File file(options.labels_file);
-  const Layout layout = find_layout(file, {});
-  LabelColumn labels = find_labels(file, layout, options, true);
-  if (file.has(layout.sample_names)) sample_names = open_column(file, layout.sample_names).values;
-  if (sample_names && sample_names->size() != labels.values->size()) {
-    throw InputError(fmt::format("{} has {} entries for {} samples; choose other labels", labels.origin,
-                                 labels.values->size(), sample_names->size()));
+Sheet hdf5_sheet(const std::string& path, const std::string& dataset) {
+  const File file(path);
+  Layout layout{.sample_names = index_of(file, "obs"), .label_columns = "obs"};
+  if (!file.is_group("obs")) layout = find_layout(file, {});
+  const std::shared_ptr<const Column> names = open_names(file, layout.sample_names).values;
+  const std::string named = dataset.empty() ? "labels" : without_slashes(dataset);
+  std::vector<NamedColumn> columns;
+  if (file.has(named)) columns.push_back(open_column(file, named));
+  const Column* measure = names ? names.get() : columns.empty() ? nullptr : columns[0].values.get();
+  const int64_t rows = measure != nullptr ? measure->size() : first_list_length(file);
+  if (!columns.empty() && columns[0].values->size() != rows) {
+    throw InputError(fmt::format("{} has {} entries for {} samples; choose other labels", columns[0].origin,
+                                 columns[0].values->size(), rows));
   }
-  return labels;
+  for (NamedColumn& column : columns_in(file, layout.label_columns, layout.sample_names, rows)) {
+    if (columns.empty() || column.origin != columns[0].origin) columns.push_back(std::move(column));
+  }
+  if (columns.empty()) throw InputError(path + " has no column with an entry for each row");
+  return sheet_of_columns(path, names, std::move(columns));
+}
+
+std::string plain_layer_of_counts(std::span<const std::string> layers) {
+  const auto leaf = [](const std::string& layer) { return plain_word(layer.substr(layer.rfind('/') + 1)); };
+  for (const char* pattern : {"counts?", "(raw|umi)(counts?)?|umis|counts?(raw|rna)"}) {
+    const Pattern plain(pattern);
+    const auto found =
+        std::ranges::find_if(layers, [&](const std::string& layer) { return plain.matches(leaf(layer)); });
+    if (found != layers.end()) return *found;
+  }
+  const auto raw = std::ranges::find_if(layers, [](const std::string& layer) { return layer.ends_with("raw/X"); });
+  return raw == layers.end() ? "" : *raw;
 }
 
 }  // namespace aitch

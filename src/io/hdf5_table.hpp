@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/sheet.hpp"
 #include "io/hdf5.hpp"
 #include "io/input_table.hpp"
 
@@ -11,7 +12,16 @@ namespace aitch {
 /// bins.
 InputTable open_hdf5_table(const DatasetOptions& options, hdf5::CacheBudget cache, bool& by_columns);
 
-/// The labels in `options.labels_file`, and the names of their samples, if it has any.
-LabelColumn open_hdf5_labels(const DatasetOptions& options, std::shared_ptr<const Column>& sample_names);
+/// The columns of a file's rows, with the `dataset` of that name first, if there is one.
+Sheet hdf5_sheet(const std::string& path, const std::string& dataset);
+
+/// The columns of AnnData's var that have the genes' symbols, and their ids, as plain_word gives them; the likeliest
+/// first.
+inline constexpr const char* symbol_columns[] = {"featurename", "genesymbols", "genesymbol", "symbol",       "symbols",
+                                                 "genename",    "genenames",   "hgncsymbol", "geneshortname"};
+inline constexpr const char* id_columns[] = {"geneids", "geneid", "featureid", "ensemblid", "ensemblids", "ensembl"};
+
+/// Of some layers of whole numbers, the one whose name says that it has the raw counts; or an empty text.
+std::string plain_layer_of_counts(std::span<const std::string> layers);
 
 }  // namespace aitch

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -24,6 +25,11 @@ class Identity {
   /// Files of earlier releases gave this entry that value, where it now has the one that was set.
   Identity& formerly(const std::string& name, const std::string& value) {
     former_[name] = value;
+    return *this;
+  }
+
+  Identity& only(std::initializer_list<std::string_view> names) {
+    std::erase_if(entries_, [&](const auto& entry) { return std::ranges::count(names, entry.first) == 0; });
     return *this;
   }
 

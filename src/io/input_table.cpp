@@ -4,6 +4,12 @@
 
 namespace aitch {
 
+Range first_rows(const RowSource& source, int64_t fewest, int64_t most) {
+  constexpr int64_t sampled_values = 1 << 18;
+  return {0,
+          std::min(source.rows(), std::clamp(sampled_values / (source.entries() / source.rows() + 1), fewest, most))};
+}
+
 void require_length(const std::string& list, int64_t length, bool for_rows, int64_t rows, size_t bins,
                     const DatasetOptions& options) {
   const auto columns = static_cast<int64_t>(bins);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "formats/derived_rows.hpp"
+#include "formats/logarithms.hpp"
 #include "io/content_checks.hpp"
 
 namespace aitch {
@@ -49,6 +50,7 @@ void require_fitting_lists(const MemoryTable& table, const std::string& name) {
   require("names for them", std::ssize(table.sample_names), table.matrix.rows, "rows");
   require("names for them", std::ssize(table.bin_names), bins, "bins");
   require("descriptions of them", std::ssize(table.bin_descriptions), bins, "bins");
+  require("ids for them", std::ssize(table.bin_ids), bins, "bins");
   if (table.labels) require("labels", table.labels->size(), table.matrix.rows, "rows");
   for (const auto& column : table.metadata) {
     require("values of " + column->name(), column->size(), table.matrix.rows, "rows");
@@ -79,11 +81,22 @@ InputTable open_memory_table(const Context& context, const DatasetOptions& optio
   InputTable table{std::make_unique<BorrowedRows>(given, options.path),
                    {options.path, given.matrix.bins, given.bin_names, -1, given.bin_descriptions}};
   if (!given.sample_names.empty()) table.sample_names = std::make_shared<BorrowedNames>(given.sample_names);
-  if (given.labels) table.labels = {given.labels, given.labels->name(), given.labels->categories()};
+  table.bins.ids = given.bin_ids;
+  table.says_logged = given.says_logged;
+  const auto named = [](const std::shared_ptr<const MemoryColumn>& column) {
+    const Heading::Kind kind = column->categories().empty() ? Heading::Kind::unknown : Heading::Kind::categories;
+    return NamedColumn{{column->name(), kind, column->categories()}, column, column->name()};
+  };
+  if (given.labels) table.labels = named(given.labels);
+  std::ranges::transform(given.metadata, std::back_inserter(table.columns), named);
+  restore_counts(context, options, table);
   warn_of_doubts(context, options, table);
   return table;
 }
 
-bool looks_logged(const MemoryTable& table) { return starts_logged(BorrowedRows(table, {})); }
+std::string logarithms_in(const MemoryTable& table) {
+  const Counts rows = table.matrix.read({0, table.matrix.rows});
+  return certain_base(rows) ? "certain" : resemble_logarithms(rows, table.says_logged) ? "likely" : "";
+}
 
 }  // namespace aitch

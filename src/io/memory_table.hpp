@@ -28,17 +28,18 @@ class MemoryColumn : public Column {
 /// All that a data file would give, from the memory of one process. What is not known is empty.
 struct MemoryTable {
   BorrowedMatrix matrix;
-  std::vector<std::string> sample_names, bin_names, bin_descriptions;
+  std::vector<std::string> sample_names, bin_names, bin_descriptions, bin_ids;
   std::shared_ptr<const MemoryColumn> labels;
   std::vector<std::shared_ptr<const MemoryColumn>> metadata;
   std::string advice_on_negatives;
+  bool says_logged = false, as_counts = false;
 };
 
 /// Collective, on threads. Opens `options.table`, which messages call `options.path`. Every bin is kept, since the
 /// caller has chosen them.
 InputTable open_memory_table(const Context& context, const DatasetOptions& options);
 
-/// Whether its first rows look like log(1 + x) of counts.
-bool looks_logged(const MemoryTable& table);
+/// Whether its rows, which are few, are logarithms: "certain", "likely" or an empty text.
+std::string logarithms_in(const MemoryTable& table);
 
 }  // namespace aitch

@@ -74,9 +74,13 @@ std::shared_ptr<const Spool> share_spool(const Context& context, const DatasetOp
 
 /// Collective. The root's contents and count of non-zeros, for all.
 void broadcast_contents(Communicator& comm, Contents& contents, int64_t& nonzeros) {
-  const auto lists = {&contents.bin_names.names, &contents.bin_names.descriptions,
-                      &contents.bin_names.kinds, &contents.warnings,
-                      &contents.notes,           &contents.other_columns};
+  const auto lists = {&contents.bin_names.names,
+                      &contents.bin_names.descriptions,
+                      &contents.bin_names.kinds,
+                      &contents.warnings,
+                      &contents.notes,
+                      &contents.other_columns,
+                      &contents.facts};
   const auto flags = {&contents.samples_in_columns, &contents.fixed_sides, &contents.known_by_header};
   Message message;
   message.put(SpoolShape{contents.bins, contents.sparse, nonzeros});
@@ -112,11 +116,8 @@ ReadOptions reading_of(const DatasetOptions& options, const std::string& path) {
                       !options.bin_names_file.empty(),
                       options.matrix};
   reading.are_points = options.are_points;
-  for (std::string_view list : options.skip_columns) {
-    for (size_t comma = 0; comma != std::string_view::npos; list.remove_prefix(comma + 1)) {
-      comma = list.find(',');
-      reading.skip_columns.emplace_back(trimmed(list.substr(0, comma)));
-    }
+  for (const std::string& list : options.skip_columns) {
+    std::ranges::move(split_at_commas(list), std::back_inserter(reading.skip_columns));
   }
   return reading;
 }
@@ -160,13 +161,20 @@ Contents read_artifact(const Context& context, Spool& spool, DatasetOptions opti
   }
   copy_column(table.sample_names.get(), spool.names);
   copy_column(table.labels.values.get(), spool.labels);
+  const Sheet facts = sheet_of_columns(options.path, nullptr, table.columns);
+  facts.for_each_entry([&](int64_t, std::span<const std::string_view> cells) {
+    spool.add_facts(std::vector<std::string>(cells.begin(), cells.end()));
+  });
+  std::vector<std::string> headings;
+  for (const Heading& heading : facts.headings) headings.push_back(heading.name);
   spool.finish(source.rows());
   return {.rows = source.rows(),
           .bins = source.bins(),
           .sparse = true,
           .bin_names = {std::move(table.bins.names), std::move(table.bins.descriptions)},
           .samples_in_columns = true,
-          .fixed_sides = true};
+          .fixed_sides = true,
+          .facts = std::move(headings)};
 }
 
 /// Collective.
@@ -187,7 +195,6 @@ InputTable open_through_spool(const Context& context, const DatasetOptions& opti
     nonzeros = filling.nonzeros();
   });
   broadcast_contents(context.comm, contents, nonzeros);
-  for (const std::string& warning : contents.warnings) context.monitor.warn(warning);
   InputTable table;
   context.comm.agree([&] {
     table = {spooled_rows(spool, {contents.bins, contents.sparse, nonzeros}, options.path),
@@ -195,7 +202,8 @@ InputTable open_through_spool(const Context& context, const DatasetOptions& opti
               std::move(contents.bin_names.descriptions)},
              contents.index_base >= 0,
              spooled_names(spool),
-             {spooled_labels(spool), options.path},
+             {{}, spooled_labels(spool), options.path},
+             {},
              {contents.samples_in_columns, std::move(contents.notes)},
              false,
              contents.fixed_sides,
@@ -203,6 +211,12 @@ InputTable open_through_spool(const Context& context, const DatasetOptions& opti
              contents.known_by_header,
              std::move(contents.other_columns),
              std::move(contents.bin_names.kinds)};
+    table.warnings = std::move(contents.warnings);
+    for (const std::string& name : contents.facts) {
+      const Heading heading{.name = name, .separator = format == Format::table ? '\t' : '\0'};
+      table.columns.push_back({heading, spooled_facts(spool, table.columns.size()), options.path});
+      if (format == Format::biom_json && name == options.labels) table.labels = table.columns.back();
+    }
   });
   return table;
 }
@@ -249,28 +263,8 @@ void attach_bin_names(const Context& context, const DatasetOptions& options, For
   table.bin_kinds = std::move(names.kinds);
 }
 
-/// One rule for every format.
-void drop_missing_labels(const DatasetOptions& options, LabelColumn& labels) {
-  if (options.as_is) return;
-  labels.values = without_missing(labels.values);
-  std::erase_if(labels.order, is_missing_label);
-}
-
-bool is_empty(const Column& labels) {
-  ColumnCursor cursor(&labels, {0, labels.size()});
-  for (int64_t row = 0; row < labels.size(); ++row) {
-    if (!cursor.next().empty()) return false;
-  }
-  return true;
-}
-
-std::string first_few(const Column& names) { return shown(names.read({0, std::min<int64_t>(names.size(), 3)})); }
-
-}  // namespace
-
-InputTable open_table(const Context& context, const DatasetOptions& all_options) {
-  DatasetOptions options = all_options;
-  if (!options.labels_file.empty()) options.labels.clear();  // it names a column of that file
+/// Collective. The matrix that the options name, as they say that it lies.
+InputTable open_as_given(const Context& context, const DatasetOptions& options) {
   InputTable table;
   Format format{};
   ReadOptions reading;
@@ -290,66 +284,37 @@ InputTable open_table(const Context& context, const DatasetOptions& all_options)
   table.bins.owner = options.path;
   table.bins.count = table.source->bins();
   if (!options.bin_names_file.empty()) attach_bin_names(context, options, format, table);
-  drop_missing_labels(options, table.labels);
   context.comm.agree([&] { choose_bins(context, options, table); });
-  for (const std::string& note : table.reading.notes) context.monitor.note(note);
-  warn_of_doubts(context, options, table);
+  table.may_turn = format == Format::table && !table.fixed_sides && !options.transpose && !options.as_is &&
+                   options.labels.empty() && options.skip_columns.empty() && !options.are_points;
   return table;
 }
 
-void attach_labels_file(const Context& context, const DatasetOptions& options, InputTable& table) {
-  const std::string& path = options.labels_file;
-  if (path.empty()) return;
-  Format format{};
-  std::shared_ptr<const Column> keys;
-  context.comm.agree([&] {
-    format = detect_format(path);
-    if (format == Format::hdf5) table.labels = open_hdf5_labels(options, keys);
-    if (format == Format::npz || format == Format::qza) throw InputError(path + " is a zip archive; unzip the labels");
-  });
-  bool has_names = keys != nullptr;
-  std::shared_ptr<const Spool> spool;
-  if (format != Format::hdf5) {
-    spool = share_spool(context, options, [&](Spool& filling) {
-      if (format == Format::array) {
-        read_label_array(filling, path);
-      } else {
-        has_names =
-            read_label_table(filling, reading_of(options, path), {table.source->rows(), table.sample_names != nullptr});
-      }
-      filling.finish(0);
-    });
+}  // namespace
+
+InputTable open_table(const Context& context, const DatasetOptions& all_options) {
+  DatasetOptions options = all_options;
+  if (!options.labels_file.empty()) options.labels.clear();  // it names a column of that file
+  InputTable table = open_as_given(context, options);
+  if (const std::string sign = table.may_turn ? sign_of_turning(context, table) : ""; !sign.empty()) {
+    context.monitor.tell(fmt::format(
+        "{} is transposed, to have a sample in each column, since {}; `as_is` switches this off", options.path, sign));
+    options.transpose = true;
+    table = open_as_given(context, options);
   }
-  has_names = context.comm.any(has_names);
-  context.comm.agree([&] {
-    LabelColumn& labels = table.labels;
-    if (spool) {
-      labels = {spooled_labels(spool), path};
-      keys = spooled_names(spool);
+  if (const std::string layer = table.layer_of_counts; !layer.empty() && all_options.matrix.empty()) {
+    if (const std::string fault = fault_of_values(context, options, table); !fault.empty()) {
+      context.monitor.tell(fmt::format("{}: X holds {}, so the counts are taken from /{}", options.path, fault, layer));
+      options.matrix = layer;
+      table = open_as_given(context, options);
     }
-    if (!labels.values) throw InputError(fmt::format("{} holds no labels; give one for each row", path));
-    drop_missing_labels(options, labels);
-    if (!keys || !table.sample_names) {
-      require_length(path, labels.values->size(), true, table.source->rows(), table.source->bins(), options);
-      if (!has_names) return;
-      return context.monitor.warn(fmt::format(
-          "{} names its samples, but {} does not, so labels are matched by position; check that both have one order",
-          path, table.source->name()));
-    }
-    const std::vector<std::string> first_keys = keys->read({0, std::min<int64_t>(keys->size(), 3)});
-    const bool names_bins = std::ranges::find_first_of(table.bins.names, first_keys) != table.bins.names.end();
-    labels.unmatched =
-        fmt::format("{} has no label for any sample of {}: its names are like {}, and the samples' like {}; {}", path,
-                    table.source->name(), shown(first_keys), first_few(*table.sample_names),
-                    names_bins ? fmt::format("it names the bins, so {} `{}transpose`",
-                                             options.transpose ? "leave out" : "use", options.setting_prefix)
-                               : "make the names agree, or give the labels alone, one a line");
-    if (is_empty(*labels.values)) {
-      labels.unmatched = fmt::format("{}: the column of labels is empty; fill it, or choose another with `{}labels`",
-                                     path, options.setting_prefix);
-    }
-    labels.values = joined_by_name(table.sample_names, keys, labels.values, context.batch_bytes() / 16, path);
-  });
+  }
+  for (const std::string& note : table.reading.notes) context.monitor.note(note);
+  for (const std::string& warning : table.warnings) context.monitor.warn(warning);
+  for (const std::string& correction : table.corrections) context.monitor.tell(correction);
+  restore_counts(context, options, table);
+  warn_of_doubts(context, options, table);
+  return table;
 }
 
 }  // namespace aitch

@@ -7,7 +7,4 @@ namespace aitch {
 /// Collective. Opens the file at `options.path`, with its own labels unless there is a labels file.
 InputTable open_table(const Context& context, const DatasetOptions& options);
 
-/// Collective. Gives the table the labels of `options.labels_file`, if there is one.
-void attach_labels_file(const Context& context, const DatasetOptions& options, InputTable& table);
-
 }  // namespace aitch

@@ -144,6 +144,7 @@ class ResultWriter::Implementation {
   Communicator& comm;
   std::map<AttributePlace, AttributeValue> attributes;
   std::map<std::string, PlannedDataset> datasets;
+  std::map<std::string, std::vector<std::string>> kept_names;
 
  private:
   void agree_under_lock(const std::function<void()>& local_work) {
@@ -287,6 +288,10 @@ void ResultWriter::add_replicated_names(const std::string& name, std::span<const
                                .rows = static_cast<int64_t>(names.size()),
                                .replicated = true,
                                .names = names});
+}
+
+void ResultWriter::keep_replicated_names(const std::string& name, std::vector<std::string> names) {
+  add_replicated_names(name, implementation_->kept_names[name] = std::move(names));
 }
 
 void ResultWriter::add_sharded_names(const std::string& name, std::span<const std::string> names) {

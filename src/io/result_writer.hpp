@@ -41,6 +41,7 @@ class ResultWriter {
   template <class T>
   void add_replicated(const std::string& name, std::span<const T> values, size_t columns = 0);
   void add_replicated_names(const std::string& name, std::span<const std::string> names);
+  void keep_replicated_names(const std::string& name, std::vector<std::string> names);
 
   /// Each rank's values, joined in rank order.
   template <class T>

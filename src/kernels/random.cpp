@@ -162,5 +162,15 @@ std::vector<int64_t> sample_without_replacement(int64_t total, size_t count, uin
   return sample;
 }
 
+void thin_counts(std::span<double> counts, int64_t kept, RandomStream random) {
+  int64_t left = 0;
+  for (const double count : counts) left += static_cast<int64_t>(count);
+  for (double& count : counts) {
+    const int64_t before = kept;
+    for (auto unit = static_cast<int64_t>(count); unit > 0; --unit) kept -= random.below(left--) < kept ? 1 : 0;
+    count = static_cast<double>(before - kept);
+  }
+}
+
 }  // namespace aitch
 #endif

@@ -49,4 +49,7 @@ inline double row_lottery(uint64_t key, int64_t row) {
 /// The first `count` numbers, at most `total`, of a random order of 0 to `total` - 1. Takes O(count) time.
 std::vector<int64_t> sample_without_replacement(int64_t total, size_t count, uint64_t key);
 
+/// Keeps `kept` of a row's whole counts, drawn without replacement; or all, if it has no more.
+void thin_counts(std::span<double> counts, int64_t kept, RandomStream random);
+
 }  // namespace aitch

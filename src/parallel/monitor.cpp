@@ -72,6 +72,11 @@ void Monitor::note(std::string_view text) {
   if (front_end_ != nullptr) front_end_->note(text, elapsed_seconds());
 }
 
+void Monitor::tell(const std::string& text) {
+  told_.push_back(front_end_ == nullptr ? text : front_end_->spell(text));
+  if (front_end_ != nullptr) front_end_->tell(told_.back());
+}
+
 void Monitor::warn(const std::string& text) {
   const std::string spelt = front_end_ == nullptr ? text : front_end_->spell(text);
   if (std::ranges::find(warnings_, spelt) != warnings_.end()) return;

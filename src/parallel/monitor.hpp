@@ -41,6 +41,8 @@ class FrontEnd {
   /// A line of the summary.
   virtual void say(const std::string& /*line*/) {}
   virtual void warn(const std::string& /*text*/) {}
+  /// How the input was understood, where the user should see that however little else is shown.
+  virtual void tell(const std::string& text) { note(text, 0); }
   virtual void note(std::string_view /*text*/, double /*seconds*/) {}
   /// Called for every batch, with the share that is done.
   virtual void progress(std::string_view /*task*/, double /*share*/, double /*seconds*/) {}
@@ -75,8 +77,10 @@ class Monitor {
   /// Cheap enough for every batch.
   void progress(std::string_view task, double done, double total);
   void note(std::string_view text);
+  void tell(const std::string& text);
   void warn(const std::string& text);
   const std::vector<std::string>& warnings() const { return warnings_; }
+  const std::vector<std::string>& told() const { return told_; }
   double elapsed_seconds() const { return comm_.seconds() - started_; }
 
   /// Collective. The phases in the order in which they began.
@@ -103,7 +107,7 @@ class Monitor {
   std::vector<Record> records_;
   std::optional<Profile> profile_;
   size_t account_ = 0;  // 0 outside all phases, else one more than the current record
-  std::vector<std::string> warnings_;
+  std::vector<std::string> warnings_, told_;
 };
 
 }  // namespace aitch

@@ -29,7 +29,7 @@ Html opening(Field summary) {
 
 Html map_panel(Field summary, Field view) {
   const auto shown = static_cast<double>(view["x"].items().size());
-  const double filled = summary["data"]["rows"].number() - summary["data"]["empty_rows"].number();
+  const double filled = rows_in_atlas(summary);
   const std::string sample =
       shown < filled ? fmt::format(
                            "<b>The map shows a sample of {} of the {} rows</b>; all counts and tables are of "
@@ -58,12 +58,14 @@ Html marker_table(const std::vector<Field>& markers) {
   return table("lrrr", {"marker", "effect", "inside", "outside"}, rows);
 }
 
-/// The places of the metadata columns that have categories: the labels, and then by how closely the clusters follow.
+/// The places of the shown columns that have categories: the labels, and then by how closely the clusters follow.
 std::vector<size_t> telling_columns(Field summary) {
   const std::vector<Field> columns = summary["metadata"]["columns"].items();
   std::vector<size_t> order(columns.size());
   std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](size_t place) { return !columns[place]["categories"].present(); });
+  std::erase_if(order, [&](size_t place) {
+    return !columns[place]["categories"].present() || !columns[place]["shown"].is_true();
+  });
   std::ranges::stable_sort(order, std::greater(), [&](size_t place) {
     return columns[place]["is_labels"].number() + columns[place]["strength"].number();
   });
@@ -185,12 +187,22 @@ Html against_metadata(Field summary, Field view) {
   };
   for (const Field column : columns.items()) add_row(escaped(column["name"], name_bytes), column);
   add_row("<i>row total</i>", summary["totals"]);
-  std::vector<Html> left_out;
+  std::vector<Html> left_out, hidden;
+  for (const Field column : columns.items()) {
+    if (!column["shown"].is_true()) hidden.push_back(escaped(column["name"], name_bytes));
+  }
   for (const Field name : summary["metadata"]["left_out"].items()) left_out.push_back(escaped(name, name_bytes));
   return html + element("div", table("lrll", {"column", "link", "", ""}, rows), "class=links") +
          note(
              "The <i>link</i> is the share of a column's variation that the clusters explain, or of theirs that it "
              "explains, beyond chance. To add columns, give a table to <code>--metadata</code>.") +
+         note(hidden.empty()
+                  ? ""
+                  : fmt::format(
+                        "This page holds no values of {}, which you did not ask to show. To see a column on the map "
+                        "and in a table, "
+                        "run <code>aitch report FOLDER --show NAME</code>, or give <code>show=</code> in Python.",
+                        fmt::join(hidden, ", "))) +
          note(left_out.empty()
                   ? ""
                   : fmt::format("Left out, for having one value or too many: {}.", fmt::join(left_out, ", ")));

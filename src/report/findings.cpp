@@ -19,8 +19,12 @@ std::string listed(std::vector<std::string> items, const char* last_joint = "and
   return fmt::format("{} {} {}", fmt::join(items, ", "), last_joint, last);
 }
 
-std::string filled_rows(Field summary) {
-  return counted(summary["data"]["rows"].number() - summary["data"]["empty_rows"].number());
+std::string filled_rows(Field summary) { return counted(rows_in_atlas(summary)); }
+
+std::string left_out_of(Field summary) {
+  const Field rows = summary["data"]["left_out"];
+  return left_out_finding(static_cast<int64_t>(rows["too_few_counts"].count()), rows["min_total"].number(),
+                          static_cast<int64_t>(rows["no_bin_in_common"].count()));
 }
 
 std::string clusters_finding(Field summary) {
@@ -110,6 +114,27 @@ std::string short_name(std::string name, size_t most_bytes) {
   return name.substr(0, most_bytes) + "…";
 }
 
+std::string without_folder(const std::string& path) {
+  const std::string whole = path.substr(0, path.find_last_not_of('/') + 1);
+  return whole.substr(whole.rfind('/') + 1);
+}
+
+double rows_in_atlas(Field summary) {
+  const Field data = summary["data"];
+  return data["rows"].number() - data["empty_rows"].number() - data["left_out"]["too_few_counts"].number() -
+         data["left_out"]["no_bin_in_common"].number();
+}
+
+std::string left_out_finding(int64_t shallow, double min_total, int64_t alone) {
+  const auto rows = [](int64_t count) {
+    return count == 1 ? "1 row is" : counted(static_cast<double>(count)) + " rows are";
+  };
+  std::vector<std::string> parts;
+  if (shallow > 0) parts.push_back(fmt::format("{} left out for having under {:g} counts", rows(shallow), min_total));
+  if (alone > 0) parts.push_back(fmt::format("{} left out for having no bin in common with any other", rows(alone)));
+  return fmt::to_string(fmt::join(parts, ", and "));
+}
+
 std::vector<std::string> marker_names(Field summary, size_t cluster, size_t most) {
   std::vector<std::string> names;
   for (const Field marker : summary["markers"]["clusters"].at(cluster).items()) {
@@ -124,6 +149,11 @@ std::vector<std::string> main_findings(Field summary) {
 
 std::vector<std::string> cautions(Field summary) {
   std::vector<std::string> sentences, names;
+  if (const std::string left_out = left_out_of(summary); !left_out.empty()) {
+    sentences.push_back(
+        left_out +
+        ". Such rows are usually empty droplets or failed samples; --min-total sets another limit, and 0 keeps all.");
+  }
   if (const Field totals = summary["totals"]; totals["followed"].is_true()) {
     sentences.push_back(fmt::format(
         "The clusters follow the rows' totals, and explain {} of their variation. That can be real, as with large "
@@ -147,6 +177,7 @@ std::vector<std::string> cautions(Field summary) {
 std::string methods_paragraph(Field summary) {
   const Field graph = summary["graph"], clusters = summary["clusters"];
   const bool denoised = summary["identity"].text().find("--components\t") != std::string::npos;
+  const std::string left_out = left_out_of(summary);
   const std::string choice =
       clusters["chosen"].is_false()
           ? "The number of clusters was set by hand"
@@ -154,7 +185,7 @@ std::string methods_paragraph(Field summary) {
                 "Their number was chosen among {} candidates by a score based on assortativity, at resolution {:g}",
                 clusters["tried"].items().size(), clusters["resolution"].number());
   return fmt::format(
-      "A table of {} rows and {} features was analysed with aitch {} (command atlas, seed {:.0f}). Each row was "
+      "A table of {} rows and {} features was analysed with aitch {} (command atlas, seed {:.0f}). {}Each row was "
       "divided "
       "by its total and mapped to the unit sphere under {}. Similarities between the centred rows were blended with "
       "those on their leading {} singular directions, and corrected for hubs (after Conneau et al., 2018). The {} "
@@ -165,6 +196,7 @@ std::string methods_paragraph(Field summary) {
       "square root of a feature's share of each row, inside a cluster against outside it, weighted by the part of that "
       "level which the other rows lack.",
       filled_rows(summary), counted(summary["data"]["bins"]), summary["aitch_version"].text(), summary["seed"].number(),
+      left_out.empty() ? "" : "Beyond those, " + left_out + ". ",
       metric_phrase(summary) + (denoised ? ", and denoised by projection on the leading singular directions" : ""),
       counted(graph["view"]["axes"]), counted(graph["k"]), graph["recall"]["measured"].number(),
       counted(clusters["count"]), choice);

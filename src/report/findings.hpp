@@ -17,4 +17,13 @@ std::string short_name(std::string name, size_t most_bytes = 48);
 /// The short names of a cluster's first markers.
 std::vector<std::string> marker_names(Field summary, size_t cluster, size_t most);
 
+/// The last part of a path.
+std::string without_folder(const std::string& path);
+
+/// How many of the data's rows the atlas has.
+double rows_in_atlas(Field summary);
+
+/// Such as "3 rows are left out for having under 160 counts", with no full stop.
+std::string left_out_finding(int64_t shallow, double min_total, int64_t alone);
+
 }  // namespace aitch::report

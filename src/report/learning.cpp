@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "report/charts.hpp"
+#include "report/findings.hpp"
 
 namespace aitch::report {
 namespace {
@@ -49,7 +50,8 @@ Html first_names(Field bins) {
 Html headline(Field summary) {
   const Field model = summary["model"];
   if (model["method"].text() == "given" || !model["method"].present()) {
-    const Html name = escaped(model["name"].present() ? model["name"] : model["metric"], name_bytes);
+    const Html name =
+        escaped(without_folder((model["name"].present() ? model["name"] : model["metric"]).text()), name_bytes);
     if (name == "learned") return "Nothing was learned here: the metric comes from the model file that was given.";
     return fmt::format("Nothing was learned here: <b>{}</b> was given as the metric.", name);
   }

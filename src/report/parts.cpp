@@ -1,18 +1,17 @@
 #include "report/parts.hpp"
 
-#include <filesystem>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "report/charts.hpp"
+#include "report/findings.hpp"
 
 namespace aitch::report {
 
 Html page_title(Field summary) {
-  const std::string file = std::filesystem::path(summary["data"]["name"].text()).filename();
   return fmt::format("aitch {}: {}", escaped(summary["kind"], name_bytes),
-                     escaped(file.empty() ? summary["data"]["name"].text() : file, name_bytes));
+                     escaped(without_folder(summary["data"]["name"].text()), name_bytes));
 }
 
 Html data_line(Field data) {
@@ -26,8 +25,11 @@ Html data_line(Field data) {
 Html warnings(Field summary) {
   std::set<std::string> seen;
   Html html;
+  for (const Field told : summary["performance"]["notes"].items()) html += note(escaped(told) + ".");
   for (const Field part : {summary["model"], summary["neighbors"], summary["graph"], summary["clusters"], summary}) {
     for (const Field warning : part["performance"]["warnings"].items()) {
+      // Before release 0.3 no "command" was recorded, and warnings kept their folders.
+      if (!part["performance"]["command"].present() && warning.text().find('/') != std::string::npos) continue;
       if (seen.insert(warning.text()).second) html += element("p", "Warning: " + escaped(warning), "class=warning");
     }
   }
@@ -54,9 +56,9 @@ Html time_by_phase(Field performance) {
 }
 
 Html footer(Field summary) {
-  return fmt::format("<footer>aitch {}, seed {:.0f}: <code>{}</code></footer>",
-                     escaped(summary["aitch_version"], name_bytes), summary["seed"].number(),
-                     escaped(summary["command_line"]));
+  const Field command = summary["performance"]["command"];
+  return fmt::format("<footer>aitch {}, seed {:.0f}{}</footer>", escaped(summary["aitch_version"], name_bytes),
+                     summary["seed"].number(), command.present() ? ": " + element("code", escaped(command)) : "");
 }
 
 }  // namespace aitch::report

@@ -121,7 +121,7 @@ Html map_picture(Field summary, Field view) {
   if (count > most_in_legend) {
     svg += text_at(side + 18, margin + line * most_in_legend, fmt::format("and {} more", count - most_in_legend));
   }
-  const double filled = summary["data"]["rows"].number() - summary["data"]["empty_rows"].number();
+  const double filled = rows_in_atlas(summary);
   if (static_cast<double>(shown) < filled) {
     svg += text_at(8, side - 6, fmt::format("A sample of {} of the {} rows", counted(shown), counted(filled)));
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include "report/findings.hpp"
 
 namespace aitch::report {
 namespace {
@@ -116,8 +117,12 @@ Html standings_as_html(Field summary) {
   if (metrics.empty()) return {};
   std::vector<Html> headings{"metric"};
   std::vector<std::vector<Html>> rows;
+  const size_t first_model =
+      std::ranges::find(metrics, "model", [](Field one) { return one["group"].text(); }) - metrics.begin();
   for (const Field metric : metrics) {
-    const Html name = escaped(metric["name"], name_bytes);
+    Html name = escaped(without_folder(metric["name"].text()), name_bytes);
+    if (metric["name"].text().find('/') != std::string::npos)
+      name += fmt::format(" (model {})", rows.size() + 1 - first_model);
     rows.push_back({metric["group"].text() == "model" ? element("mark", name) : name});
   }
   for (const Column& column : columns_of(metrics)) {

@@ -127,7 +127,7 @@ void Corpus::finish_survey(Surveyor& surveyor) {
   all.largest_value = comm.max_real(all.largest_value);
   all.fingerprint = mix(comm.wrapping_sum(all.fingerprint), source_.bins());
 
-  if (const int64_t empty = source_.rows() - all.positions.total()) {
+  if (const int64_t empty = source_.rows() - all.positions.total(); empty > 0 && empty_rows_ != EmptyRows::blanked) {
     const int64_t first = comm.min(all.my_empty_rows.empty() ? source_.rows() : all.my_empty_rows[0]);
     const std::string finding = fmt::format("{}: {} of {} rows {} all zeros, the first being row {}", source_.name(),
                                             empty, source_.rows(), empty == 1 ? "is" : "are", first);

@@ -9,8 +9,9 @@
 
 namespace aitch {
 
-/// `skip` refuses a source with nothing but empty rows, and `allow` does not.
-enum class EmptyRows { skip, error, allow };
+/// `skip` refuses a source with nothing but empty rows, and `allow` does not. Rows that are `blanked` on purpose
+/// bring no warning either.
+enum class EmptyRows { skip, error, allow, blanked };
 
 /// What one pass over all the rows finds. The same on every rank, but for `my_empty_rows`.
 struct Survey {

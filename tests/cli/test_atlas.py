@@ -161,7 +161,7 @@ def test_tiny_tables_finish_with_finite_values(aitch, rows, bins):
 
 def test_a_row_at_the_mean_is_no_hub(aitch):
     turns = np.array([np.roll(row, turn) for row in histograms(40, 8)[0] for turn in range(8)])
-    aitch("atlas", aitch.corpus(np.r_[np.ones((1, 8)), turns]), *FISHER, "-o", "out")
+    aitch("atlas", aitch.corpus(np.r_[np.full((1, 8), 40), turns]), *FISHER, "-o", "out")
     indices, distances = aitch.read("out/graph.h5", "indices", "distances")
     assert np.isfinite(distances).all() and np.isfinite(aitch.read("out/map.h5", "X")).all()
     assert (indices == 0).sum() < 60
@@ -211,7 +211,7 @@ def test_draws_from_one_multinomial_have_no_structure(aitch, bins):
 
 def test_more_pieces_than_clusters_and_a_far_row(aitch):
     pieces = sp.block_diag([histograms(30, 6, classes=1, seed=seed)[0] for seed in range(80)] + [[[7]]], "csr")
-    aitch("atlas", aitch.corpus(pieces), *FISHER, "--clusters", 3, "-o", "out")
+    aitch("atlas", aitch.corpus(pieces), *FISHER, "--clusters", 3, "--min-total", 0, "-o", "out")
     assignments, places = aitch.read("out/clusters.h5", "assignments"), aitch.read("out/map.h5", "X")
     assert set(assignments) == {0, 1, 2}
     reach = np.linalg.norm(places - np.median(places, 0), axis=1)

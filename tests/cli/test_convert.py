@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from corpora import convert, refusal, save
-from support import histograms
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -38,17 +37,11 @@ def test_values_are_stored_in_the_narrowest_exact_type(aitch, value, kind):
     assert corpus.dtype == kind and corpus.counts.tolist() == [[1, 2], [3, value]]
 
 
-def test_logarithms_are_noticed_and_undone_and_shares_are_not(aitch):
-    counts = histograms(40, 30)[0]
-    shares = counts / counts.sum(1, keepdims=True)
-    gamma = np.random.default_rng(0).gamma(1, size=counts.shape)
-    for plain in (counts, counts.clip(0, 5), shares, 100 * shares.round(3), np.sqrt(shares), gamma):
-        assert convert(aitch, aitch.corpus(plain.astype("f4"))).messages == ""
-    for logged in (counts, 1e4 * shares, 1e4 * shares[:, :12]):
-        assert "--expm1" in convert(aitch, aitch.corpus(sp.csr_matrix(np.log1p(logged).astype("f4")))).messages
-    corpus = convert(aitch, "corpus.h5", "--expm1")
-    assert np.allclose(corpus.counts, 1e4 * shares[:, :12], rtol=1e-5) and corpus.messages == ""
-    assert "too large" in refusal(aitch, aitch.corpus(100 * counts), "--expm1")
+def test_logarithms_are_undone_on_request(aitch):
+    values = np.random.default_rng(0).gamma(2, size=(40, 12))
+    corpus = convert(aitch, aitch.corpus(sp.csr_matrix(np.log1p(values).astype("f4"))), "--expm1")
+    assert np.allclose(corpus.counts, values, rtol=1e-5) and corpus.messages == ""
+    assert "too large" in refusal(aitch, aitch.corpus(100 * values), "--expm1")
 
 
 def test_memory_does_not_grow_with_the_rows(aitch):

@@ -1,6 +1,5 @@
 """A table that may not hold what it seems to gets a warning with a remedy, and a clean one gets none."""
 
-import h5py
 import numpy as np
 import pytest
 from corpora import convert, refusal, save
@@ -24,8 +23,6 @@ def test_a_clean_table_gets_no_warning(aitch):
     ("name", "column", "words"),
     [
         ("k", [10] * 12, "the same in each"),
-        ("k", range(12), "like a numbering"),
-        ("k", COUNTS.sum(1), "sum of the others"),
         ("k", 1000 * OTHER, "dwarfs"),
         ("x_centroid", OTHER, "coordinate"),
     ],
@@ -37,6 +34,16 @@ def test_a_bin_that_is_no_count_is_named_and_its_remedy_works(aitch, name, colum
         assert words in messages and f"--drop-bins '^{name}$'" in messages
         mended = convert(aitch, path, "--drop-bins", f"^{name}$")
         assert np.array_equal(mended.counts, COUNTS) and "warning" not in mended.messages
+
+
+@pytest.mark.parametrize(("column", "words"), [(range(12), "like a numbering"), (COUNTS.sum(1), "sum of the others")])
+def test_a_bin_that_is_surely_no_count_is_left_out(aitch, column, words):
+    counts, bins = np.column_stack([COUNTS, column]), [*BINS, "k"]
+    for path in (table(aitch, counts, bins=bins), aitch.corpus(counts, feature_names=bins)):
+        corpus = convert(aitch, path, "--quiet", ranks=2)
+        assert words in corpus.messages and np.array_equal(corpus.counts, COUNTS)
+        kept = convert(aitch, path, "--as-is")
+        assert "--drop-bins '^k$'" in kept.messages and np.array_equal(kept.counts, counts)
 
 
 def test_metadata_among_taxa_or_behind_text_is_named(aitch):
@@ -60,16 +67,23 @@ def test_a_row_that_is_no_sample_is_named(aitch, row, words):
         {"samples": ["Xkr4", "Sox17", "Actb", *SAMPLES[3:]]},
     ],
 )
-def test_names_on_the_wrong_side_suggest_transposing(aitch, names):
-    assert "give --transpose" in convert(aitch, table(aitch, **names)).messages
-    assert "warning" not in convert(aitch, "table.csv", "--transpose").messages
+def test_names_on_the_wrong_side_turn_the_table_round(aitch, names):
+    turned = convert(aitch, table(aitch, **names), "--quiet")
+    assert "is transposed" in turned.messages and np.array_equal(turned.counts, COUNTS.T)
+    assert convert(aitch, "table.csv", "--transpose").messages == ""
+    plain = convert(aitch, "table.csv", "--as-is")
+    assert "give --transpose" in plain.messages and np.array_equal(plain.counts, COUNTS)
+
+
+def test_bins_that_may_be_k_mers_are_only_doubted(aitch):
+    corpus = convert(aitch, table(aitch, bins=["ACGT" * 3 + "ACGT"[i % 4] + "ACGT"[i // 4] for i in range(10)]))
+    assert "give --transpose" in corpus.messages and np.array_equal(corpus.counts, COUNTS)
 
 
 def test_repeated_names_are_named(aitch):
     for ranks in (1, 3):
         messages = convert(aitch, table(aitch, samples=[*SAMPLES[:-1], "s0"]), ranks=ranks).messages
         assert "names repeat, such as 's0'" in messages
-    assert "names repeat" in convert(aitch, table(aitch), "table.csv").messages
     many = [f"s{row % 199}" for row in range(200)]
     rare = convert(aitch, table(aitch, histograms(200, 10)[0], many)).messages
     assert "names repeat" in rare and "warning" not in rare
@@ -91,12 +105,6 @@ def test_labels_files_with_idle_names_or_no_labels(aitch):
     assert "by position" in convert(aitch, aitch.corpus(COUNTS), "--labels-file", "labels.csv").messages
     save(aitch, "labels.csv", "id,kind\n" + "".join(f"{name},\n" for name in SAMPLES))
     assert "labels is empty" in refusal(aitch, table(aitch), "--labels-file", "labels.csv")
-
-
-def test_logarithms_point_to_the_counts_in_the_same_file(aitch):
-    with h5py.File(aitch.folder / aitch.corpus(np.log1p(COUNTS)), "r+") as file:
-        file["layers/reads"] = COUNTS
-    assert "/layers/reads" in convert(aitch, "corpus.h5").messages
 
 
 def test_info_shows_how_a_file_is_read(aitch):

@@ -60,7 +60,17 @@ def read_table(atlas, *arguments):
 
 def test_the_table_of_rows(atlas):
     table = read_table(atlas, "out")
-    assert list(table[0]) == ["row", "sample", "cluster", "map_x", "map_y", "total", "type", "metadata_total"]
+    assert list(table[0]) == [
+        "row",
+        "sample",
+        "cluster",
+        "map_x",
+        "map_y",
+        "total",
+        "type",
+        "metadata_total",
+        "left_out",
+    ]
     assert [line["sample"] for line in table[-3:]] == ["'=cmd()", *NAMES[-2:]]
     assert [line["type"] for line in table] == [f"'@t{group}" for group in GROUPS]
     assert [int(line["cluster"] or -1) for line in table] == atlas.read("out/clusters.h5", "assignments").tolist()

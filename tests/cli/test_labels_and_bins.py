@@ -60,10 +60,10 @@ def test_labels_from_another_hdf5_file(aitch):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("id,site\nt1,x\nt2,y\n", "no label for any sample"),
+        ("id,site\nt1,x\nt2,y\n", "0 of 4 samples matched"),
         ("id,site\na,x\nb,y\n", "--transpose"),
-        ("id,site\ns1,x\ns1,y\n", "two labels"),
-        ("id,site,day\ns1,x,1\n", "'site', 'day'"),
+        ("id,site\ns1,x\ns2,x\ns1,y\n", "line 4: 's1' is named again"),
+        ("id,site,day\ns1,x,1\ns2,x,1\n", "'site', 'day'"),
         ("x\ny\nx\ny\nx\n", "5 entries"),
     ],
 )

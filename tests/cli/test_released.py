@@ -6,8 +6,10 @@ import shutil
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from faults import contents
+from sklearn.metrics import adjusted_rand_score
 from support import ROOT
 
 RELEASES = sorted(path.parent for path in (ROOT / "tests" / "released").glob("*/flags.txt"))
@@ -31,7 +33,7 @@ def assert_close(aitch, old, new, *names):
     for name in names:
         a, b = aitch.read(old, name), aitch.read(new, name)
         assert (a.dtype, a.shape) == (b.dtype, b.shape), name
-        assert np.allclose(a, b, atol=1e-4) if a.dtype.kind == "f" else np.mean(a == b) > 0.995, name
+        assert np.allclose(a, b, atol=1e-4, equal_nan=True) if a.dtype.kind == "f" else np.mean(a == b) > 0.995, name
 
 
 def keys(value, prefix=""):
@@ -52,7 +54,10 @@ def test_every_command_keeps_its_flags(aitch, release):
 
 
 def test_its_command_lines_write_all_that_they_did(aitch, release):
-    stored = [path.relative_to(release) for path in release.rglob("*") if path.suffix in (".h5", ".json")]
+    stored = [
+        path.relative_to(release) for path in release.rglob("*") if path.suffix == ".h5" or path.name == "summary.json"
+    ]
+    stored = [name for name in stored if not name.parts[0].startswith("stopped")]
     for name in stored:
         (aitch.folder / name).unlink()
     for line in lines(release / "finished.txt"):
@@ -93,3 +98,41 @@ def test_its_checkpoints_resume_or_that_stage_alone_is_done_again(aitch, release
         assert stages and "damaged" not in log and not (aitch.folder / folder).exists()
         aitch(*line, "-o", "calm.h5", "--force")
         assert_close(aitch, "calm.h5", output, *arrays[line[0]])
+
+
+ATLASES = [release for release in RELEASES if (release / "atlas").exists()]
+
+
+@pytest.mark.parametrize("release", ATLASES, ids=lambda path: path.name, indirect=True)
+def test_its_atlas_and_index_give_the_same_tables_and_answers(aitch, release):
+    for table, options in (("rows.csv", []), ("markers.csv", ["--markers"])):
+        aitch("export", "atlas", *options, "-o", f"new-{table}")
+        old = pd.read_csv(release / table, dtype=str)
+        assert pd.read_csv(aitch.folder / f"new-{table}", dtype=str)[old.columns].equals(old)
+    aitch("export", "atlas", "--into", "ward_seven/cells.h5ad", "-o", "both.h5ad")
+    aitch("query", "index.h5", "ward_seven/cells.h5ad", "-o", "a.h5")
+    assert_close(aitch, release / "answers.h5", "a.h5", "indices", "distances", "labels")
+    aitch("query", "atlas", "ward_seven/cells.h5ad", "-o", "b.h5")
+    assert_close(aitch, release / "atlas-answers.h5", "b.h5", "indices", "labels", "clusters", "map")
+
+
+@pytest.mark.parametrize("release", ATLASES, ids=lambda path: path.name, indirect=True)
+def test_its_finished_atlas_is_kept_and_its_stopped_one_resumes(aitch, release):
+    aitch("atlas", "ward_seven/cells.h5ad", "--labels", "kind", "-o", "atlas")
+    for name in ("model.h5", "graph.h5", "map.h5", "clusters.h5"):
+        assert contents(aitch.folder / "atlas" / name) == contents(release / "atlas" / name)
+    stopped = [
+        "atlas",
+        "corpus.h5",
+        "--metric",
+        "fisher",
+        "--checkpoint",
+        "stopped/atlas.layout",
+        "-o",
+        "stopped-atlas",
+    ]
+    assert "resuming atlas.layout" in aitch(*stopped).stderr
+    assert (
+        adjusted_rand_score(aitch.read("corpus.h5", "labels"), aitch.read("stopped-atlas/clusters.h5", "assignments"))
+        > 0.7
+    )

@@ -85,9 +85,9 @@ def test_metadata_is_found_where_users_keep_it(aitch, save):
 
 def test_a_metadata_file_that_does_not_fit_is_refused_before_the_work(aitch):
     TABLE[:100].to_csv(aitch.folder / "m.csv")
-    assert "describes 100 rows" in aitch.refusal("atlas", aitch.corpus(COUNTS), "--metadata", "m.csv", "-o", "out")
+    assert "has 100 entries" in aitch.refusal("atlas", aitch.corpus(COUNTS), "--metadata", "m.csv", "-o", "out")
     aitch.corpus(COUNTS, sample_names=[f"other {row}" for row in range(ROWS)])
-    assert "no column that tells" in aitch.refusal("atlas", "corpus.h5", "--metadata", "m.csv", "-o", "out", ranks=2)
+    assert "0 of 150" in aitch.refusal("atlas", "corpus.h5", "--metadata", "m.csv", "-o", "out", ranks=2)
     assert "none.csv" in aitch.refusal("atlas", "corpus.h5", "--metadata", "none.csv", "-o", "out")
     assert not list((aitch.folder / "out").glob("*.h5"))
 

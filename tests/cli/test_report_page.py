@@ -30,7 +30,7 @@ def atlas(tmp_path_factory):
         age=np.linspace(20, 80, ROWS),
         **{"<b>batch": [b"a", b"b"] * (ROWS // 2)},
     )
-    aitch("atlas", "<i>.h5", "--metric", "fisher", "-o", "out", ranks=2)
+    aitch("atlas", "<i>.h5", "--metric", "fisher", "--show", "all", "-o", "out", ranks=2)
     return aitch
 
 

@@ -67,10 +67,11 @@ def test_cells(tmp_path):
     assert pd.read_csv(tmp_path / "markers.csv")["description"].str.startswith("GENE").all()
 
 
-@needs_peers
-def test_microbiome(tmp_path):
-    counts, sites = histograms(34, 80, classes=3, depth=3000)
-    samples, variants = [f"L{row}S" for row in range(34)], [f"{bin * 7919:032x}" for bin in range(80)]
+def save_study(tmp_path, counts, sites):
+    samples, variants = (
+        [f"L{row}S" for row in range(len(counts))],
+        [f"{bin * 7919:032x}" for bin in range(counts.shape[1])],
+    )
     table = io.BytesIO()
     with h5py.File(table, "w") as file:
         biom.Table(counts.T, variants, samples).to_hdf5(file, "test")
@@ -84,11 +85,42 @@ def test_microbiome(tmp_path):
     lines = [f"{name}\t{('gut', 'tongue', 'palm')[sites[row]]}\ts{row % 2}\n" for row, name in enumerate(samples)]
     header = "sample-id\tbody-site\tsubject\n#q2:types\tcategorical\tcategorical\n"
     (tmp_path / "sample_metadata.tsv").write_text(header + "".join(lines))
+
+
+@needs_peers
+def test_microbiome(tmp_path):
+    counts, sites = histograms(34, 80, classes=3, depth=3000)
+    save_study(tmp_path, counts, sites)
     printed = follow(tmp_path, (DOCS / "tutorial-microbiome.md").read_text())
     assert "follow “body-site”" in printed and "… (g__Genus" in printed and re.search(r"p-value +0\.001", printed)
     assert (
         adjusted_rand_score(sites, pd.read_csv(tmp_path / "clusters.tsv", sep="\t", comment="#")["aitch_cluster"]) == 1
     )
+
+
+def permanova(distances, groups, random):
+    squares = distances**2
+    shuffles = np.array([groups, *(random.permutation(groups) for _ in range(199))], float)
+    within = sum(((side @ squares) * side).sum(1) / side[0].sum() for side in (shuffles, 1 - shuffles))
+    return np.mean(within <= within[0])
+
+
+def test_the_microbiome_tutorials_distances_do_not_take_depth_for_a_difference(aitch):
+    command = re.search(r"^aitch (kernel .*)", (DOCS / "tutorial-microbiome.md").read_text(), re.M)[1].split()
+    command = ["corpus.h5" if word.endswith(".biom") else word for word in command]
+    random, groups = np.random.default_rng(0), np.arange(40) % 2
+    found = {"tutorial": 0, "unthinned": 0}
+    for trial in range(40):
+        shares = np.exp(random.normal(0, 2, 300) + random.normal(0, 1, (40, 300)))
+        counts = random.multinomial(random.integers(3000, 6000, 40), shares / shares.sum(1, keepdims=True))
+        aitch.corpus(random.binomial(counts, np.where(groups, 0.1, 1)[:, None]))
+        if trial == 0:
+            aitch("atlas", "corpus.h5", "-o", "body")
+        for name, words in (("tutorial", command), ("unthinned", [word for word in command if word != "--rarefy"])):
+            aitch(*words, "--force")
+            found[name] += permanova(aitch.read("distances.h5", "X"), groups, random) <= 0.05
+    assert found["tutorial"] <= 5 and found["unthinned"] > 20
+    assert "--rarefy" in aitch("export", "distances.h5", "--qiime", "-o", "distances.tsv").stderr
 
 
 NEWSGROUPS = """
@@ -140,6 +172,55 @@ def test_phyloseq(tmp_path):
     left = pd.read_csv(tmp_path / "left.csv")
     assert len(left) == 26 and left["Axis.1"].std() > 0 and left.groupby("SampleType")["aitch"].nunique().median() == 1
     assert "(" in summary_of(tmp_path / "atlas")["markers"]["clusters"][0][0]["name"]
+
+
+@needs_r
+def test_the_recipes_for_r_leave_numbers_as_names_unchanged(tmp_path):
+    for name, start, renamed, last in (
+        (
+            "phyloseq",
+            "study <- GlobalPatterns\n",
+            'sample_names(study) <- sprintf("%03d", 26:1)\n',
+            "stopifnot(identical(labels(distances), sample_names(study)), !anyNA(sample_data(study)$aitch))",
+        ),
+        (
+            "Seurat",
+            "cells <- pbmc_small\n",
+            'cells <- RenameCells(cells, new.names = sprintf("%03d", 80:1))\n',
+            'stopifnot(identical(rownames(places), sprintf("%03d", 80:1)), !anyNA(cells$aitch))',
+        ),
+    ):
+        (tmp_path / name).mkdir()
+        assert start in recipe(name)
+        follow(tmp_path / name, recipe(name).replace(start, start + renamed), r_last=last)
+
+
+SEURAT_5 = """
+setClass("Assay5", representation(layers = "list"))
+JoinLayers <- function(object) new("Assay5", layers = list(counts = do.call(cbind, object@layers)))
+GetAssayData <- function(object, layer) object@layers[[grep(layer, names(object@layers))[1]]]
+whole <- pbmc_small[["RNA"]]@counts
+assay <- new("Assay5", layers = list(counts.1 = whole[, 1:30], counts.2 = whole[, 31:80]))
+"""
+
+
+@needs_r
+def test_the_recipe_for_seurat_takes_all_split_layers(tmp_path):
+    """Debian has Seurat 4, so a stand-in has the split layers of 5, of which GetAssayData gives only the first."""
+    start = 'assay <- cells[["RNA"]]\n'
+    assert start in recipe("Seurat")
+    follow(tmp_path, recipe("Seurat").replace(start, SEURAT_5), r_last="stopifnot(ncol(counts) == 80)")
+
+
+def test_the_recipe_for_near_duplicates_keeps_both_ends_of_a_chain(aitch, monkeypatch):
+    text = next(text for text in (DOCS / "queries.md").read_text().split("\n## ") if text.startswith("Near-dup"))
+    angles = np.array([0.1, 0.4, 0.7, 1.4, 1.4])  # the first three are a chain, at 0.3 from each to the next
+    aitch.corpus(np.c_[np.cos(angles), np.sin(angles)] ** 2)
+    for line in re.findall(r"^aitch (.*)", text, re.M):
+        aitch(*line.split())
+    monkeypatch.chdir(aitch.folder)
+    exec(re.search(r"```python\n(.*?)```", text, re.S)[1], variables := {})
+    assert variables["keep"].tolist() == [True, False, True, True, False]
 
 
 def test_the_manuals_links_lead_somewhere():

@@ -9,6 +9,7 @@
 #include "formats/doubts.hpp"
 #include "formats/known_layouts.hpp"
 #include "formats/readers.hpp"
+#include "formats/sheet.hpp"
 
 namespace aitch {
 namespace {
@@ -90,7 +91,9 @@ void fuzz_array(std::string_view bytes) {
   with_file(bytes, [](const auto& spool, const ReadOptions& options) {
     if (const auto source = open_array_in_place(options)) source->read({0, source->rows()});
   });
-  with_file(bytes, [](const auto& spool, const ReadOptions& options) { read_label_array(*spool, options.path); });
+  with_file(bytes, [](const auto&, const ReadOptions& options) {
+    array_sheet(options.path).for_each_entry([](int64_t, auto) {});
+  });
 }
 
 void fuzz_archive(std::string_view bytes) {
@@ -112,9 +115,9 @@ void fuzz_names_beside(std::string_view bytes) {
 }
 
 void fuzz_side_tables(std::string_view bytes) {
-  with_file(bytes, [&](const auto& spool, const ReadOptions& options) {
-    read_label_table(*spool, options, {3, bytes.size() % 2 == 0});
-    require(spool->names.appended() == 0 || spool->names.appended() == spool->labels.appended());
+  with_file(bytes, [&](const auto&, const ReadOptions& options) {
+    const Sheet sheet = text_sheet(options.path);
+    sheet.for_each_entry([&](int64_t, auto cells) { require(cells.size() == sheet.headings.size()); });
   });
   with_file(bytes, [&](const auto&, const ReadOptions& options) {
     BinNames bins;

@@ -165,8 +165,14 @@ def test_a_warning_comes_once_and_points_at_the_callers_line(estimator, counts):
 def test_doubtful_tables_get_the_programs_warnings(counts):
     with pytest.warns(UserWarning, match="'total' is the sum of the others; if it is not a count, leave it out"):
         aitch.MetricLearner().fit(pd.DataFrame(counts).add_prefix("bin").assign(total=counts.sum(axis=1)))
-    with pytest.warns(UserWarning, match="log"):
-        aitch.MetricLearner().fit(np.log1p(counts))
+
+
+def test_logarithms_are_undone_unless_a_table_insists(counts, capsys):
+    learner = aitch.MetricLearner().fit(np.log1p(counts))
+    assert "undone" in capsys.readouterr().err
+    assert np.array_equal(learner.transform(np.log1p(counts)), aitch.MetricLearner().fit_transform(counts))
+    insisted = aitch.Table(np.log1p(counts), as_counts=True)
+    assert not np.allclose(learner.transform(insisted), learner.transform(counts), atol=0.01)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -53,7 +53,7 @@ def test_the_readme_and_the_reference(program):
     cells.write_h5ad("cells.h5ad")
     cells.to_df().to_csv("table.csv")
     cells.to_df().iloc[:20, ::-1].to_csv("new.csv")
-    assert "aitch" in follow("README.md", adata=cells)["adata"].obs
+    assert "aitch" in follow("README.md")["cells"].obs
     counts, labels = histograms(200, 30)
     left = follow("docs/python.md", adata=cells, counts=counts, labels=labels)
     assert np.array_equal(left["clusters"], left["atlas"].labels_[:20]) and left["accuracy"] > 0.95

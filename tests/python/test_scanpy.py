@@ -40,28 +40,79 @@ def test_annotate_adds_the_fields_of_the_export(program, cells):
     assert (cells.X != exported.X).nnz == 0
 
 
-def test_annotate_points_to_the_counts(cells):
+def test_annotate_finds_the_counts(cells):
     expected = aitch.annotate(cells.copy()).embedding_
     bare = cells.copy()
     normalise(bare)
-    bare.uns.clear()
-    with pytest.raises(ValueError, match="logarithms.*No other layer.*expm1"):
+    assert_array_equal(aitch.annotate(bare).embedding_, expected)
+    bare.X = bare.X.multiply(np.linspace(0.5, 1.5, 60)).tocsr()
+    with pytest.raises(ValueError, match="logarithms.*No other layer.*as_counts"):
         aitch.annotate(bare)
+    assert not np.array_equal(aitch.annotate(bare, as_counts=True).embedding_, expected)
+
     cells.layers["counts"], cells.raw = cells.X.copy(), cells.copy()
     sc.pp.normalize_total(cells)
     with pytest.warns(UserWarning, match="layer='counts'"):
         aitch.annotate(cells.copy())
     sc.pp.log1p(cells)
-    with pytest.raises(ValueError, match="logarithms.*layer='raw' or layer='counts'"):
-        aitch.annotate(cells)
-    cells.X = cells.X.toarray() - 1
-    with pytest.raises(ValueError, match="negative.*layer='counts'"):
-        aitch.annotate(cells)
+    for values in (cells.X, cells.X.toarray() - 1):
+        cells.X = values
+        with pytest.warns(UserWarning, match="taken from 'counts'"):
+            assert_array_equal(aitch.annotate(cells).embedding_, expected)
     with pytest.raises(ValueError, match="no layer 'count'.*layer='counts'"):
         aitch.annotate(cells, "count")
-    assert "aitch" not in cells.obs
-    assert_array_equal(aitch.annotate(cells, layer="counts").embedding_, expected)
     assert_array_equal(aitch.annotate(cells[:, :10].copy(), layer="raw").embedding_, expected)
+
+
+def test_the_report_holds_only_the_columns_that_were_named(cells, tmp_path):
+    cells.obs["patient"] = ["Quillfeather", "Marrowgate"] * 100
+    for name, atlas, shown in (
+        ("plain", aitch.annotate(cells), False),
+        ("fitted", aitch.Atlas().fit(cells), False),
+        ("shown", aitch.annotate(cells, show="patient"), True),
+        ("given", aitch.Atlas().fit(cells, metadata=cells.obs[["patient"]]), True),
+    ):
+        atlas.save(tmp_path / name)
+        page = (tmp_path / name / "report.html").read_text()
+        assert "patient" in page and ("Quillfeather" in page) == shown and str(tmp_path) not in page
+
+
+def test_names_given_to_the_clusters_outlast_another_annotate(cells):
+    aitch.annotate(cells, n_clusters=2)
+    cells.obs["aitch"] = named = cells.obs["aitch"].cat.rename_categories(["T cells", "B cells"])
+    with pytest.warns(UserWarning, match="aitch_before_aitch"):
+        aitch.annotate(cells)
+    aitch.annotate(cells, n_clusters=3)
+    assert cells.obs["aitch_before_aitch"].equals(named) and cells.obs["aitch"].nunique() == 3
+
+
+def test_new_cells_are_checked_by_their_genes_if_they_name_them(cells):
+    atlas = aitch.annotate(cells)
+    assert_array_equal(atlas.predict(cells), atlas.labels_)
+    with pytest.raises(ValueError, match="'g59'"):
+        atlas.predict(cells[:, ::-1])
+    with pytest.warns(UserWarning, match="feature names"):
+        assert_array_equal(atlas.predict(cells.X), atlas.labels_)
+
+
+def test_failed_cells_are_left_out_unless_told_otherwise(cells):
+    counts = 50 * cells.X.toarray()
+    counts[3] = np.eye(60)[0]
+    cells.X = counts
+    assert aitch.annotate(cells).labels_[3] == -1
+    assert cells.obs["aitch_left_out"].dropna().to_dict() == {"cell3": "too few counts"}
+    assert aitch.annotate(cells, min_total=0).labels_.min() == 0 and "aitch_left_out" not in cells.obs
+
+
+def test_a_graph_under_its_own_key_stays_usable(cells):
+    cells.obsp["own"], cells.obsp["connectivities"] = (n * sp.identity(200, format="csr") for n in (2, 3))
+    cells.uns["neighbors"], cells.uns["second"] = (
+        {"connectivities_key": "own"},
+        {"connectivities_key": "connectivities"},
+    )
+    aitch.annotate(cells)
+    graphs = [cells.obsp[cells.uns[key]["connectivities_key"]] for key in ("neighbors_before_aitch", "second")]
+    assert [graph.sum() for graph in graphs] == [400, 600]
 
 
 def test_another_tools_graph_is_kept_and_aitchs_own_is_replaced(cells):

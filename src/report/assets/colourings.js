@@ -86,7 +86,7 @@ const byAlternative = ({count, codes}) =>
 const colourings = [
   {key: 'cluster', title: 'Cluster', make: byCluster},
   {key: 'total', title: 'Row total', make: () => byNumber('row total', floatsOf(view.totals), Math.log)},
-  ...view.columns.map((column, place) => (
+  ...view.columns.filter(column => column.name !== undefined).map((column, place) => (
     {key: `column-${place}`, heading: 'Labels and metadata', title: column.name, make: () => byColumn(column)})),
   ...view.alternatives.map(split => (
     {key: `count-${split.count}`, heading: 'Numbers of clusters', title: `${split.count} clusters`, make: () => byAlternative(split)})),
