@@ -155,11 +155,11 @@ class ClassifyJob {
     std::optional<Input> queries;
     if (request_.queries.given())
       queries.emplace(job, request_.queries.sharing(reading), request_.output, &input.dataset().bins);
+    const int64_t rows = count_training_rows(job, input);
     TrainedClassifier trained{request_.classifier, input.dataset().columns[0].categories};
     const size_t classes = trained.class_names.size();
     trained.search = {static_cast<size_t>(request_.k.value_or(scoring_neighbors)),
                       request_.recall.value_or(SearchSettings().recall)};
-    const int64_t rows = count_training_rows(job, input);
     const RowSource& source = input.corpus().source();
     require_memory(job.context(),
                    request_.classifier == "knn"

@@ -52,8 +52,8 @@ void write_pairs(Job& job, Input& input, Shard corpus, Input* queries, const Met
       if (!pairs[row].empty()) ++(groups[row] == corpus.row_numbers[row] ? heads : joined);
     }
     summary.update({{"groups", comm.sum(heads)}, {"repeats", comm.sum(joined)}});
-    job.say(fmt::format("  They form {} groups; keeping one row of each would drop {} rows",
-                        summary["groups"].get<int64_t>(), summary["repeats"].get<int64_t>()));
+    job.say(
+        fmt::format("  They join {} rows into {} groups", comm.sum(heads + joined), summary["groups"].get<int64_t>()));
     groups = input.with_empty_rows<int64_t>(groups, 1, -1);
     writer.add_sharded<int64_t>("groups", groups);
   } else {

@@ -216,7 +216,7 @@ def test_the_recipe_for_near_duplicates_keeps_both_ends_of_a_chain(aitch, monkey
     text = next(text for text in (DOCS / "queries.md").read_text().split("\n## ") if text.startswith("Near-dup"))
     angles = np.array([0.1, 0.4, 0.7, 1.4, 1.4])  # the first three are a chain, at 0.3 from each to the next
     aitch.corpus(np.c_[np.cos(angles), np.sin(angles)] ** 2)
-    for line in re.findall(r"^aitch (.*)", text, re.M):
+    for line in re.findall(r"^aitch (.* -o .*)", text, re.M):
         aitch(*line.split())
     monkeypatch.chdir(aitch.folder)
     exec(re.search(r"```python\n(.*?)```", text, re.S)[1], variables := {})
