@@ -2,14 +2,21 @@
 
 #include <functional>
 
-#include "parallel/communicator.hpp"
+#include "aitch/session.hpp"
 
 namespace aitch {
 
-/// If a launcher started this process as one of several, starts MPI, runs `work` on its ranks, and returns the exit
-/// code. An error is given to `print` once, whichever ranks meet it. With no such launcher this does nothing, and MPI
-/// is never started. Throws InputError if the tasks cannot be joined.
-std::optional<ExitCode> run_if_launched(const std::function<void(Communicator&)>& work,
-                                        const std::function<void(const Error&)>& print);
+/// How this process was started.
+struct Launch {
+  bool is_first = true;  // of its ranks
+  std::function<Session(const SessionSettings&)> session = [](const SessionSettings& settings) {
+    return Session(settings);
+  };
+};
+
+/// Runs `work`, and returns the exit code. MPI is started only if a launcher started this process as one of several. An
+/// error is given to `report` once, whichever ranks meet it; it returns the code, and prints only if it is told to.
+int run_program(const std::function<void(const Launch&)>& work,
+                const std::function<int(const Error&, bool print)>& report);
 
 }  // namespace aitch

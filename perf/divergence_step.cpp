@@ -3,9 +3,9 @@
 
 #include <fmt/core.h>
 
-#include "io/dataset.hpp"
+#include "metric/fit.hpp"
 #include "mpi/transport.hpp"
-#include "stages/learn/fit.hpp"
+#include "table/dataset.hpp"
 
 int main(int argc, char** argv) {
   using namespace aitch;

@@ -13,7 +13,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp)
-file(GLOB assets CONFIGURE_DEPENDS report/assets/*)
+file(GLOB assets CONFIGURE_DEPENDS present/assets/*)
 list(REMOVE_ITEM sources ${commands})
 
 add_library(aitch_core STATIC ${sources})

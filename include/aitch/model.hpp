@@ -1,21 +1,19 @@
 #pragma once
 
-#include <cstddef>
-#include <memory>
 #include <span>
-#include <string>
-#include <vector>
+
+#include "aitch/result.hpp"
 
 #pragma GCC visibility push(default)
 
 namespace aitch {
 
-/// The metric of a model.h5, or of any result that aitch made under one. It needs no MPI_Init. Copies are cheap, and
-/// threads may share one.
-class Model {
+/// A metric. It needs no session, and no MPI_Init.
+class Model : public Result {
  public:
-  /// Throws std::runtime_error, naming the file and the cause.
+  /// That of a model.h5, or of any result that aitch made under one. Throws Error, naming the file and the cause.
   explicit Model(const std::string& path);
+  explicit Model(const Result& result);
 
   /// How many counts a row has.
   std::size_t bins() const;
@@ -25,18 +23,15 @@ class Model {
   /// The point of a row: for a learned metric, the unit vector that `aitch transform` writes. Throws
   /// std::invalid_argument unless there are bins() counts, finite, not negative and not all zero.
   std::vector<float> map(std::span<const double> counts) const;
-
   /// Between two points from map(), as `aitch knn` gives it. Throws std::invalid_argument for any other length.
   float distance(std::span<const float> a, std::span<const float> b) const;
 
-  /// Writes a file that the program takes as -m. Throws std::runtime_error. Under MPI, call it on one rank.
+  /// Writes a file that the program takes as -m. Throws Error. Under MPI, call it on one rank.
   void save(const std::string& path) const;
 
  private:
-  friend class Session;
-  struct __attribute__((visibility("hidden"))) State;
-  explicit Model(std::shared_ptr<const State> state) : state_(std::move(state)) {}
-  std::shared_ptr<const State> state_;
+  struct __attribute__((visibility("hidden"))) Mapping;
+  std::shared_ptr<const Mapping> mapping_;
 };
 
 }  // namespace aitch

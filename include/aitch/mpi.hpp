@@ -12,7 +12,7 @@ namespace aitch {
 ///
 /// This and every call of the session are collective. Each rank gives its own rows, which may be none, and gets their
 /// results; rows are numbered through the ranks in order. A file is named by all ranks, and cut evenly among them.
-/// Faults of rows, files and settings throw on all ranks. After any other exception, call MPI_Abort.
+/// Ranks that differ in their calls, files, settings or bins all throw SharedError. After RankError, call MPI_Abort.
 Session mpi_session(MPI_Comm comm, const SessionSettings& settings = {});
 
 }  // namespace aitch

@@ -1,17 +1,19 @@
 """An atlas of an AnnData, put where scanpy looks for it."""
 
 import itertools
-import warnings
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
+from . import _core
 from ._atlas import Atlas
-from ._calls import engine, warn
-from ._files import ResultFiles
+from ._calls import warn
 from ._layers import is_anndata, table_of
 
 GRAPHS = ("distances", "connectivities")
+HEAT = "X_aitch_heat"
 
 
 def annotate(adata: Any, layer: str | None = None, *, as_counts: bool = False, **parameters: Any) -> Atlas:
@@ -49,19 +51,8 @@ def annotate(adata: Any, layer: str | None = None, *, as_counts: bool = False, *
     if not is_anndata(adata):
         raise ValueError(f"annotate takes an AnnData, not {type(adata).__name__}; for other tables, use aitch.Atlas")
     atlas = Atlas(**parameters)._fit(table_of(adata, layer, bool(as_counts)), None, adata.obs)
-    _add_fields(adata, _exported(atlas))
+    _add_fields(adata, atlas)
     return atlas
-
-
-def _exported(atlas: Atlas) -> Any:
-    from anndata import read_h5ad
-
-    files = ResultFiles()
-    with engine("annotate", verbose=atlas.verbose, n_jobs=1) as runner:
-        runner.export(atlas._files.folder, files.path("atlas.h5ad"))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* names are not unique")  # the user has been told of their own AnnData
-        return read_h5ad(files.path("atlas.h5ad"))
 
 
 def _free_ending(names: tuple[str, ...], taken: set[str]) -> str:
@@ -94,17 +85,25 @@ def _set_aside_own_names(adata: Any) -> None:
     warn(f'obs["aitch"] has been edited, and is kept as obs["{name}"]')
 
 
-def _add_fields(adata: Any, exported: Any) -> None:
+def _add_fields(adata: Any, atlas: Atlas) -> None:
+    result = atlas._files.result
     _set_aside_own_names(adata)
-    for name in ("aitch", "aitch_left_out"):
-        if name in exported.obs:
-            adata.obs[name] = exported.obs[name].array
-        elif name in adata.obs:
-            del adata.obs[name]
-    made_by = adata.uns.get("neighbors", {}).get("params", {}).get("use_rep")
-    if made_by != exported.uns["neighbors"]["params"]["use_rep"]:
+    colours, left_out = result.overview().colours, result.left_out()
+    adata.obs["aitch"] = pd.Categorical.from_codes(atlas.labels_, [str(number) for number in range(len(colours))])
+    if left_out.max() > 0:  # that a row was empty needs no column
+        adata.obs["aitch_left_out"] = pd.Categorical.from_codes(left_out, _core.left_out_reasons)
+    elif "aitch_left_out" in adata.obs:
+        del adata.obs["aitch_left_out"]
+    adata.uns.pop("aitch_colors", None)
+    if len(set(colours)) == len(colours):  # scanpy has longer palettes
+        adata.uns["aitch_colors"] = np.array(colours, dtype=object)
+    adata.obsm["X_aitch"] = atlas.embedding_.copy()
+    adata.obsm[HEAT] = np.nan_to_num(result.part("map").array("coordinates"))  # UMAP reads these, and refuses NaN
+
+    if adata.uns.get("neighbors", {}).get("params", {}).get("use_rep") != HEAT:
         _set_aside_other_graph(adata)
-    adata.uns.pop("aitch_colors", None)  # with many clusters there are none, and earlier ones would be too few
-    for group in ("obsm", "obsp", "uns"):
-        for name, value in getattr(exported, group).items():
-            getattr(adata, group)[name] = value
+    for name, arrays in zip(GRAPHS, result.graphs(), strict=True):
+        adata.obsp[name] = sp.csr_matrix(arrays, shape=(adata.n_obs, adata.n_obs))
+    count = atlas.neighbors_.shape[1] + 1  # scanpy counts the row itself
+    parameters = {"n_neighbors": count, "method": "umap", "use_rep": HEAT, "metric": "euclidean"}
+    adata.uns["neighbors"] = {f"{name}_key": name for name in GRAPHS} | {"params": parameters}

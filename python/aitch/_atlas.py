@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 from . import _core, _display
 from ._base import CountsTransformer, metric_of
 from ._calls import real_number, whole_number
-from ._files import FilePath, ResultFiles
-from ._layers import as_table, is_anndata
-from ._rows import Counts, column_of
+from ._files import FilePath, ResultFiles, names_in
+from ._layers import is_anndata
+from ._rows import Counts, borrow, histograms_of
 
 MARKER_FIGURES = ("rows_inside", "rows_outside", "mean_inside", "mean_outside")
 
@@ -116,27 +115,24 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         `metadata` has what you know of the rows, in their order. It never affects the atlas, but the summary says
         which of its columns the clusters follow, and the saved report shows them all.
         """
-        return self._fit(as_table(X), metadata, X.obs if is_anndata(X) else None)
+        return self._fit(X, metadata, X.obs if is_anndata(X) else None)
 
     def _fit(self, X: Counts, metadata: pd.DataFrame | None, obs: pd.DataFrame | None) -> Atlas:
-        matrix, rows, seed = self._start_fit(X, fewest_rows=3)
-        show = [] if self.show is None else [self.show] if isinstance(self.show, str) else list(map(str, self.show))
-        columns = []
-        if metadata is not None:
-            _require_same_rows(metadata, matrix.shape[0], rows.sample_names)
-            columns += metadata.items()
-            show += map(str, metadata.columns)
-        if obs is not None:
-            columns += obs.drop(columns=["aitch", "aitch_left_out"], errors="ignore").items()
-        rows.metadata = [column_of(name, values) for name, values in columns]
-        min_total = None if self.min_total is None else real_number("min_total", self.min_total)
-        search = _core.Search(whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall))
-        clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
-        resolution = real_number("resolution", self.resolution)
-        files = ResultFiles()
-        with self._fitting(seed) as runner:
-            runner.atlas(rows, metric_of(self.metric), search, clusters, resolution, min_total, show, files.folder)
-        return self._adopt(files)
+        with self._fitting(X, fewest_rows=3) as (runner, X, matrix):
+            show = [self.show] if isinstance(self.show, str) else list(map(str, () if self.show is None else self.show))
+            columns = []
+            if metadata is not None:
+                _require_same_rows(metadata, matrix.shape[0], borrow(X, matrix).sample_names)
+                columns += metadata.items()
+                show += map(str, metadata.columns)
+            if obs is not None:
+                columns += obs.drop(columns=["aitch", "aitch_left_out"], errors="ignore").items()
+            min_total = None if self.min_total is None else real_number("min_total", self.min_total)
+            search = _core.Search(whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall))
+            clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
+            resolution = real_number("resolution", self.resolution)
+            rows, metric = histograms_of(X, matrix, columns), metric_of(runner, self.metric)
+            return self._adopt(runner.atlas(rows, metric, search, clusters, resolution, min_total, show))
 
     def fit_transform(self, X: Counts, y: Any = None, *, metadata: pd.DataFrame | None = None) -> NDArray[np.float32]:
         """Fits, and gives the map."""
@@ -144,11 +140,11 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
 
     def predict(self, X: Counts) -> NDArray[np.int32]:
         """The cluster of each new row, or -1 if it has no feature in common with the fitted rows."""
-        return self._query(X).array("answers.h5", "clusters")
+        return self._query(X).array("clusters")
 
     def transform(self, X: Counts) -> NDArray[np.float32]:
         """The place of each new row on the map, or NaN if it has no feature in common with the fitted rows."""
-        return self._query(X).array("answers.h5", "map")
+        return self._query(X).array("map")
 
     def kneighbors(self, X: Counts = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """The distances and the indices of each new row's nearest fitted rows; without `X`, of the fitted rows' own."""
@@ -160,12 +156,12 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
             distances, indices = self.distances_[:, :k].copy(), self.neighbors_[:, :k].copy()
         else:
             answers = self._query(X, k)
-            distances, indices = answers.array("answers.h5", "distances"), answers.array("answers.h5", "indices")
+            distances, indices = answers.array("distances"), answers.array("indices")
         return (distances, indices) if return_distance else indices
 
     def save(self, path: FilePath, *, force: bool = False) -> None:
         """Writes the folder that `aitch atlas` writes, with its report.html. Only `force` replaces other results."""
-        self._save(".", path, force)
+        self._save(path, force)
 
     def plot(self, color: Any = None, *, ax: Any = None) -> Any:
         """Draws the map with matplotlib, and returns the axes.
@@ -173,38 +169,38 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         The colours show the clusters, or else `color`, which has a category or a number for each row.
         """
         check_is_fitted(self)
-        return _display.plot_map(self.embedding_, self.labels_, _core.overview_of_atlas(self._files.folder), color, ax)
+        return _display.plot_map(self.embedding_, self.labels_, self._files.result.overview(), color, ax)
 
     @property
     def _repr_html_(self) -> Any:
         if not self.__sklearn_is_fitted__():
             return super()._repr_html_
-        return lambda: _display.atlas_html(self._files, self.labels_)
+        return lambda: _display.atlas_html(self._files.result, self.labels_)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
-    def _query(self, X: Counts, k: int | None = None) -> ResultFiles:
-        return self._answer(X, lambda runner, rows, output: runner.query(self._files.folder, rows, k, output))
+    def _query(self, X: Counts, k: int | None = None) -> _core.Result:
+        return self._answer(X, lambda runner, rows: runner.query(self._files.result, rows, k))
 
-    def _adopt(self, files: ResultFiles) -> Atlas:
-        self.labels_ = files.array("clusters.h5", "assignments")
-        self.medoid_indices_ = files.array("clusters.h5", "medoids")
-        self.neighbors_ = files.array("graph.h5", "indices")
-        self.distances_ = files.array("graph.h5", "distances")
-        self.embedding_ = files.array("map.h5", "X")
-        self.markers_ = _read_markers(files)
-        self.summary_ = json.loads(Path(files.path("summary.json")).read_bytes())
-        self._files = files
+    def _adopt(self, result: _core.Result) -> Atlas:
+        self.labels_ = result.part("clusters").array("assignments")
+        self.medoid_indices_ = result.part("clusters").array("medoids")
+        self.neighbors_ = result.part("graph").array("indices")
+        self.distances_ = result.part("graph").array("distances")
+        self.embedding_ = result.part("map").array("X")
+        self.markers_ = _read_markers(result.part("markers"))
+        self.summary_ = json.loads(result.summary())
+        self._files = ResultFiles(result)
         return self
 
     @classmethod
-    def _from_files(cls, files: ResultFiles) -> Atlas:
-        atlas = cls()._adopt(files)
+    def _from_result(cls, result: _core.Result) -> Atlas:
+        atlas = cls()._adopt(result)
         summary = atlas.summary_
-        atlas._know_features(summary["data"]["bins"], _core.read_names(files.path("markers.h5"), "feature_names"))
+        atlas._know_features(summary["data"]["bins"], result.part("markers").names("feature_names"))
         return atlas.set_params(
             n_neighbors=summary["graph"]["k"],
             n_clusters=None if summary["clusters"]["chosen"] else summary["clusters"]["count"],
@@ -222,13 +218,13 @@ def _require_same_rows(metadata: Any, count: int, names: list[str]) -> None:
         raise ValueError("metadata does not name the rows of X in their order; give metadata.loc[names]")
 
 
-def _read_markers(files: ResultFiles) -> pd.DataFrame:
-    bins = files.array("markers.h5", "bins")
+def _read_markers(markers: _core.Result) -> pd.DataFrame:
+    bins = markers.array("bins")
     found = bins >= 0
     clusters, places = np.nonzero(found)
     columns: dict[str, Any] = {"cluster": clusters, "rank": places + 1, "bin": bins[found]}
     for column, dataset in (("feature", "feature_names"), ("description", "feature_descriptions")):
-        if (names := files.names("markers.h5", dataset)) is not None:
+        if (names := names_in(markers, dataset)) is not None:
             columns[column] = pd.Series(names[bins[found]], dtype=object)
-    columns["effect"] = files.array("markers.h5", "effects")[found]
-    return pd.DataFrame(columns | {figure: files.array("markers.h5", figure)[found] for figure in MARKER_FIGURES})
+    columns["effect"] = markers.array("effects")[found]
+    return pd.DataFrame(columns | {figure: markers.array(figure)[found] for figure in MARKER_FIGURES})

@@ -35,7 +35,7 @@ SPELLINGS = {
     "components": "aitch knn --components",
     "align_bins": "DataFrame.reindex(columns=..., fill_value=0)",
 }
-OWN_FILE = re.compile(r"(?<=but )\S+/\.aitch-\S+\.h5|(?<=' in )\S+/\.aitch-\S+\.h5")  # where features are compared
+FITTED = re.compile(r"the \w+ in memory")
 QUIET_SECONDS = 2  # a call that is over so soon shows no progress
 SECONDS_BETWEEN_UPDATES, SECONDS_BETWEEN_LOGGED_UPDATES = 0.25, 10
 NOT_THE_USERS_CODE = ("aitch", "sklearn", "contextlib")
@@ -61,7 +61,7 @@ class Listener:
         self.warned: set[str] = set()
 
     def spell(self, text: str) -> str:
-        text = OWN_FILE.sub("the fitted estimator", text)
+        text = FITTED.sub("the fitted estimator", text)
         return re.sub(r"`(\w+)`", lambda setting: SPELLINGS.get(setting[1], setting[1]), text)
 
     def warn(self, text: str) -> None:
@@ -110,20 +110,22 @@ def seed_of(random_state: Any) -> int:
     return whole_number("random_state", random_state)
 
 
-def threads_of(n_jobs: Any) -> int | None:
-    """None leaves it to the engine, which heeds OMP_NUM_THREADS, SLURM and the memory."""
-    if n_jobs is not None and whole_number("n_jobs", n_jobs, -(2**31)) >= 0:
+def threads_of(n_jobs: Any) -> int:
+    """0 leaves it to the engine, which heeds OMP_NUM_THREADS, SLURM and the memory."""
+    if n_jobs is not None and not 0 < abs(whole_number("n_jobs", n_jobs, -(2**31))) < 2**31:
+        raise ValueError(f"n_jobs: {n_jobs} is not a number of threads")
+    if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
-    return None if n_jobs == -1 else joblib.effective_n_jobs(n_jobs)
+    return 0 if n_jobs == -1 else int(joblib.effective_n_jobs(n_jobs))
 
 
 @contextmanager
 def engine(
-    caller: str, *, seed: int = 0, n_jobs: int | None = -1, verbose: bool = True, force: bool = False
+    caller: str, *, seed: int = 0, n_jobs: int | None = -1, verbose: bool = True
 ) -> Iterator[_core.Runner]:
     """`caller` is recorded in the results, where the program puts its command line."""
     listener = Listener(bool(verbose))
     try:
-        yield _core.Runner(listener, f"aitch.{caller}", seed, threads_of(n_jobs), bool(force))
+        yield _core.Runner(listener, f"aitch.{caller}", seed, threads_of(n_jobs))
     finally:
         listener.clear()

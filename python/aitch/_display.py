@@ -2,7 +2,6 @@
 
 import base64
 import html
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,17 +9,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from . import _core
-from ._files import ResultFiles
 
 MOST_LISTED_CLUSTERS = 40
 LINES_IN_LEGEND = 20
 MISSING_COLOUR = "#cccccc"
 
 
-def atlas_html(files: ResultFiles, labels: NDArray[Any]) -> str:
+def atlas_html(atlas: _core.Result, labels: NDArray[Any]) -> str:
     """The report's first sentences and its map. As an image, the map cannot clash with another on the page."""
-    overview = _core.overview_of_atlas(files.folder)
-    picture = base64.b64encode(Path(files.path("map.svg")).read_bytes()).decode()
+    overview = atlas.overview()
+    picture = base64.b64encode(atlas.pages()["map.svg"].encode(errors="replace")).decode()
     sizes = np.bincount(labels[labels >= 0], minlength=len(overview.markers))
     lines = "".join(
         f'<tr><td>{cluster}</td><td>{sizes[cluster]:,}</td><td style="text-align:left">'

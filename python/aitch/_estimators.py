@@ -13,8 +13,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, OneToOne
 from . import _core
 from ._base import CountsEstimator, CountsTransformer
 from ._calls import real_number, whole_number
-from ._files import FilePath, ResultFiles
-from ._rows import Counts
+from ._files import FilePath, ResultFiles, matrix_in
+from ._rows import Counts, histograms_of
 
 
 class MetricLearner(OneToOneFeatureMixin, CountsTransformer):
@@ -59,38 +59,32 @@ class MetricLearner(OneToOneFeatureMixin, CountsTransformer):
 
     def fit(self, X: Counts, y: Any = None) -> MetricLearner:
         """Learns from raw counts or shares, one histogram a row. `y` is ignored."""
-        _, rows, seed = self._start_fit(X)
-        files = ResultFiles()
-        with self._fitting(seed) as runner:
-            runner.learn(rows, str(self.method), files.path("model.h5"))
-        return self._adopt(files)
+        with self._fitting(X) as (runner, X, matrix):
+            return self._adopt(runner.learn(histograms_of(X, matrix), str(self.method)))
 
     def transform(self, X: Counts) -> Any:
         """The rows as float32 unit vectors, sparse if `X` is. An empty row stays empty if sparse, and else is NaN."""
-        answers = self._answer(X, lambda runner, rows, output: runner.transform(rows, self._model(), output))
-        points = answers.matrix("answers.h5")
+        points = matrix_in(
+            self._answer(X, lambda runner, rows: runner.transform(rows, _core.Metric(model=self._files.result)))
+        )
         return sp.csr_array(points) if sp.issparse(X) and not sp.isspmatrix(X) else points
 
     def save(self, path: FilePath, *, force: bool = False) -> None:
         """Writes a model that `aitch.load`, `metric=` and the program's `-m` take. Only `force` replaces another."""
-        self._save("model.h5", path, force)
+        self._save(path, force)
 
-    def _model(self) -> _core.Metric:
-        return _core.Metric(model=self._files.path("model.h5"))
-
-    def _adopt(self, files: ResultFiles) -> MetricLearner:
-        self.alpha_ = files.array("model.h5", "alpha")
-        self.lambda_ = files.array("model.h5", "lambda")
-        self._files = files
+    def _adopt(self, model: _core.Result) -> MetricLearner:
+        self.alpha_ = model.array("alpha")
+        self.lambda_ = model.array("lambda")
+        self._files = ResultFiles(model)
         return self
 
     @classmethod
-    def _from_files(cls, files: ResultFiles) -> MetricLearner:
-        path = files.path("model.h5")
-        method = json.loads(_core.read_text_attribute(path, "summary") or "{}").get("method", "given")
-        seed = _core.read_number_attribute(path, "seed", "/") or [0]
-        learner = cls("auto" if method == "given" else method, random_state=int(seed[0]))._adopt(files)
-        learner._know_features(len(learner.alpha_), _core.read_names(path, "feature_names"))
+    def _from_result(cls, model: _core.Result) -> MetricLearner:
+        method = json.loads(model.summary()).get("method", "given")
+        seed = model.attribute("seed", "/") or [0]
+        learner = cls("auto" if method == "given" else method, random_state=int(seed[0]))._adopt(model)
+        learner._know_features(len(learner.alpha_), model.names("feature_names"))
         return learner
 
 
@@ -155,7 +149,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
     def fit_transform(self, X: Counts, y: Any = None) -> sp.csr_matrix:
         """Fits, and gives the graph of the rows themselves. An empty row has no neighbour but itself."""
         found = self._fit(X, with_graph=True)
-        indices, distances = found.array("graph.h5", "indices"), found.array("graph.h5", "distances")
+        indices, distances = found.array("indices"), found.array("distances")
         own = np.arange(len(indices))[:, None]
         # An empty row repeats itself, since scanpy and scikit-learn need as many entries in each row.
         indices = np.hstack([own, np.where(indices < 0, own, indices)])
@@ -164,31 +158,26 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
 
     def transform(self, X: Counts) -> sp.csr_matrix:
         """A CSR matrix with a line for each row of `X`, and a column for each fitted row. An empty row gets nothing."""
-        answers = self._answer(
-            X, lambda runner, rows, output: runner.query(self._files.path("index.h5"), rows, self._entries, output)
-        )
-        return self._graph(answers.array("answers.h5", "indices"), answers.array("answers.h5", "distances"))
+        answers = self._answer(X, lambda runner, rows: runner.query(self._files.result, rows, self._entries))
+        return self._graph(answers.array("indices"), answers.array("distances"))
 
-    def _fit(self, X: Counts, with_graph: bool) -> ResultFiles:
-        """Returns a folder that has the rows' graph, if that was asked for."""
-        matrix, rows, seed = self._start_fit(X, fewest_rows=2)
-        if self.mode not in ("distance", "connectivity"):
-            raise ValueError(f"mode: {self.mode!r} is not one of distance, connectivity")
-        k, recall = whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall)
-        files, found = ResultFiles(), ResultFiles()
-        with self._fitting(seed) as runner:
-            metric = self._learn_unless_given(runner, rows, files)
-            runner.index(rows, metric, _core.Search(min(k + 1, matrix.shape[0]), recall), files.path("index.h5"))
-            others = matrix.shape[0] - len(files.array("index.h5", "empty_rows")) - 1
+    def _fit(self, X: Counts, with_graph: bool) -> _core.Result:
+        """Returns the rows' graph if that was asked for, and else their index."""
+        with self._fitting(X, fewest_rows=2) as (runner, X, matrix):
+            if self.mode not in ("distance", "connectivity"):
+                raise ValueError(f"mode: {self.mode!r} is not one of distance, connectivity")
+            k, recall = whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall)
+            rows = histograms_of(X, matrix)
+            metric = self._learn_unless_given(runner, rows)
+            index = runner.index(rows, metric, _core.Search(min(k + 1, matrix.shape[0]), recall))
+            others = matrix.shape[0] - len(index.array("empty_rows")) - 1
             if k > others and (k != _core.usual_neighbors or others < 1):
                 raise ValueError(f"n_neighbors is {k}, but a row of X has only {others} others that are not empty")
             k = min(k, others)
-            if with_graph:
-                runner.knn(rows, metric, _core.Search(k, recall), found.path("graph.h5"))
-        self._entries = k + 1 if self.mode == "distance" else k
-        self.n_samples_fit_ = self._n_features_out = matrix.shape[0]
-        self._files = files
-        return found
+            self._entries = k + 1 if self.mode == "distance" else k
+            self.n_samples_fit_ = self._n_features_out = matrix.shape[0]
+            self._files = ResultFiles(index)
+            return runner.knn(rows, metric, _core.Search(k, recall)) if with_graph else index
 
     def _graph(self, indices: NDArray[Any], distances: NDArray[Any]) -> sp.csr_matrix:
         found = indices >= 0
@@ -250,22 +239,17 @@ class KMedoids(ClusterMixin, CountsEstimator):
 
     def fit(self, X: Counts, y: Any = None) -> KMedoids:
         """Learns the metric, and finds the medoids. `y` is ignored."""
-        matrix, rows, seed = self._start_fit(X)
-        clusters, restarts = whole_number("n_clusters", self.n_clusters, 1), whole_number("n_init", self.n_init, 1)
-        files = ResultFiles()
-        with self._fitting(seed) as runner:
-            metric = self._learn_unless_given(runner, rows, files)
-            runner.cluster(rows, metric, clusters, restarts, files.path("clusters.h5"))
-        self.labels_ = files.array("clusters.h5", "assignments")
-        self.medoid_indices_ = files.array("clusters.h5", "medoids")
-        self.cluster_centers_ = matrix[self.medoid_indices_]
-        self.inertia_ = float(np.nansum(files.array("clusters.h5", "distances"), dtype=float))
-        self._files = files
+        with self._fitting(X) as (runner, X, matrix):
+            clusters, restarts = whole_number("n_clusters", self.n_clusters, 1), whole_number("n_init", self.n_init, 1)
+            rows = histograms_of(X, matrix)
+            found = runner.cluster(rows, self._learn_unless_given(runner, rows), clusters, restarts)
+            self.labels_ = found.array("assignments")
+            self.medoid_indices_ = found.array("medoids")
+            self.cluster_centers_ = matrix[self.medoid_indices_]
+            self.inertia_ = float(np.nansum(found.array("distances"), dtype=float))
+            self._files = ResultFiles(found)
         return self
 
     def predict(self, X: Counts) -> NDArray[np.int32]:
         """The cluster of each row's nearest medoid, or -1 for an empty row."""
-        answers = self._answer(
-            X, lambda runner, rows, output: runner.assign(self._files.path("clusters.h5"), rows, output)
-        )
-        return answers.array("answers.h5", "assignments")
+        return self._answer(X, lambda runner, rows: runner.assign(self._files.result, rows)).array("assignments")

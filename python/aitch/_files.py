@@ -1,9 +1,7 @@
-"""What an estimator has learned is the program's own result files, in a temporary folder."""
+"""The engine's results in Python: their arrays, and their pickles."""
 
 import os
-import shutil
 import tempfile
-import weakref
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +10,27 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from . import _core
+from ._calls import engine
 
 PICKLE_VERSION = 1
+FILE_NAMES = {"atlas": ".", "index": "index.h5", "clusters": "clusters.h5", "model": "model.h5"}  # by kind
 
 FilePath = str | os.PathLike[str]
 
 
-def _remove(folder: str, owner: int) -> None:
-    if os.getpid() == owner:  # a forked process shares its parent's folders
-        shutil.rmtree(folder, ignore_errors=True)
-
-
 class ResultFiles:
-    """A folder that lasts as long as this object. A pickle holds its contents, so keep this class's name and place."""
+    """What an estimator has learned. A pickle holds it as the program's files, so keep this class's name and place."""
 
-    def __init__(self) -> None:
-        self.folder = tempfile.mkdtemp(dir=_core.process_scratch_folder(tempfile.gettempdir()))
-        weakref.finalize(self, _remove, self.folder, os.getpid())
+    def __init__(self, result: _core.Result) -> None:
+        self.result = result
+
+    def __deepcopy__(self, memo: Any) -> "ResultFiles":
+        return self  # it never changes
 
     def __getstate__(self) -> dict[str, Any]:
-        files = {path.name: path.read_bytes() for path in sorted(Path(self.folder).iterdir())}
+        with tempfile.TemporaryDirectory() as folder, engine("save", n_jobs=1, verbose=False) as runner:
+            runner.save(self.result, os.path.join(folder, FILE_NAMES[self.result.kind() or "model"]), False)
+            files = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
         return {"format_version": PICKLE_VERSION, "files": files}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -40,27 +39,23 @@ class ResultFiles:
                 f"this pickle has format version {state['format_version']}, and this aitch reads up to "
                 f"{PICKLE_VERSION}; use a newer aitch"
             )
-        ResultFiles.__init__(self)
-        for name, contents in state["files"].items():
-            Path(self.path(name)).write_bytes(contents)
+        files = state["files"]
+        main = "." if "summary.json" in files else next(name for name in FILE_NAMES.values() if name in files)
+        with tempfile.TemporaryDirectory() as folder, engine("load", n_jobs=1, verbose=False) as runner:
+            for name, contents in files.items():
+                Path(folder, Path(name).name).write_bytes(contents)
+            self.result = runner.open(os.path.join(folder, main))
 
-    def path(self, name: str) -> str:
-        return os.path.join(self.folder, name)
 
-    def array(self, name: str, dataset: str) -> NDArray[Any]:
-        values = _core.read_array(self.path(name), dataset)
-        if values is None:
-            raise ValueError(f"{name} has no dataset /{dataset}; make it again")
-        return values
+def names_in(result: _core.Result, dataset: str) -> NDArray[np.object_] | None:
+    names = result.names(dataset)
+    return np.array(names, dtype=object) if names else None
 
-    def names(self, name: str, dataset: str) -> NDArray[np.object_] | None:
-        names = _core.read_names(self.path(name), dataset)
-        return np.array(names, dtype=object) if names else None
 
-    def matrix(self, name: str) -> Any:
-        """The file's /X, as an array or a csr_matrix."""
-        shape = _core.read_number_attribute(self.path(name), "shape", "X")
-        if not shape:
-            return self.array(name, "X")
-        parts = tuple(self.array(name, f"X/{part}") for part in ("data", "indices", "indptr"))
-        return sp.csr_matrix(parts, shape=tuple(map(int, shape)))
+def matrix_in(result: _core.Result) -> Any:
+    """Its /X, as an array or a csr_matrix."""
+    shape = result.attribute("shape", "X")
+    if not shape:
+        return result.array("X")
+    parts = tuple(result.array(f"X/{part}") for part in ("data", "indices", "indptr"))
+    return sp.csr_matrix(parts, shape=tuple(map(int, shape)))

@@ -9,7 +9,7 @@ from . import _core
 from ._atlas import Atlas
 from ._calls import engine
 from ._estimators import MetricLearner
-from ._files import FilePath, ResultFiles
+from ._files import FilePath, matrix_in, names_in
 from ._rows import Table
 
 
@@ -73,23 +73,22 @@ def read(
     if header not in (None, True, False):
         raise ValueError(f"header: {header!r} is not one of True, False, None")
     reading = _core.Reading()
-    reading.matrix, reading.labels = dataset or "", labels or ""
-    reading.labels_file, reading.bin_names_file = os.fspath(labels_file or ""), os.fspath(feature_names or "")
+    reading.dataset, reading.labels = dataset or "", labels or ""
+    reading.labels_file, reading.bin_names = os.fspath(labels_file or ""), os.fspath(feature_names or "")
     reading.header = "auto" if header is None else "yes" if header else "no"
     reading.skip_columns = [skip_columns] if isinstance(skip_columns, str) else list(map(str, skip_columns))
     reading.keep_bins, reading.drop_bins = keep_features or "", drop_features or ""
     reading.transpose, reading.as_is, reading.as_counts = bool(transpose), bool(as_is), bool(as_counts)
-    files, corpus = ResultFiles(), "corpus.h5"
     with engine("read", verbose=verbose) as runner:
-        runner.convert(os.fspath(path), reading, files.path(corpus))
-    classes = files.names(corpus, "class_names")
+        corpus = runner.convert(os.fspath(path), reading)
+    classes = names_in(corpus, "class_names")
     return Table(
-        files.matrix(corpus),
-        files.names(corpus, "sample_names"),
-        files.names(corpus, "feature_names"),
-        None if classes is None else pd.Categorical.from_codes(files.array(corpus, "labels"), classes),
-        files.names(corpus, "feature_descriptions"),
-        files.names(corpus, "feature_ids"),
+        matrix_in(corpus),
+        names_in(corpus, "sample_names"),
+        names_in(corpus, "feature_names"),
+        None if classes is None else pd.Categorical.from_codes(corpus.array("labels"), classes),
+        names_in(corpus, "feature_descriptions"),
+        names_in(corpus, "feature_ids"),
         as_counts=bool(as_counts),
     )
 
@@ -106,12 +105,11 @@ def load(path: FilePath) -> Atlas | MetricLearner:
     >>> load("results")
     Atlas(n_clusters=3)
     """
-    path, files = os.fspath(path), ResultFiles()
+    path = os.fspath(path)
     with engine("load", n_jobs=1) as runner:
-        if os.path.isdir(path):
-            runner.copy(path, files.folder)
-            return Atlas._from_files(files)
-        if _core.read_text_attribute(path, "kind") not in ("model", "") or _core.read_array(path, "alpha") is None:
-            raise ValueError(f"{path} is neither an atlas's folder nor a model; for a table of counts, use aitch.read")
-        runner.copy(path, files.path("model.h5"))
-        return MetricLearner._from_files(files)
+        result = runner.open(path)
+    if os.path.isdir(path):
+        return Atlas._from_result(result)
+    if result.kind() not in ("model", "") or not result.has("alpha"):
+        raise ValueError(f"{path} is neither an atlas's folder nor a model; for a table of counts, use aitch.read")
+    return MetricLearner._from_result(result)

@@ -1,6 +1,7 @@
 """Arrays, sparse matrices and DataFrames, as the engine borrows them."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -133,6 +134,14 @@ def column_of(name: Any, values: Any) -> _core.Column:
     return _core.Column.of_categories(str(name), categorical.codes.to_numpy(np.int32), _texts(categorical.categories))
 
 
+def histograms_of(X: Counts, matrix: Any, columns: Iterable[tuple[Any, Any]] = ()) -> _core.Histograms:
+    """As `borrow`, with `columns` of metadata, and ready for a call."""
+    rows = borrow(X, matrix)
+    for name, values in columns:
+        rows.add_metadata(column_of(name, values))
+    return rows.histograms(isinstance(X, Table) and bool(X.as_counts))
+
+
 def borrow(X: Counts, matrix: Any) -> _core.Rows:
     """The values of `matrix`, which is `as_matrix(X)`, with the names and labels that `X` has."""
     if sp.issparse(matrix):
@@ -152,9 +161,8 @@ def borrow(X: Counts, matrix: Any) -> _core.Rows:
         rows.bin_names = _texts(X.feature_names)
         rows.bin_descriptions = _texts(X.feature_descriptions)
         rows.bin_ids = _texts(X.feature_ids)
-        rows.as_counts = bool(X.as_counts)
         if X.labels is not None:
-            rows.labels = column_of("labels", pd.Categorical(X.labels))
+            rows.add_labels(column_of("labels", pd.Categorical(X.labels)))
         return rows
     # Numbers count as names too. scikit-learn ignores those, and would not notice such columns in another order.
     rows.bin_names = _texts(getattr(X, "columns", None))

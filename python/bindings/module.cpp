@@ -1,9 +1,8 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+#include "aitch/aitch.hpp"
+#include "aitch/front_end.hpp"
 #include "bindings.hpp"
-#include "core/error.hpp"
-#include "io/hdf5.hpp"
-#include "io/hdf5_table.hpp"
-#include "simplex/metric.hpp"
-#include "stages/atlas/settings.hpp"
 
 namespace aitch::python {
 namespace {
@@ -13,10 +12,12 @@ void raise_as(PyObject* kind, const std::string& message) { PyErr_SetObject(kind
 void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
-  } catch (const MemoryShortage& error) {
-    raise_as(PyExc_MemoryError, error.what());
   } catch (const Error& error) {
-    raise_as(error.code() == ExitCode::bad_input ? PyExc_ValueError : PyExc_RuntimeError, error.what());
+    const Cause cause = error.cause();
+    raise_as(cause == Cause::input    ? PyExc_ValueError
+             : cause == Cause::memory ? PyExc_MemoryError
+                                      : PyExc_RuntimeError,
+             error.what());
   }
 }
 
@@ -25,16 +26,16 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 
 NB_MODULE(_core, module) {
   using namespace aitch;
-  hdf5::start();
+  skip_hdf5_clean_up();
   nb::register_exception_translator(python::translate_error);
-  module.attr("version") = AITCH_VERSION;
-  module.attr("fixed_metrics") = fixed_metric_names();
-  module.attr("usual_neighbors") = usual_atlas_neighbors;
-  module.attr("symbol_columns") = std::vector<std::string>(std::begin(symbol_columns), std::end(symbol_columns));
-  module.attr("id_columns") = std::vector<std::string>(std::begin(id_columns), std::end(id_columns));
+  module.attr("version") = version();
+  module.attr("fixed_metrics") = choices_of("metric");
+  module.attr("usual_neighbors") = AtlasSettings().search.k;
+  module.attr("symbol_columns") = symbol_headings();
+  module.attr("id_columns") = id_headings();
   module.def("plain_layer_of_counts",
              [](const std::vector<std::string>& layers) { return plain_layer_of_counts(layers); });
   python::bind_tables(module);
-  python::bind_jobs(module);
   python::bind_results(module);
+  python::bind_jobs(module);
 }

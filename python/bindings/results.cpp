@@ -1,48 +1,72 @@
-#include "api/saved_results.hpp"
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+#include "aitch/atlas.hpp"
 #include "bindings.hpp"
-#include "io/result_reader.hpp"
 
 namespace aitch::python {
 namespace {
 
-/// NumPy takes over the buffer.
+/// NumPy takes over the values.
 template <class T>
-nb::object to_numpy(Buffer<T>& values, const std::vector<size_t>& shape) {
-  auto* kept = new Buffer<T>(std::move(values));
-  const nb::capsule owner(kept, [](void* buffer) noexcept { delete static_cast<Buffer<T>*>(buffer); });
+nb::object to_numpy(std::vector<T> values, const std::vector<int64_t>& extents) {
+  const std::vector<size_t> shape(extents.begin(), extents.end());
+  auto* kept = new std::vector<T>(std::move(values));
+  const nb::capsule owner(kept, [](void* vector) noexcept { delete static_cast<std::vector<T>*>(vector); });
   return nb::ndarray<nb::numpy, T>(kept->data(), shape.size(), shape.data(), owner).cast();
 }
 
-nb::object read_array(const std::string& path, const std::string& dataset) {
-  std::optional<SavedArray> array;
-  {
-    const nb::gil_scoped_release released;
-    array = read_saved_array(path, dataset);
+template <class T>
+nb::object to_numpy(const std::vector<T>& values) {
+  return to_numpy(values, {std::ssize(values)});
+}
+
+nb::object array_of(const Result& result, const std::string& name) {
+  const Result::Type type = result.type(name);
+  if (type == Result::Type::int32) return to_numpy(result.array<int32_t>(name), result.shape(name));
+  if (type == Result::Type::int64) return to_numpy(result.array<int64_t>(name), result.shape(name));
+  if (type == Result::Type::float32) return to_numpy(result.array<float>(name), result.shape(name));
+  return to_numpy(result.array<double>(name), result.shape(name));
+}
+
+/// The arrays of two CSR matrices.
+nb::object graphs_of(const Result& atlas) {
+  const Neighbors neighbors = Atlas(atlas).neighbors();
+  SparseGraph distances;
+  for (size_t entry = 0; entry < neighbors.indices.size(); ++entry) {
+    if (neighbors.indices[entry] >= 0) {
+      distances.columns.push_back(static_cast<int32_t>(neighbors.indices[entry]));
+      distances.values.push_back(neighbors.distances[entry]);
+    }
+    if ((entry + 1) % neighbors.k == 0) distances.offsets.push_back(std::ssize(distances.values));
   }
-  if (!array) return nb::none();
-  return std::visit([&](auto& values) { return to_numpy(values, array->shape); }, array->values);
+  const auto arrays = [](const SparseGraph& graph) {
+    return nb::make_tuple(to_numpy(graph.values), to_numpy(graph.columns), to_numpy(graph.offsets));
+  };
+  return nb::make_tuple(arrays(distances), arrays(fuzzy_connectivities(distances)));
 }
 
 }  // namespace
 
-// HDF5's lock is never taken with the GIL, because a job that holds that lock may be waiting for the GIL.
+// These results are all in memory, so nothing here takes HDF5's lock, whose holder may be waiting for the GIL.
 void bind_results(nb::module_& module) {
-  using Text = const std::string&;
-  const nb::call_guard<nb::gil_scoped_release> without_gil;
-  module.def("read_array", read_array);
-  module.def(
-      "read_names", [](Text path, Text dataset) { return ResultReader(path).read_names(dataset); }, without_gil);
-  module.def(
-      "read_text_attribute", [](Text path, Text name) { return ResultReader(path).text_attribute(name); }, without_gil);
-  module.def(
-      "read_number_attribute",
-      [](Text path, Text name, Text object) { return ResultReader(path).number_attribute(name, object); }, without_gil);
-  module.def("process_scratch_folder", process_scratch_folder, without_gil);
-  nb::class_<AtlasOverview>(module, "Overview")
-      .def_ro("sentences", &AtlasOverview::sentences)
-      .def_ro("colours", &AtlasOverview::colours)
-      .def_ro("markers", &AtlasOverview::markers);
-  module.def("overview_of_atlas", overview_of_atlas, without_gil);
+  nb::class_<Overview>(module, "Overview")
+      .def_ro("sentences", &Overview::sentences)
+      .def_ro("colours", &Overview::colours)
+      .def_ro("markers", &Overview::markers);
+  nb::class_<Result>(module, "Result")
+      .def("kind", &Result::kind)
+      .def("summary", &Result::summary)
+      .def("part", &Result::part)
+      .def("has", &Result::has)
+      .def("array", array_of)
+      .def("names", &Result::names)
+      .def("attribute", &Result::attribute)
+      .def("overview", [](const Result& atlas) { return Atlas(atlas).overview(); })
+      .def("pages", [](const Result& atlas) { return Atlas(atlas).pages(); })
+      .def("left_out", [](const Result& atlas) { return to_numpy(Atlas(atlas).left_out()); })
+      .def("graphs", graphs_of);
+  module.attr("left_out_reasons") = Atlas::left_out_reasons();
 }
 
 }  // namespace aitch::python

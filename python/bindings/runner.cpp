@@ -1,7 +1,5 @@
 #include "runner.hpp"
 
-#include "core/stop_check.hpp"
-
 namespace aitch::python {
 namespace {
 
@@ -10,24 +8,18 @@ constexpr std::chrono::milliseconds time_between_polls{100};
 
 }  // namespace
 
-void Runner::run(const std::function<void(Job&)>& work) {
+Result Runner::run(const std::function<Result(Session&)>& work) {
+  std::optional<Result> made;
   try {
     const nb::gil_scoped_release released;
-    run_locally(settings_, [&](Communicator& comm) {
-      const StopCheck check([&] {
-        if (comm.is_root()) poll_python();
-        if (stopping_) throw Error(ExitCode::interrupted, "stopped from Python");
-      });
-      Job job(comm, settings_, this);
-      work(job);
-    });
-  } catch (const MemoryShortage& error) {
-    if (!raised_) throw MemoryShortage(spell(error.what()));
+    settings_.listener = this;
+    Session session(settings_);
+    made = work(session);
   } catch (const Error& error) {
-    if (!raised_) throw Error(error.code(), spell(error.what()));
+    if (!raised_) throw Error(error.cause(), spell(error.what()));
   }
-  stopping_ = false;
   if (raised_) std::rethrow_exception(std::exchange(raised_, nullptr));
+  return made.value();
 }
 
 void Runner::call_python(const std::function<void()>& call) const {
@@ -37,7 +29,6 @@ void Runner::call_python(const std::function<void()>& call) const {
     call();
   } catch (const nb::python_error&) {
     raised_ = std::current_exception();
-    stopping_ = true;
   }
 }
 
@@ -60,14 +51,15 @@ void Runner::progress(std::string_view task, double share, double /*seconds*/) {
   share_ = share;
 }
 
-void Runner::poll_python() {
+bool Runner::wants_stop() {
   const auto now = std::chrono::steady_clock::now();
-  if (now - last_poll_ < time_between_polls) return;
+  if (now - last_poll_ < time_between_polls) return raised_ != nullptr;
   last_poll_ = now;
   call_python([&] {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (!task_.empty()) listener_.attr("progress")(task_, share_);
   });
+  return raised_ != nullptr;
 }
 
 }  // namespace aitch::python

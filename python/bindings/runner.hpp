@@ -1,21 +1,22 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 
-#include "api/job.hpp"
+#include <functional>
+#include "aitch/session.hpp"
 #include "casters.hpp"
 
 namespace aitch::python {
 
 /// Runs jobs on threads, without the GIL, and passes what they have to tell to a Python listener. If the listener or a
 /// signal's handler raises, as on Ctrl-C, the job stops and the caller gets that exception.
-class Runner : FrontEnd {
+class Runner : Listener {
  public:
-  Runner(nb::object listener, JobSettings settings) : listener_(std::move(listener)), settings_(std::move(settings)) {}
+  Runner(nb::object listener, SessionSettings settings)
+      : listener_(std::move(listener)), settings_(std::move(settings)) {}
 
-  /// Call with the GIL. `work` runs once on each thread.
-  void run(const std::function<void(Job&)>& work);
+  /// Call with the GIL.
+  Result run(const std::function<Result(Session&)>& work);
 
  private:
   std::string spell(const std::string& text) const override;
@@ -23,18 +24,16 @@ class Runner : FrontEnd {
   void note(std::string_view text, double seconds) override;
   void progress(std::string_view task, double share, double seconds) override;
 
-  /// On the caller's thread, which is the root.
-  void poll_python();
+  bool wants_stop() override;
   /// Takes the GIL, and keeps what `call` raises for run().
   void call_python(const std::function<void()>& call) const;
 
   nb::object listener_;
-  JobSettings settings_;
+  SessionSettings settings_;
   std::string task_;
   double share_ = 0;
   std::chrono::steady_clock::time_point last_poll_;
   mutable std::exception_ptr raised_;
-  mutable std::atomic<bool> stopping_ = false;
 };
 
 }  // namespace aitch::python

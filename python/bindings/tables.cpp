@@ -1,8 +1,9 @@
-#include <nanobind/stl/shared_ptr.h>
 
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+#include "aitch/error.hpp"
+#include "aitch/table.hpp"
 #include "bindings.hpp"
-#include "core/error.hpp"
-#include "io/memory_table.hpp"
 
 namespace aitch::python {
 namespace {
@@ -19,25 +20,36 @@ std::span<const T> span_of(const List<T>& list) {
 
 /// Tries each type that a matrix may have.
 template <size_t place = 0>
-BorrowedMatrix::Values typed_values(const void* data, nb::dlpack::dtype type) {
-  if constexpr (place == std::variant_size_v<BorrowedMatrix::Values>) {
-    throw InputError("the values are neither integers nor floats of 32 or 64 bits");
+MemoryMatrix::Values typed_values(const void* data, nb::dlpack::dtype type) {
+  if constexpr (place == std::variant_size_v<MemoryMatrix::Values>) {
+    throw Error(Cause::input, "the values are neither integers nor floats of 32 or 64 bits");
   } else {
-    using Pointer = std::variant_alternative_t<place, BorrowedMatrix::Values>;
+    using Pointer = std::variant_alternative_t<place, MemoryMatrix::Values>;
     if (type == nb::dtype<std::remove_cvref_t<decltype(*Pointer())>>()) return static_cast<Pointer>(data);
     return typed_values<place + 1>(data, type);
   }
 }
 
 MemoryTable dense_table(const AnyMatrix& values) {
-  return {BorrowedMatrix::dense(typed_values(values.data(), values.dtype()), static_cast<int64_t>(values.shape(0)),
-                                values.shape(1), values.stride(0), values.stride(1))};
+  return {{typed_values(values.data(), values.dtype()),
+           values.size(),
+           values.shape(1),
+           {},
+           {},
+           values.stride(0),
+           values.stride(1)}};
 }
 
 MemoryTable sparse_table(const AnyList& values, const List<int32_t>& indices, const List<int64_t>& offsets,
                          size_t bins) {
-  return {BorrowedMatrix::compressed(typed_values(values.data(), values.dtype()), values.size(), span_of(indices),
-                                     span_of(offsets), bins)};
+  return {{typed_values(values.data(), values.dtype()), values.size(), bins, span_of(indices), span_of(offsets)}};
+}
+
+Histograms histograms_of(MemoryTable table, bool as_counts) {
+  table.name = "X";
+  Histograms rows = Histograms::in_memory(std::move(table));
+  rows.reading.as_counts = as_counts;
+  return rows;
 }
 
 }  // namespace
@@ -49,14 +61,17 @@ void bind_tables(nb::module_& module) {
       .def_static(
           "of_categories",
           [](std::string name, const List<int32_t>& codes, std::vector<std::string> categories) {
-            return MemoryColumn(std::move(name), span_of(codes), std::move(categories));
+            return MemoryColumn{std::move(name), span_of(codes), std::move(categories)};
           },
           "name"_a, "codes"_a.noconvert(), "categories"_a, nb::keep_alive<0, 2>())
       .def_static(
           "of_numbers",
-          [](std::string name, const List<double>& numbers) { return MemoryColumn(std::move(name), span_of(numbers)); },
+          [](std::string name, const List<double>& numbers) {
+            return MemoryColumn{std::move(name), {}, {}, span_of(numbers)};
+          },
           "name"_a, "numbers"_a.noconvert(), nb::keep_alive<0, 2>());
 
+  const nb::class_<Histograms> histograms(module, "Histograms");
   nb::class_<MemoryTable>(module, "Rows")
       .def_static("dense", dense_table, "values"_a.noconvert(), nb::keep_alive<0, 1>())
       .def_static("sparse", sparse_table, "values"_a.noconvert(), "indices"_a.noconvert(), "offsets"_a.noconvert(),
@@ -66,11 +81,16 @@ void bind_tables(nb::module_& module) {
       .def_rw("bin_descriptions", &MemoryTable::bin_descriptions)
       .def_rw("bin_ids", &MemoryTable::bin_ids)
       .def_rw("says_logged", &MemoryTable::says_logged)
-      .def_rw("as_counts", &MemoryTable::as_counts)
-      .def_rw("labels", &MemoryTable::labels)
-      .def_rw("metadata", &MemoryTable::metadata)
+
+      .def(
+          "add_labels", [](MemoryTable& table, const MemoryColumn& labels) { table.labels = labels; },
+          nb::keep_alive<1, 2>())
+      .def(
+          "add_metadata", [](MemoryTable& table, const MemoryColumn& column) { table.metadata.push_back(column); },
+          nb::keep_alive<1, 2>())
       .def_rw("advice_on_negatives", &MemoryTable::advice_on_negatives)
-      .def("logarithms", logarithms_in);
+      .def("logarithms", &MemoryTable::logarithms)
+      .def("histograms", histograms_of, nb::keep_alive<0, 1>());
 }
 
 }  // namespace aitch::python

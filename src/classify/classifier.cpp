@@ -6,13 +6,13 @@
 
 namespace aitch {
 
-Predictions predict(const Classifier& classifier, const Points& points,
-                    const std::function<void(size_t)>& on_progress) {
+PredictedRows predict(const DecisionFunction& classifier, const Points& points,
+                      const std::function<void(size_t)>& on_progress) {
   constexpr size_t batch_rows = 4 * Panel::max_queries;
   const Diffusion diffusion(classifier.diffusion_time, classifier.embedding.get());
   const DiffusionKernel kernel(diffusion, classifier.landmarks);
   RowLoss loss(classifier.loss, classifier.weights, classifier.classes);
-  Predictions predictions;
+  PredictedRows predictions;
   predictions.scores.reserve(points.size() * classifier.classes);
   for (size_t first = 0; first < points.size(); first += batch_rows) {
     const Range batch = batch_at(first, batch_rows, points.size());

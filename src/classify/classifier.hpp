@@ -12,7 +12,7 @@ struct Embedding;
 
 /// A row's products are `F(x) weights + K(F(x), landmarks) coefficients`, with K the diffusion kernel. Either part may
 /// have no rows.
-struct Classifier {
+struct DecisionFunction {
   Loss loss = Loss::geodesic;
   size_t classes = 0;
   Points weights;
@@ -27,13 +27,13 @@ inline Loss loss_of(std::string_view kind) {
   return kind == "geodesic" ? Loss::geodesic : kind == "boost" ? Loss::exponential : Loss::squared_hinge;
 }
 
-struct Predictions {
+struct PredictedRows {
   std::vector<int32_t> labels;
   std::vector<float> scores;  // rows by classes
 };
 
 /// `points` may have either layout. Calls `on_progress` with the rows done, now and then.
-Predictions predict(const Classifier& classifier, const Points& points,
-                    const std::function<void(size_t)>& on_progress = {});
+PredictedRows predict(const DecisionFunction& classifier, const Points& points,
+                      const std::function<void(size_t)>& on_progress = {});
 
 }  // namespace aitch

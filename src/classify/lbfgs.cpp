@@ -16,7 +16,7 @@ using kernels::dot;
 
 constexpr size_t remembered = (lbfgs_vectors - 4) / 2;
 constexpr size_t window = 5;
-constexpr int most_halvings = 30;
+constexpr int most_backtracks = 30;
 
 struct Move {
   Vector step, change;  // of the point and of the gradient
@@ -52,7 +52,7 @@ void minimize(const Objective& objective, std::span<float> point, const Minimize
     // The objective cannot fall below 0, which bounds how far its tangent is worth following.
     float length = static_cast<float>(std::min(1.0, 4 * values.back() / -slope));
     for (int halvings = 0;; ++halvings, length /= 2) {
-      if (halvings == most_halvings) return;
+      if (halvings == most_backtracks) return;
       trial.assign(point.begin(), point.end());
       add_scaled(trial, length, direction);
       if (const double value = objective(trial, trial_gradient); value <= values.back() + 1e-4 * length * slope) {

@@ -4,35 +4,55 @@
 #include <string>
 #include <vector>
 
-#include "api/job.hpp"
+#include "aitch/aitch.hpp"
 #include "cli/options.hpp"
 
 namespace aitch {
 
-/// One subcommand. Its two functions share a request, which the first has the parser fill.
-struct Command {
-  std::string name;
-  std::string purpose;
-  std::function<void(const OptionSet&)> declare;
-  std::function<void(Job&)> perform;  // collective
+/// What a command has to work with.
+struct Call {
+  Session& session;
+  const Output& output;
+  std::function<void(const std::string&)> say;  // a line of the summary
 };
 
-/// In the order of --help.
-std::vector<Command> all_commands();
+using Perform = std::function<void(const Call&)>;
 
-/// The options that every command takes.
-void declare_general(const OptionSet& options, JobSettings& settings);
+/// A command declares its options, -o among them, and gives what to do once the parser has filled them.
+struct Command {
+  const char* name;
+  const char* purpose;
+  Perform (*declare)(const OptionSet& options, Output& output);
+};
+
+Perform atlas_command(const OptionSet& options, Output& output);
+Perform run_command(const OptionSet& options, Output& output);
+Perform learn_command(const OptionSet& options, Output& output);
+Perform knn_command(const OptionSet& options, Output& output);
+Perform index_command(const OptionSet& options, Output& output);
+Perform query_command(const OptionSet& options, Output& output);
+Perform cluster_command(const OptionSet& options, Output& output);
+Perform transform_command(const OptionSet& options, Output& output);
+Perform compare_command(const OptionSet& options, Output& output);
+Perform classify_command(const OptionSet& options, Output& output);
+Perform kernel_command(const OptionSet& options, Output& output);
+Perform convert_command(const OptionSet& options, Output& output);
+Perform synth_command(const OptionSet& options, Output& output);
+Perform export_command(const OptionSet& options, Output& output);
+Perform report_command(const OptionSet& options, Output& output);
+Perform info_command(const OptionSet& options, Output& output);
 
 /// What a command line asks for.
-struct Invocation {
-  JobSettings settings;
+struct CommandLine {
+  SessionSettings settings;
+  Output output;
   bool quiet = false;
-  std::function<void(Job&)> perform;  // empty for --help and --version
-  std::string text;                   // which those print
-  std::vector<std::string> flags;     // the long names of all options, without their dashes
+  Perform perform;                 // empty for --help and --version
+  std::string text;                // which those print
+  std::vector<std::string> flags;  // the long names of all options, without their dashes
 };
 
-/// Throws InputError.
-Invocation parse_command_line(int argc, char** argv);
+/// Throws Error.
+CommandLine parse_command_line(int argc, char** argv);
 
 }  // namespace aitch

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/command.hpp"
+#include "cli/shared_options.hpp"
 
 namespace aitch {
 namespace {
@@ -37,14 +38,25 @@ std::string without_leading_zeros(std::string text) {
   return text;
 }
 
-void add_paths(const CLI::App& app, JobSettings& settings) {
-  for (const CLI::Option* option : app.get_options()) {
-    if (!option->get_positional() && option->get_type_name() != "FILE" && option->get_type_name() != "DIR") continue;
-    const bool written =
-        option->check_lname("output") || option->check_lname("save") || option->check_lname("checkpoint");
-    std::ranges::copy(option->results(), std::back_inserter(written ? settings.outputs : settings.inputs));
-  }
-}
+/// In the order of --help.
+constexpr Command commands[] = {
+    {"atlas", "The main job: neighbours, clusters with their markers, and a map", atlas_command},
+    {"run", "The paper's pipeline: learn a metric, then neighbours and clusters by its angles", run_command},
+    {"learn", "Learn a metric without labels", learn_command},
+    {"knn", "Find the nearest neighbours of every row, or of queries", knn_command},
+    {"index", "Save a search of the rows, for later queries", index_command},
+    {"query", "Give new rows their neighbours, label and novelty from an index or an atlas", query_command},
+    {"cluster", "Find K-medoids clusters, or assign rows to earlier medoids", cluster_command},
+    {"transform", "Map rows to unit vectors, whose angles are the metric", transform_command},
+    {"compare", "Score learned and fixed metrics side by side", compare_command},
+    {"classify", "Train a classifier on labelled rows, or apply a saved one", classify_command},
+    {"kernel", "Write the distance matrix, or the diffusion kernel", kernel_command},
+    {"convert", "Join and filter files of any format into one HDF5 corpus", convert_command},
+    {"synth", "Generate a corpus of any size, with classes", synth_command},
+    {"export", "Write a result for other tools: a table, AnnData, or QIIME 2's formats", export_command},
+    {"report", "Write a folder's report.html and pictures again", report_command},
+    {"info", "Show how a data file is read, or what a result or its folder holds", info_command},
+};
 
 }  // namespace
 
@@ -90,23 +102,22 @@ OptionSet::Option OptionSet::parsed(const std::string& names, const std::functio
   return Option(app_.add_option_function(names, read, help)->group(heading_));
 }
 
-Invocation parse_command_line(int argc, char** argv) {
+CommandLine parse_command_line(int argc, char** argv) {
   CLI::App app("Learns a metric for histograms, then finds their neighbours and clusters.", "aitch");
-  app.set_version_flag("--version", "aitch " AITCH_VERSION);
+  app.set_version_flag("--version", "aitch " + version());
   app.set_config("--config", "", "Read options from this file of `name = value` lines")->type_name("FILE");
   app.config_formatter(std::make_shared<FlatConfig>(app))->allow_config_extras(false);
   app.require_subcommand(0, 1)->fallthrough();
 
-  Invocation invocation;
-  invocation.settings.command_line = "aitch";
-  for (int i = 1; i < argc; ++i) invocation.settings.command_line.append(" ").append(argv[i]);
-  invocation.settings.arguments.assign(argv + 1, argv + argc);
-  const std::vector<Command> commands = all_commands();
+  CommandLine invocation;
+  invocation.settings.command.assign(argv, argv + argc);
+  invocation.settings.command[0] = "aitch";
+  std::map<std::string, Perform> performs;
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.purpose);
     const OptionSet options(subcommand), general = options.section("General (and --config FILE)");
-    command.declare(options);
-    declare_general(general, invocation.settings);
+    performs[command.name] = command.declare(options, invocation.output);
+    declare_general(general, invocation.settings, invocation.output);
     general.flag("-q,--quiet", invocation.quiet, "Print no progress");
     for (const CLI::Option* option : subcommand.get_options()) {
       invocation.flags.insert(invocation.flags.end(), option->get_lnames().begin(), option->get_lnames().end());
@@ -121,16 +132,12 @@ Invocation parse_command_line(int argc, char** argv) {
       return invocation;
     }
     const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
-    throw InputError(fmt::format("{}; see aitch {}--help", error.what(), command));
+    throw Error(Cause::input, fmt::format("{}; see aitch {}--help", error.what(), command));
   }
-  for (const Command& command : commands) {
-    if (!app.got_subcommand(command.name)) continue;
-    invocation.perform = command.perform;
-    add_paths(app, invocation.settings);
-    add_paths(*app.get_subcommand(command.name), invocation.settings);
-    return invocation;
-  }
-  throw InputError("no command was given; see aitch --help");
+  if (app.get_subcommands().empty()) throw Error(Cause::input, "no command was given; see aitch --help");
+  invocation.perform = performs.at(app.get_subcommands()[0]->get_name());
+  invocation.output.spare = app.get_config_ptr()->results();
+  return invocation;
 }
 
 }  // namespace aitch

@@ -20,8 +20,7 @@ class OptionSet {
     Option required();
     /// In any letter case; the target gets the spelling given here.
     Option one_of(const std::vector<std::string>& choices);
-    /// What --help calls the value. Positionals, and options shown as FILE, are the job's inputs, which it never
-    /// replaces; but for --output and --save.
+    /// What --help calls the value.
     Option shown_as(const std::string& name);
 
    private:

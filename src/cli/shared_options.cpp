@@ -1,22 +1,20 @@
 #include "cli/shared_options.hpp"
 
+#include <charconv>
+#include <filesystem>
+#include <nlohmann/json.hpp>
 #include <sstream>
-
-#include "api/learn.hpp"
-#include "cli/command.hpp"
-#include "stages/cluster/cluster.hpp"
-#include "stages/knn/settings.hpp"
 
 namespace aitch {
 namespace {
 
-void declare_file_options(const OptionSet& options, const std::string& prefix, DatasetOptions& dataset) {
-  options.add(prefix + "dataset", dataset.matrix, "The matrix inside an HDF5 file (/X) or an .npz").shown_as("PATH");
+void declare_file_options(const OptionSet& options, const std::string& prefix, ReadSettings& dataset) {
+  options.add(prefix + "dataset", dataset.dataset, "The matrix inside an HDF5 file (/X) or an .npz").shown_as("PATH");
   options.flag(prefix + "transpose", dataset.transpose, "Samples are the columns");
   options.add(prefix + "labels", dataset.labels, "The dataset or column of labels (/labels, if present)")
       .shown_as("NAME");
   options.add(prefix + "labels-file", dataset.labels_file, "Take the labels from this file").shown_as("FILE");
-  options.add(prefix + "bin-names", dataset.bin_names_file, "A vocabulary or a taxonomy for the bins").shown_as("FILE");
+  options.add(prefix + "bin-names", dataset.bin_names, "A vocabulary or a taxonomy for the bins").shown_as("FILE");
   options.add(prefix + "header", dataset.header, "Whether a text table's first line names its columns")
       .one_of({"auto", "yes", "no"});
   options
@@ -34,8 +32,9 @@ void read_cluster_range(const std::string& given, ClusterSettings& cluster) {
   const bool is_range = !text.eof();
   if (is_range) text >> colon >> most;
   if (text.fail() || !text.eof() || colon != ':' || fewest < 1 || most < fewest || most > max_clusters) {
-    throw InputError(fmt::format("--clusters takes a number from 1 to {}, or a rising range such as 5:50, not '{}'",
-                                 max_clusters, given));
+    throw Error(Cause::input,
+                fmt::format("--clusters takes a number from 1 to {}, or a rising range such as 5:50, not '{}'",
+                            max_clusters, given));
   }
   cluster.clusters = fewest;
   if (is_range) cluster.most_clusters = most;
@@ -43,65 +42,104 @@ void read_cluster_range(const std::string& given, ClusterSettings& cluster) {
 
 }  // namespace
 
-void declare_general(const OptionSet& options, JobSettings& settings) {
+void declare_general(const OptionSet& options, SessionSettings& settings, Output& output) {
   options.add("--seed", settings.seed, "Seed of all random choices");
-  options.add("--threads", settings.threads, "Cores to use when there is no MPI launcher; by default all");
+  const auto read_threads = [&](const std::string& text) {
+    const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), settings.threads);
+    if (fault == std::errc() && end == text.data() + text.size() && settings.threads != 0) return;
+    throw Error(Cause::input, fmt::format("--threads: {} is not a number from 1 up", text));
+  };
+  options.parsed("--threads", read_threads, "Cores to use when there is no MPI launcher; by default all")
+      .shown_as("INT");
   options
-      .add("--memory", settings.memory,
-           "Budget of one process with all its threads, such as 2G; by default from SLURM or the machine")
+      .parsed(
+          "--memory", [&](const std::string& text) { settings.memory = text.empty() ? 0 : parse_size(text, "memory"); },
+          "Budget of one process with all its threads, such as 2G; by default from SLURM or the machine")
       .shown_as("SIZE");
-  options.add("--round-size", settings.round_size, "The most that one MPI call moves between two ranks (64M)")
+  options
+      .parsed(
+          "--round-size",
+          [&](const std::string& text) { settings.round_size = text.empty() ? 0 : parse_size(text, "round_size"); },
+          "The most that one MPI call moves between two ranks (64M)")
       .shown_as("SIZE");
-  options.add("--checkpoint", settings.checkpoint, "Save progress in this folder, and resume from it").shown_as("DIR");
-  options.add("--checkpoint-every", settings.checkpoint_every, "Time between checkpoints").shown_as("SECONDS");
-  options.flag("--force", settings.force, "Replace a result or checkpoint that came from other data or options");
+  options.add("--checkpoint", output.checkpoint, "Save progress in this folder, and resume from it").shown_as("DIR");
+  options.add("--checkpoint-every", output.checkpoint_every, "Time between checkpoints").shown_as("SECONDS");
+  options.flag("--force", output.force, "Replace a result or checkpoint that came from other data or options");
 }
 
-void declare_input(const OptionSet& options, InputSettings& input) {
-  options.add("DATA", input.dataset.path, "The histograms, one a row").required().shown_as("FILE");
-  declare_reading(options, input);
+void declare_output(const OptionSet& options, Output& output, const char* help, const char* kind) {
+  const auto read = [&output](const std::string& path) {
+    if (path.empty()) throw Error(Cause::input, "-o is empty; give it a name");
+    output.path = path;
+  };
+  options.parsed("-o,--output", read, help).required().shown_as(kind);
 }
 
-void declare_reading(const OptionSet& options, InputSettings& input) {
+OptionSet::Option declare_file(const OptionSet& options, const char* name, Histograms& rows, const char* help) {
+  return options
+      .parsed(
+          name, [&rows](const std::string& path) { rows.paths.assign(path.empty() ? 0 : 1, path); }, help)
+      .shown_as("FILE");
+}
+
+void declare_show(const OptionSet& options, std::vector<std::string>& columns) {
+  options.add("--show", columns, "Columns of the data's own file whose values go into the report, or all")
+      .shown_as("A,B");
+}
+
+void declare_embedding(const OptionSet& options, EmbedSettings& embed) {
+  const OptionSet section = options.section("Ordinary points, in place of histograms");
+  section.add("--embed", embed.kind, "Take rows of any numbers to spherical normals, by a mixture").one_of({"normals"});
+  section.flag("--standardize", embed.standardize, "Give every column the same spread first");
+  section.add("--truncation", embed.truncation, "The most components of the mixture (64)");
+  section.add("--sweeps", embed.sweeps, "Passes of the sampler over the rows (1024)");
+}
+
+void declare_input(const OptionSet& options, Histograms& rows) {
+  declare_file(options, "DATA", rows, "The histograms, one a row").required();
+  declare_reading(options, rows);
+}
+
+void declare_reading(const OptionSet& options, Histograms& rows) {
   const OptionSet section = options.section("Input");
-  declare_file_options(section, "--", input.dataset);
+  declare_file_options(section, "--", rows.reading);
   section
-      .add("--keep-bins", input.dataset.keep_bins,
+      .add("--keep-bins", rows.reading.keep_bins,
            "Keep only bins whose name or description has this regular expression")
       .shown_as("PATTERN");
-  section.add("--drop-bins", input.dataset.drop_bins, "Leave out such bins").shown_as("PATTERN");
-  section.flag("--as-is", input.dataset.as_is, "Apply nothing that aitch knows of other tools' layouts");
-  section.flag("--as-counts", input.dataset.as_counts, "Take the values as they are, though they look like logarithms");
-  section.flag("--align-bins", input.dataset.align_bins,
-               "Match the bins of queries, a model or several inputs by name");
-  section.add("--empty-rows", input.empty_rows, "What to do with rows of all zeros").one_of({"skip", "error"});
+  section.add("--drop-bins", rows.reading.drop_bins, "Leave out such bins").shown_as("PATTERN");
+  section.flag("--as-is", rows.reading.as_is, "Apply nothing that aitch knows of other tools' layouts");
+  section.flag("--as-counts", rows.reading.as_counts, "Take the values as they are, though they look like logarithms");
+  section.flag("--align-bins", rows.reading.align_bins, "Match the bins of queries, a model or several inputs by name");
+  section.add("--empty-rows", rows.reading.empty_rows, "What to do with rows of all zeros").one_of({"skip", "error"});
 }
 
-void declare_queries(const OptionSet& options, InputSettings& queries) {
+void declare_queries(const OptionSet& options, Histograms& queries) {
   const OptionSet section = options.section("Queries");
-  section.add("--queries", queries.dataset.path, "Other histograms, with the bins of DATA").shown_as("FILE");
-  declare_file_options(section, "--query-", queries.dataset);
+  declare_file(section, "--queries", queries, "Other histograms, with the bins of DATA");
+  declare_file_options(section, "--query-", queries.reading);
 }
 
-void declare_metric(const OptionSet& options, MetricSettings& metric) {
+void declare_metric(const OptionSet& options, MetricOptions& metric) {
   const OptionSet section = options.section("Metric");
   section.add("-m,--model", metric.model, "A model from aitch learn").shown_as("FILE");
-  section.add("--metric", metric.name, "A fixed metric").one_of(fixed_metric_names());
-  section.add("--pseudocount", metric.pseudocount, "For ilr: 1 for whole counts, else half the smallest value");
-  section.add("--components", metric.components, "Denoise the mapped rows to this many dimensions");
+  section.add("--metric", metric.settings.name, "A fixed metric").one_of(choices_of("metric"));
+  section.add("--pseudocount", metric.settings.pseudocount,
+              "For ilr: 1 for whole counts, else half the smallest value");
+  section.add("--components", metric.settings.components, "Denoise the mapped rows to this many dimensions");
 }
 
 void declare_learning(const OptionSet& options, LearnSettings& learn) {
   const OptionSet section = options.section("Learning");
-  section.add("--method", learn.method, "How to learn").one_of(learning_methods);
+  section.add("--method", learn.method, "How to learn").one_of(choices_of("method"));
   section
       .add("--select", learn.select,
            "What judges the candidates; by default agreement for auto, davies-bouldin for le-cuturi and pfim, and none "
            "for lebanon")
-      .one_of(selection_criteria);
+      .one_of(choices_of("select"));
   section.add("--select-clusters", learn.select_clusters, "K of the clusters that the Davies-Bouldin index judges");
   section.add("--grid", learn.grid, "Settings that le-cuturi and pfim try: 1, 9 or the paper's 108")
-      .one_of(paper_grids);
+      .one_of(choices_of("grid"));
   section.add("--steps", learn.steps,
               "Gradient steps of the fit; by default 60, 15 in an atlas, and up to 1500 for le-cuturi and pfim");
   section.add("--batch", learn.batch, "Rows in a mini-batch; by default 512, or 32 for le-cuturi and pfim");
@@ -111,7 +149,7 @@ void declare_search(const OptionSet& options, SearchSettings& search) {
   const OptionSet section = options.section("Neighbours");
   section.add("-k,--neighbors", search.k, "How many for each row");
   section.add("--recall", search.recall, "The share of the true neighbours to find");
-  section.add("--search", search.search, "By default, the one with the least work").one_of(search_methods);
+  section.add("--search", search.search, "By default, the one with the least work").one_of(choices_of("search"));
   const OptionSet expert = options.section("Neighbours, for experts (tuned if not given)");
   expert.add("--cells", search.cells, "Learned centres");
   expert.add("--bits", search.bits, "Sign bits: in each table of lsh, or in all for charikar (200)");
@@ -130,8 +168,18 @@ void declare_clusters(const OptionSet& options, ClusterSettings& cluster, bool& 
   };
   section.parsed("--clusters", read, "How many, or a range to choose from by silhouette").shown_as("K|A:B");
   section.add("--algorithm", cluster.algorithm, "Swap search, or the paper's alternating method")
-      .one_of(cluster_algorithms);
+      .one_of(choices_of("algorithm"));
   section.add("--restarts", cluster.restarts, "Keep the best of this many searches");
 }
+
+MetricSettings MetricOptions::open(Session& session) const {
+  MetricSettings opened = settings;
+  if (!model.empty()) opened.model = session.open<Result>(model);
+  return opened;
+}
+
+double seconds_of(const Result& result) { return nlohmann::json::parse(result.summary())["performance"]["seconds"]; }
+
+std::string report_in(const Output& folder) { return std::filesystem::path(folder.path) / "report.html"; }
 
 }  // namespace aitch

@@ -1,21 +1,38 @@
 #pragma once
 
-#include "aitch/settings.hpp"
-#include "api/metric_choice.hpp"
+#include "aitch/aitch.hpp"
+#include "aitch/front_end.hpp"
 #include "cli/options.hpp"
 
-/// The groups of options that several commands have.
+/// What several commands have in common.
 namespace aitch {
 
+struct MetricOptions {
+  MetricSettings settings;
+  std::string model;  // a file
+
+  MetricSettings open(Session& session) const;
+};
+
+/// The options that every command takes.
+void declare_general(const OptionSet& options, SessionSettings& settings, Output& output);
+void declare_output(const OptionSet& options, Output& output, const char* help, const char* kind = "FILE");
+OptionSet::Option declare_file(const OptionSet& options, const char* name, Histograms& rows, const char* help);
 /// DATA, and the options that say how to read it.
-void declare_input(const OptionSet& options, InputSettings& input);
+void declare_input(const OptionSet& options, Histograms& rows);
 /// The same without DATA.
-void declare_reading(const OptionSet& options, InputSettings& input);
+void declare_reading(const OptionSet& options, Histograms& rows);
 /// --queries, and its --query-* options.
-void declare_queries(const OptionSet& options, InputSettings& queries);
-void declare_metric(const OptionSet& options, MetricSettings& metric);
+void declare_queries(const OptionSet& options, Histograms& queries);
+void declare_show(const OptionSet& options, std::vector<std::string>& columns);
+void declare_metric(const OptionSet& options, MetricOptions& metric);
+void declare_embedding(const OptionSet& options, EmbedSettings& embed);
 void declare_learning(const OptionSet& options, LearnSettings& learn);
 void declare_search(const OptionSet& options, SearchSettings& search);
 void declare_clusters(const OptionSet& options, ClusterSettings& cluster, bool& given);
+
+/// How long the job took that made a folder.
+double seconds_of(const Result& result);
+std::string report_in(const Output& folder);
 
 }  // namespace aitch

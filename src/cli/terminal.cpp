@@ -33,7 +33,7 @@ void Terminal::clear_bar() {
 void Terminal::print(const Error& error) {
   clear_bar();
   std::fprintf(stderr, "aitch: %s%s\n",
-               error.code() == ExitCode::interrupted ? "" : "error: ", spell(error.what()).c_str());
+               error.cause() == Cause::interrupted ? "" : "error: ", spell(error.what()).c_str());
 }
 
 void Terminal::say(const std::string& line) {

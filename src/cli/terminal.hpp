@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include "parallel/monitor.hpp"
+#include "aitch/session.hpp"
 
 namespace aitch {
 
 /// The summary goes to standard output, and all else to standard error.
-class Terminal : public FrontEnd {
+class Terminal : public Listener {
  public:
   /// Only these `flags` are taken for settings, so that backquotes in a user's own text stay.
   void configure(bool quiet, std::vector<std::string> flags);

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <functional>
 #include "core/rows.hpp"
 
 namespace aitch {
@@ -27,6 +28,16 @@ class RowSource {
 
   /// Consecutive rows. Sparse rows come with ascending bins and no stored zeros; values are not yet validated.
   virtual Counts read(Range range) const = 0;
+
+  /// How many rows make a block that stays in cache.
+  virtual size_t block_rows() const { return divide_up(size_t{1} << 15, entries() / std::max<int64_t>(rows(), 1) + 1); }
+
+  /// Streams the rows through `visit(block, its first row number)`.
+  void scan(Range range, const std::function<void(const Counts&, int64_t)>& visit) const {
+    for (size_t first = range.first, step = block_rows(); first < range.end; first += step) {
+      visit(read(batch_at(first, step, range.end)), static_cast<int64_t>(first));
+    }
+  }
 
   /// The given rows, whose numbers ascend.
   virtual Counts gather(std::span<const int64_t> numbers) const {

@@ -34,7 +34,7 @@ class Checkpoint {
   virtual bool due() { return false; }
 
   /// Replaces what was saved under `stage`. The ranks' `bulk` parts, joined in rank order, must not depend on the
-  /// number of ranks. If a signal has come, throws an Error with ExitCode::interrupted once all is saved.
+  /// number of ranks. If a signal has come, throws an Error with Cause::interrupted once all is saved.
   virtual void save(const Stage& /*stage*/, const StageState& /*state*/, std::span<const std::byte> /*bulk*/ = {}) {}
 
   /// What was last saved under `stage`, if anything. Fills `bulk` with this rank's part, by its size and rank order.

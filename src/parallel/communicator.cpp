@@ -206,17 +206,17 @@ void Communicator::agree(const std::function<void()>& local_work) {
     local_work();
   } catch (...) {
     const Error error = current_error();
-    failure.put(error.code());
+    failure.put(error.cause());
     failure.put_array(std::string_view(error.what()));
   }
   const int64_t first_failed = min(failure.has_more() ? rank_ : size_);
   if (first_failed == size_) return;
   broadcast(failure, static_cast<int>(first_failed));
-  const auto code = failure.take<ExitCode>();
+  const auto cause = failure.take<Cause>();
   const std::string message = failure.take_text();
-  if (code == ExitCode::bad_input) throw InputError(message);
-  if (code == ExitCode::failed) throw RunError(message);
-  throw Error(code, message);
+  if (cause == Cause::input) throw InputError(message);
+  if (cause == Cause::machine) throw RunError(message);
+  throw Error(cause, message);
 }
 
 }  // namespace aitch

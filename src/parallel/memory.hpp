@@ -2,13 +2,10 @@
 
 #include <string>
 
+#include "aitch/front_end.hpp"
 #include "parallel/communicator.hpp"
 
 namespace aitch {
-
-/// Reads "2G", "500 MB", "1.5GiB" or plain bytes; every unit is a power of 1024, as in SLURM. Throws InputError, naming
-/// `setting`.
-size_t parse_size(const std::string& text, const std::string& setting);
 
 /// Such as "1.5 GB".
 std::string format_size(double bytes);

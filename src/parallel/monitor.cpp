@@ -4,6 +4,7 @@
 #include <fstream>
 #include <numeric>
 
+#include "aitch/session.hpp"
 #include "core/stop_check.hpp"
 
 namespace aitch {
@@ -55,33 +56,33 @@ Monitor::Phase::~Phase() {
   monitor_.book_to(outer_account_);
 }
 
-Monitor::Monitor(Communicator& comm, FrontEnd* front_end)
-    : comm_(comm), front_end_(comm.is_root() ? front_end : nullptr), started_(comm.seconds()) {}
+Monitor::Monitor(Communicator& comm, Listener* listener)
+    : comm_(comm), listener_(comm.is_root() ? listener : nullptr), started_(comm.seconds()) {}
 
 void Monitor::say(const std::string& line) {
-  if (front_end_ != nullptr) front_end_->say(line);
+  if (listener_ != nullptr) listener_->say(line);
 }
 
 void Monitor::progress(std::string_view task, double done, double total) {
   stop_if_asked();
-  if (front_end_ == nullptr) return;
-  front_end_->progress(task, total > 0 ? std::clamp(done / total, 0.0, 1.0) : 1, elapsed_seconds());
+  if (listener_ == nullptr) return;
+  listener_->progress(task, total > 0 ? std::clamp(done / total, 0.0, 1.0) : 1, elapsed_seconds());
 }
 
 void Monitor::note(std::string_view text) {
-  if (front_end_ != nullptr) front_end_->note(text, elapsed_seconds());
+  if (listener_ != nullptr) listener_->note(text, elapsed_seconds());
 }
 
 void Monitor::tell(const std::string& text) {
-  told_.push_back(front_end_ == nullptr ? text : front_end_->spell(text));
-  if (front_end_ != nullptr) front_end_->tell(told_.back());
+  told_.push_back(listener_ == nullptr ? text : listener_->spell(text));
+  if (listener_ != nullptr) listener_->tell(told_.back());
 }
 
 void Monitor::warn(const std::string& text) {
-  const std::string spelt = front_end_ == nullptr ? text : front_end_->spell(text);
+  const std::string spelt = listener_ == nullptr ? text : listener_->spell(text);
   if (std::ranges::find(warnings_, spelt) != warnings_.end()) return;
   warnings_.push_back(spelt);
-  if (front_end_ != nullptr) front_end_->warn(spelt);
+  if (listener_ != nullptr) listener_->warn(spelt);
 }
 
 void Monitor::book_to(size_t account) {

@@ -8,6 +8,8 @@
 
 namespace aitch {
 
+class Listener;
+
 /// The most memory that this process has held.
 size_t peak_memory_bytes();
 
@@ -32,22 +34,6 @@ struct PhaseProfile {
   TimeSplit seconds;
 };
 
-/// How a job speaks to its user. Only the root calls it. This base class says nothing.
-class FrontEnd {
- public:
-  virtual ~FrontEnd() = default;
-  /// A message or warning, with its backquoted settings as this front end's users write them.
-  virtual std::string spell(const std::string& text) const { return text; }
-  /// A line of the summary.
-  virtual void say(const std::string& /*line*/) {}
-  virtual void warn(const std::string& /*text*/) {}
-  /// How the input was understood, where the user should see that however little else is shown.
-  virtual void tell(const std::string& text) { note(text, 0); }
-  virtual void note(std::string_view /*text*/, double /*seconds*/) {}
-  /// Called for every batch, with the share that is done.
-  virtual void progress(std::string_view /*task*/, double /*share*/, double /*seconds*/) {}
-};
-
 /// Phase timers, progress and warnings. Only what says so is collective.
 class Monitor {
  public:
@@ -68,8 +54,8 @@ class Monitor {
     uint64_t bytes_before_;
   };
 
-  /// With no front end it is silent.
-  explicit Monitor(Communicator& comm, FrontEnd* front_end = nullptr);
+  /// With no listener it is silent.
+  explicit Monitor(Communicator& comm, Listener* listener = nullptr);
 
   [[nodiscard]] Phase phase(std::string_view name) { return {*this, name}; }
 
@@ -101,7 +87,7 @@ class Monitor {
   void book_to(size_t account);
 
   Communicator& comm_;
-  FrontEnd* front_end_;
+  Listener* listener_;
   double started_;
   std::string current_;
   std::vector<Record> records_;

@@ -41,6 +41,9 @@ class Transport {
   // Not collective.
 
   virtual int ranks_in_process() const { return 1; }
+
+  /// After an error: whether all other ranks ask this too, within a few seconds. If not, they would wait for ever.
+  virtual bool all_have_failed() const { return true; }
   /// Readies an HDF5 file-access list for a file that all ranks write. Returns whether opening and closing that file
   /// are then collective.
   virtual bool share_hdf5_access(int64_t /*property_list*/) const { return false; }

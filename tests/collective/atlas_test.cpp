@@ -1,8 +1,8 @@
 #include <array>
 
+#include "atlas/layout.hpp"
 #include "core/decompose.hpp"
-#include "stages/atlas/layout.hpp"
-#include "stages/knn/all_pairs.hpp"
+#include "search/all_pairs.hpp"
 #include "support/all_ranks.hpp"
 #include "support/brute_force.hpp"
 #include "support/histograms.hpp"

@@ -1,4 +1,4 @@
-#include "io/checkpoint_store.hpp"
+#include "store/checkpoint_store.hpp"
 
 #include <csignal>
 #include <fstream>

@@ -1,4 +1,4 @@
-#include "stages/classify/classify.hpp"
+#include "classify/classify.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "stages/learn/fit.hpp"
+#include "metric/fit.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "stages/knn/index.hpp"
+#include "search/index.hpp"
 
 #include "support/all_ranks.hpp"
 #include "support/brute_force.hpp"

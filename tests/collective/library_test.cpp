@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "aitch/model.hpp"
-#include "io/metric_file.hpp"
+#include "store/metric_file.hpp"
 #include "support/all_ranks.hpp"
 #include "support/shared_folder.hpp"
 
@@ -16,7 +16,7 @@ Model saved_and_loaded(const Metric& metric) {
   Communicator comm = all_ranks();
   const SharedFolder folder(comm);
   const std::vector<std::string> names{"a", "b", "é"};
-  ResultWriter writer(comm, folder / "model.h5", {"model", "aitch test", 0, ""});
+  BundleWriter writer(comm, folder / "model.h5", {"model", "aitch test", 0, ""});
   add_metric(writer, metric);
   writer.attribute("bins", 3.0);
   writer.add_replicated_names("feature_names", names);

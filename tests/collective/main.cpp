@@ -1,9 +1,9 @@
 // Runs every test on the ranks of an MPI launcher, or else on as many threads as its argument says.
 #include <cstdio>
 
-#include "io/hdf5.hpp"
 #include "mpi/program.hpp"
 #include "parallel/threads.hpp"
+#include "store/hdf5.hpp"
 #include "support/all_ranks.hpp"
 
 namespace aitch {

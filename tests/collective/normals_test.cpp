@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "normals/embedding.hpp"
-#include "stages/normals/sampler.hpp"
+#include "normals/sampler.hpp"
 #include "support/all_ranks.hpp"
 #include "support/hand_over.hpp"
 #include "support/point_groups.hpp"

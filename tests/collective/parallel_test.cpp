@@ -5,7 +5,7 @@
 
 #include "kernels/random.hpp"
 #include "parallel/exact_sums.hpp"
-#include "stages/shard.hpp"
+#include "parallel/shard.hpp"
 #include "support/all_ranks.hpp"
 
 namespace aitch {

@@ -3,11 +3,11 @@
 
 #include <gtest/gtest.h>
 
-#include "io/dataset.hpp"
-#include "io/result_reader.hpp"
-#include "io/result_writer.hpp"
+#include "store/bundle.hpp"
+#include "store/bundle_writer.hpp"
 #include "support/all_ranks.hpp"
 #include "support/shared_folder.hpp"
+#include "table/dataset.hpp"
 
 namespace aitch {
 namespace {
@@ -24,7 +24,7 @@ COLLECTIVE_TEST(ResultFile, ShardsJoinInRankOrderAndReadBackAsACorpus) {
     labels.push_back(row == 2 ? -1 : 10 - 8 * (row % 2));
   }
   const std::vector<double> mean{0.5, 2};
-  ResultWriter writer(comm, folder / "a.h5", {"corpus", "aitch test", 7, ""});
+  BundleWriter writer(comm, folder / "a.h5", {"corpus", "aitch test", 7, ""});
   writer.add_sharded<int32_t>("X", values, 3);
   writer.add_sharded<int32_t>("labels", labels);
   writer.add_sharded<int64_t>("empty_rows", {});
@@ -33,13 +33,13 @@ COLLECTIVE_TEST(ResultFile, ShardsJoinInRankOrderAndReadBackAsACorpus) {
   writer.attribute("long", std::string(100'000, 'a'), "projection");
   writer.commit();
 
-  const ResultReader reader(folder / "a.h5", "corpus");
+  const Bundle reader(folder / "a.h5", "corpus");
   EXPECT_EQ(reader.read<double>("projection/mean"), mean);
   EXPECT_EQ(reader.read<int32_t>("X", mine), values);
   EXPECT_EQ(reader.shape("empty_rows"), std::vector<int64_t>{0});
   EXPECT_EQ(reader.number_attribute("seed"), std::vector<double>{7});
   EXPECT_EQ(reader.text_attribute("long", "projection").size(), 100'000);
-  EXPECT_THROW(ResultReader(folder / "a.h5", "model"), InputError);
+  EXPECT_THROW(Bundle(folder / "a.h5", "model"), InputError);
 
   const Dataset dataset = open_dataset(QuietContext(comm), {folder / "a.h5"});
   EXPECT_EQ(dataset.sample_names, names);
@@ -51,7 +51,7 @@ COLLECTIVE_TEST(ResultFile, AnAbandonedWriterLeavesNothing) {
   Communicator comm = all_ranks();
   const SharedFolder folder(comm);
   {
-    ResultWriter writer(comm, folder / "a.h5", {"mapped"});
+    BundleWriter writer(comm, folder / "a.h5", {"mapped"});
     writer.reserve<float>("X", 10, 2);
     writer.open();
     EXPECT_FALSE(std::filesystem::exists(folder / "a.h5"));

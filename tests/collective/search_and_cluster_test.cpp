@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "stages/cluster/cluster.hpp"
-#include "stages/knn/index.hpp"
-#include "stages/knn/inverted_lists.hpp"
+#include "medoids/cluster.hpp"
+#include "search/index.hpp"
+#include "search/inverted_lists.hpp"
 #include "support/all_ranks.hpp"
 #include "support/brute_force.hpp"
 #include "support/histograms.hpp"
@@ -27,7 +27,7 @@ class StoppingCheckpoint : public Checkpoint {
   void save(const Stage&, const StageState& state, std::span<const std::byte> bulk) override {
     state_ = state;
     bulk_ = comm->concatenate(bulk);
-    if (--stop_at == 0) throw Error(ExitCode::interrupted, "stopped");
+    if (--stop_at == 0) throw Error(Cause::interrupted, "stopped");
   }
   std::optional<StageState> load(const Stage&, std::span<std::byte> bulk) override {
     const Range mine = comm->partition(bulk.size()).of(comm->rank());

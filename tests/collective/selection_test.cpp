@@ -1,4 +1,4 @@
-#include "stages/learn/selection.hpp"
+#include "metric/selection.hpp"
 
 #include <numeric>
 
@@ -42,7 +42,7 @@ struct RestlessCheckpoint : Checkpoint {
   bool due() override { return true; }
   void save(const Stage&, const StageState& state, std::span<const std::byte>) override {
     saved = state;
-    throw Error(ExitCode::interrupted, "stopped");
+    throw Error(Cause::interrupted, "stopped");
   }
   std::optional<StageState> load(const Stage&, std::span<std::byte>) override { return saved; }
 

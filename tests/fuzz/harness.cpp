@@ -5,11 +5,11 @@
 #include <fstream>
 
 #include "core/error.hpp"
-#include "formats/archive.hpp"
-#include "formats/doubts.hpp"
-#include "formats/known_layouts.hpp"
-#include "formats/readers.hpp"
-#include "formats/sheet.hpp"
+#include "table/formats/archive.hpp"
+#include "table/formats/doubts.hpp"
+#include "table/formats/known_layouts.hpp"
+#include "table/formats/readers.hpp"
+#include "table/formats/sheet.hpp"
 
 namespace aitch {
 namespace {

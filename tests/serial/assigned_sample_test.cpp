@@ -1,4 +1,4 @@
-#include "cluster/assigned_sample.hpp"
+#include "medoids/assigned_sample.hpp"
 
 #include <numbers>
 

@@ -1,4 +1,4 @@
-#include "learn/candidates.hpp"
+#include "metric/candidates.hpp"
 
 #include <cmath>
 

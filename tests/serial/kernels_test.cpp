@@ -5,7 +5,6 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
-#include "cluster/cost_table.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/few_columns.hpp"
 #include "kernels/keys.hpp"
@@ -13,6 +12,7 @@
 #include "kernels/product.hpp"
 #include "kernels/select.hpp"
 #include "kernels/unshuffle.hpp"
+#include "medoids/cost_table.hpp"
 #include "support/histograms.hpp"
 
 namespace aitch {

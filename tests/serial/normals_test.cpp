@@ -6,7 +6,7 @@
 
 #include "aitch/aitch.hpp"
 #include "normals/heat_kernel.hpp"
-#include "stages/normals/sampler.hpp"
+#include "normals/sampler.hpp"
 #include "support/point_groups.hpp"
 
 namespace aitch {

@@ -1,8 +1,8 @@
-#include "learn/samplers.hpp"
+#include "metric/samplers.hpp"
 
 #include <gtest/gtest.h>
 
-#include "learn/normalizer.hpp"
+#include "metric/normalizer.hpp"
 #include "simplex/volume.hpp"
 #include "support/likelihood.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "api/job.hpp"
+#include "library/job.hpp"
 
 namespace aitch {
 namespace {

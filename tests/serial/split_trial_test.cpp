@@ -1,10 +1,10 @@
-#include "learn/split_trial.hpp"
+#include "metric/split_trial.hpp"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
 
-#include "learn/scorecard.hpp"
+#include "metric/scorecard.hpp"
 #include "simplex/aitchison.hpp"
 #include "support/histograms.hpp"
 

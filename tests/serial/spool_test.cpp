@@ -1,4 +1,4 @@
-#include "formats/spool.hpp"
+#include "table/formats/spool.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -6,9 +6,9 @@
 
 #include <gtest/gtest.h>
 
-#include "formats/record_reader.hpp"
-#include "formats/table_writer.hpp"
-#include "formats/text.hpp"
+#include "table/formats/record_reader.hpp"
+#include "table/formats/table_writer.hpp"
+#include "table/formats/text.hpp"
 
 namespace aitch {
 namespace {

@@ -6,11 +6,11 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "formats/plain_number.hpp"
-#include "formats/record_reader.hpp"
-#include "formats/text.hpp"
-#include "formats/value_type.hpp"
 #include "kernels/text_scan.hpp"
+#include "table/formats/plain_number.hpp"
+#include "table/formats/record_reader.hpp"
+#include "table/formats/text.hpp"
+#include "table/formats/value_type.hpp"
 
 namespace aitch {
 namespace {

@@ -13,9 +13,9 @@ struct Fault {
   const char* message;
 };
 
-const Fault faults[] = {{[] { throw InputError("row 57"); }, ExitCode::bad_input, "row 57"},
-                        {[] { throw std::bad_alloc(); }, ExitCode::failed, "out of memory"},
-                        {[] { throw 7; }, ExitCode::failed, "an unknown fault"}};
+const Fault faults[] = {{[] { throw InputError("row 57"); }, Cause::input, "row 57"},
+                        {[] { throw std::bad_alloc(); }, Cause::machine, "out of memory"},
+                        {[] { throw 7; }, Cause::machine, "an unknown fault"}};
 
 void expect_fault(const Fault& fault, int threads, const std::function<void(Communicator&)>& work) {
   try {
@@ -55,7 +55,7 @@ TEST(Threads, InsideAgreeAllThrowAlikeAndCanGoOn) {
           if (comm.rank() == 4) throw RunError("of a higher rank");
         });
       } catch (const Error& error) {
-        if (error.code() == fault.code) ++told;
+        if (error.cause() == fault.code) ++told;
         EXPECT_EQ(comm.sum(1), 5);
         throw;
       }

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "learn/data_term.hpp"
-#include "learn/normalizer.hpp"
+#include "metric/data_term.hpp"
+#include "metric/normalizer.hpp"
 #include "support/histograms.hpp"
 #include "support/likelihood.hpp"
 

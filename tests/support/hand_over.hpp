@@ -13,7 +13,7 @@ class HandOver : public Checkpoint {
   void save(const Stage&, const StageState& state, std::span<const std::byte> bulk) override {
     state_ = state;
     bulk_.assign(bulk.begin(), bulk.end());
-    throw Error(ExitCode::interrupted, "stopped");
+    throw Error(Cause::interrupted, "stopped");
   }
   std::optional<StageState> load(const Stage&, std::span<std::byte> bulk) override {
     if (!state_) return {};

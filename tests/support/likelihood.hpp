@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "kernels/random.hpp"
-#include "learn/parameters.hpp"
+#include "metric/parameters.hpp"
 #include "simplex/aitchison.hpp"
 
 namespace aitch::testing_support {

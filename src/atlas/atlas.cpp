@@ -1,0 +1,134 @@
+#include <nlohmann/json.hpp>
+
+#include "atlas/annotations_step.hpp"
+#include "atlas/steps.hpp"
+#include "medoids/cluster.hpp"
+#include "search/neighbors_step.hpp"
+#include "table/memory_needs.hpp"
+
+namespace aitch {
+namespace {
+
+/// Collective. Refuses what the memory or the rows do not allow, and returns the settings as they fit the rows.
+AtlasSettings fit_to_rows(const Context& context, Input& input, AtlasSettings settings, size_t components) {
+  const RowSource& source = input.corpus().source();
+  const size_t k = settings.search.k;
+  require_memory(context, similarity_memory(source, k, components), "the atlas's search");
+  require_memory(context,
+                 heat_memory(source.rows(), graph_neighbors(source.rows(), k),
+                             most_clusters_solved_for(settings.clusters.value_or(1))),
+                 "the atlas's clustering");
+  const int64_t rows = input.corpus().survey().positions.total();
+  require_distinct_rows(input, rows, {});
+  if (k == usual_atlas_neighbors && rows <= k) {
+    settings.search.k = rows - 1;
+    context.monitor.say(
+        fmt::format("With {} rows, each has {} neighbours in place of the usual {}", rows, rows - 1, k));
+  }
+  check_neighbor_count(settings.search.k, rows, true);
+  check_cluster_count(settings.clusters.value_or(1), rows);
+  return settings;
+}
+
+/// Each step is done again only if what decides it has changed.
+struct AtlasPlan {
+  Step model, index, graph, map, clusters, markers;
+};
+
+/// Collective. Refuses to replace other results.
+AtlasPlan plan_atlas(Store& store, Input& input, ModelStage& stage, const AtlasSettings& settings) {
+  const Step model = stage.plan(store, input);
+  Identity of_graph = stage.identity_of_rows(model).set("the command", "atlas");
+  identify(of_graph, settings.search);
+  Identity of_clusters = of_graph;
+  of_clusters.set("--clusters", settings.clusters ? std::to_string(*settings.clusters) : "not given");
+  if (!settings.clusters) of_clusters.set("--resolution", settings.resolution);
+
+  // The index alone holds the labels, to hand them on to queries.
+  const std::string labels = input.labels_fingerprint();
+  const auto has_labels = [&](const Bundle& found) {
+    return labels.empty() || found.summary().value("labels", "") == labels;
+  };
+  Step index = store.plan_part("index", of_graph, {.builds_on = &model, .serves = has_labels});
+  index.shares_checkpoints = true;
+  const Step graph = store.plan_part("graph", of_graph, {.builds_on = &model});
+  const Step map = store.plan_part("map", of_graph, {.builds_on = &graph});
+  const Step clusters = store.plan_part("clusters", of_clusters, {.builds_on = &map});
+  return {model, index, graph, map, clusters, store.plan_part("markers", of_clusters, {.builds_on = &clusters})};
+}
+
+/// Collective. Adds the parts up to the clusters.
+void take_steps(const Context& context, Input& input, const ModelStage& stage, const AtlasSettings& settings,
+                const AtlasPlan& plan, Collection& atlas) {
+  const Bundle model = stage.make(input, plan.model);
+  const auto [index, graph] =
+      plan.index.kept && plan.graph.kept
+          ? Searched{*plan.index.kept, *plan.graph.kept}
+          : search_atlas(context, input, stage.metric(input, model), settings, plan.index, plan.graph);
+  atlas.parts = {{"model", model}, {"index", index}, {"graph", graph}};
+  if (plan.map.kept && plan.clusters.kept)
+    return atlas.parts.insert({{"map", *plan.map.kept}, {"clusters", *plan.clusters.kept}});
+
+  const AtlasNodes nodes(context, input, graph);
+  require_distinct_rows(input, nodes.graph->owners.total(), settings);
+  const Bundle map = plan.map.kept ? *plan.map.kept : make_map(context, input, nodes, plan.map);
+  atlas.parts.insert({{"map", map},
+                      {"clusters", plan.clusters.kept ? *plan.clusters.kept
+                                                      : make_clusters(context, input, nodes,
+                                                                      read_heat_coordinates(context, input, nodes, map),
+                                                                      settings, plan.clusters)}});
+}
+
+}  // namespace
+
+Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settings) {
+  const Context& context = store.context();
+  settings.validate();
+  if (settings.learn.select == "labels") {
+    throw InputError(
+        "labels never affect an atlas, so it takes no `select` labels; learn such a model first, and give it as "
+        "`model`");
+  }
+  ModelStage stage(context, settings.metric, settings.learn, LearnedFor::atlas);
+  if (stage.given() != nullptr) stage.given()->require_angular("an atlas");
+  store.claim_folder("atlas");
+  Input input(store, rows, {.bins = stage.expected_bins(), .with_columns = true});
+  // The algorithm of release 0.2 left out no rows, and its results are kept as they are.
+  const std::optional<Bundle> earlier = store.earlier_part("graph");
+  const bool keeps_all = earlier && earlier->text_attribute("algorithm").empty() && !store.output().force;
+  input.leave_out_rows(keeps_all ? settings.min_total.value_or(0) : settings.min_total);
+  const Step annotations = plan_annotations(store, input, !rows.reading.metadata.empty(), settings.show);
+  settings = fit_to_rows(context, input, settings, stage.components());
+  const AtlasPlan plan = plan_atlas(store, input, stage, settings);
+  input.introduce();
+  store.start(plan.clusters.identity,
+              {&plan.model, &plan.index, &plan.graph, &plan.map, &plan.clusters, &plan.markers});
+
+  Collection atlas;
+  take_steps(context, input, stage, settings, plan, atlas);
+  const std::vector<int32_t> assignments = read_assignments(context, input, atlas.part("clusters"));
+  atlas.parts.emplace("markers",
+                      plan.markers.kept ? *plan.markers.kept : make_markers(context, input, assignments, plan.markers));
+
+  Json findings{{"data", input.summary()},
+                {"labels", score_against_labels(context, input, atlas.part("graph"), assignments)}};
+  for (const auto& [name, step] : {std::pair{"model", &plan.model},
+                                   {"index", &plan.index},
+                                   {"graph", &plan.graph},
+                                   {"map", &plan.map},
+                                   {"clusters", &plan.clusters},
+                                   {"markers", &plan.markers}}) {
+    findings[name] = atlas.part(name).summary();
+    if (!step->kept) findings[name].erase("performance");  // this run's own follows
+  }
+  if (findings["graph"]["structure"]["clear"] == false) {
+    context.monitor.warn(
+        "the data has no clear structure: its rows are no more alike than after shuffling each bin, so the clusters "
+        "and the map may show only noise and sampling depth");
+  }
+  annotate_atlas(context, input, assignments, annotations, atlas, findings);
+  store.summarize(atlas, plan.clusters.identity, findings);
+  return atlas;
+}
+
+}  // namespace aitch

@@ -1,0 +1,157 @@
+#include <nlohmann/json.hpp>
+
+#include "atlas/neighbors.hpp"
+#include "atlas/steps.hpp"
+#include "atlas/structure.hpp"
+#include "index/index_writer.hpp"
+#include "search/copies.hpp"
+#include "search/neighbors_step.hpp"
+#include "store/bundle.hpp"
+#include "store/metric_file.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr int64_t fewest_distinct_rows = 3;
+
+Json summarize_structure(const Structure& structure) {
+  if (structure.rows == 0) return {{"clear", nullptr}};
+  return {{"clear", !structure.is_absent()},
+          {"sample", structure.rows},
+          {"closeness", structure.closeness},
+          {"main_trend", structure.main_trend}};
+}
+
+/// Collective. Adds the graph of the distinct rows, in the order of its nodes. The result holds what the writer needs.
+[[nodiscard]] std::array<std::vector<int64_t>, 3> add_nodes(BundleWriter& writer, Communicator& comm, Input& input,
+                                                            const Copies& copies, const Shard& distinct,
+                                                            const NeighborLists& lists, std::span<const int64_t> nodes,
+                                                            size_t length) {
+  const Partition owners = node_owners(distinct.total(), comm.size());
+  std::vector<int64_t> neighbors;
+  for (size_t row = 0; row < lists.size(); ++row) {
+    for (const Neighbor& neighbor : lists[row].first(length)) neighbors.push_back(neighbor.position);
+  }
+  neighbors = look_up(comm, distinct.positions, nodes, neighbors);
+  std::array kept{
+      input.with_empty_rows<int64_t>(look_up(comm, distinct.positions, nodes, copies.distinct_positions()), 1, -1),
+      arrange_by_node(comm, owners, nodes, distinct.row_numbers),
+      arrange_by_node(comm, owners, nodes, neighbors, length)};
+  writer.add_sharded<int64_t>("nodes/of_row", kept[0]);
+  writer.add_sharded<int64_t>("nodes/first_rows", kept[1]);
+  writer.add_sharded<int64_t>("nodes/neighbors", kept[2], length);
+  return kept;
+}
+
+/// Collective. Takes the points.
+Bundle make_atlas_index(const Context& context, Input& input, const Metric& metric, const Copies& copies,
+                        SimilarRows& similar, const AtlasNeighbors& found, size_t k, const Step& step) {
+  Shard& rows = similar.points;
+  std::vector<EntryFacts> facts;
+  std::vector<float> outlier_scores;
+  for (size_t row = 0; row < rows.mine.size(); ++row) {
+    facts.push_back({similar.terms[row], found.hubness[row]});
+    outlier_scores.push_back(1 - found.hubness[row]);
+  }
+  IndexHead head;
+  head.usual_k = head.k = k;
+  head.outlier_scores = sample_outlier_scores(context, rows.positions, outlier_scores);
+  head.plan = found.plan;
+  head.similarity = similar.similarity;
+  return make_index(context, input, metric, copies,
+                    {.points = std::move(rows.points), .positions = rows.positions, .mine = rows.mine}, facts,
+                    std::move(head), step);
+}
+
+/// Collective.
+Bundle make_graph(const Context& context, Input& input, const Metric& metric, const Copies& copies,
+                  SimilarRows& similar, const AtlasNeighbors& found, const SearchSettings& settings,
+                  const Structure& structure, const Step& step) {
+  const size_t k = settings.k, length = graph_neighbors(similar.points.total(), k);
+  const std::vector<int64_t> nodes = number_nodes(context, std::move(similar.leading_scores));
+  // The lists hold row numbers already, which an empty shard leaves as they are.
+  const Neighbors graph = to_rows(context.comm, copies.expand(context, found.lists, k), Shard(), input.layout());
+
+  const Similarity& similarity = similar.similarity;
+  Json summary = summarize_search(found.report, settings);
+  summary.update({{"data", input.summary()},
+                  {"metric", metric.name},
+                  {"candidates", found.candidates},
+                  {"distinct_rows", similar.points.total()},
+                  {"graph_neighbors", length},
+                  {"view", {{"axes", similarity.axes()}, {"share", similarity.share()}, {"mix", similarity.mix()}}},
+                  {"structure", summarize_structure(structure)}});
+  BundleWriter writer = step.writer("neighbors");
+  writer.add_sharded<int64_t>("indices", graph.indices, k);
+  writer.add_sharded<float>("distances", graph.distances, k);
+  const auto kept = add_nodes(writer, context.comm, input, copies, similar.points, found.lists, nodes, length);
+  add_metric(writer, metric);
+  input.describe_rows(writer);
+  return step.commit(writer, summary);
+}
+
+bool all_between(std::span<const int64_t> values, int64_t least, int64_t end) {
+  return std::ranges::all_of(values, [&](int64_t value) { return least <= value && value < end; });
+}
+
+}  // namespace
+
+void require_whole(bool whole, const Bundle& part) {
+  if (!whole) throw InputError(fmt::format("{} is damaged; remove it, and run the same command again", part.name()));
+}
+
+void require_distinct_rows(Input& input, int64_t rows, const AtlasSettings& settings) {
+  if (rows < fewest_distinct_rows) {
+    throw InputError(fmt::format("an atlas needs at least {} rows that differ in their shares, and {} has {}",
+                                 fewest_distinct_rows, input.corpus().source().name(), rows));
+  }
+  if (settings.clusters && *settings.clusters > rows) {
+    throw InputError(fmt::format("{} clusters were asked for, but only {} rows are distinct; lower `clusters`",
+                                 *settings.clusters, rows));
+  }
+}
+
+Searched search_atlas(const Context& context, Input& input, const Metric& metric, const AtlasSettings& settings,
+                      const Step& index, const Step& graph) {
+  const size_t k = settings.search.k;
+  Shard rows = input.corpus().load(metric);
+  const Copies copies(context, rows, max_neighbors);
+  const int64_t distinct = rows.total();
+  require_distinct_rows(input, distinct, settings);
+
+  const Structure structure = test_structure(context, rows);
+  SimilarRows similar = fit_similarity(context, std::move(rows));
+
+  SearchSettings search = settings.search;
+  search.k = std::min<size_t>(k, distinct - 1);
+  const AtlasNeighbors found =
+      find_atlas_neighbors(context, similar, search, std::max(graph_neighbors(distinct, k), search.k));
+  const Bundle saved =
+      index.kept ? *index.kept : make_atlas_index(context, input, metric, copies, similar, found, k, index);
+  similar.points.points = {};
+  return {saved, graph.kept
+                     ? *graph.kept
+                     : make_graph(context, input, metric, copies, similar, found, settings.search, structure, graph)};
+}
+
+AtlasNodes::AtlasNodes(const Context& context, Input& input, const Bundle& stored) {
+  const auto phase = context.monitor.phase("graph");
+  Communicator& comm = context.comm;
+  std::vector<int64_t> shape, neighbors;
+  comm.agree([&] {
+    shape = stored.shape("nodes/neighbors");
+    require_whole(
+        shape.size() == 2 && shape[0] >= fewest_distinct_rows && shape[1] > 0 && shape[1] <= max_atlas_neighbors,
+        stored);
+    const Range mine = node_owners(shape[0], comm.size()).of(comm.rank());
+    neighbors = stored.read<int64_t>("nodes/neighbors", mine);
+    first_rows = stored.read<int64_t>("nodes/first_rows", mine);
+    of_row = stored.read<int64_t>("nodes/of_row", input.corpus().my_rows());
+    require_whole(all_between(neighbors, 0, shape[0]) && all_between(of_row, -1, shape[0]) &&
+                      all_between(first_rows, 0, input.corpus().source().rows()),
+                  stored);
+  });
+  graph.emplace(comm, node_owners(shape[0], comm.size()), neighbors, shape[1]);
+}
+
+}  // namespace aitch

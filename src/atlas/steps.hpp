@@ -1,0 +1,55 @@
+#pragma once
+
+#include "atlas/heat.hpp"
+#include "atlas/settings.hpp"
+#include "metric/model_stage.hpp"
+#include "parallel/shard.hpp"
+
+/// The steps of an atlas. Each takes the values before it and returns its own, so it does the same whether those were
+/// made just now or last night. Everything is collective.
+namespace aitch {
+
+/// The graph step's graph, and how its nodes and the rows belong together.
+struct AtlasNodes {
+  AtlasNodes(const Context& context, Input& input, const Bundle& stored);
+
+  std::vector<int64_t> of_row;      // for each of this rank's rows; -1 if it is empty
+  std::vector<int64_t> first_rows;  // for each of its nodes
+  std::optional<Graph> graph;
+
+  /// `width` values for each of this rank's nodes become as many for each of its rows.
+  template <class T>
+  std::vector<T> to_rows(Communicator& comm, std::span<const T> values, size_t width, T missing) const {
+    std::vector<T> rows(of_row.size() * width, missing);
+    fetch<T>(comm, graph->owners, values, of_row, rows, width);
+    return rows;
+  }
+};
+
+/// Throws InputError if so many are too few for an atlas, or for its clusters. Not collective.
+void require_distinct_rows(Input& input, int64_t rows, const AtlasSettings& settings);
+
+/// One search makes both, unless their steps keep them.
+struct Searched {
+  Bundle index, graph;
+};
+Searched search_atlas(const Context& context, Input& input, const Metric& metric, const AtlasSettings& settings,
+                      const Step& index, const Step& graph);
+
+Bundle make_map(const Context& context, Input& input, const AtlasNodes& nodes, const Step& step);
+HeatCoordinates read_heat_coordinates(const Context& context, Input& input, const AtlasNodes& nodes, const Bundle& map);
+
+Bundle make_clusters(const Context& context, Input& input, const AtlasNodes& nodes, HeatCoordinates heat,
+                     const AtlasSettings& settings, const Step& step);
+/// The cluster of each of this rank's rows, or -1.
+std::vector<int32_t> read_assignments(const Context& context, Input& input, const Bundle& clusters);
+
+Bundle make_markers(const Context& context, Input& input, std::span<const int32_t> assignments, const Step& step);
+
+/// All the steps. The collection is not yet published.
+Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settings);
+
+/// Throws the InputError for a part that does not hold what it should. Not collective.
+void require_whole(bool whole, const Bundle& part);
+
+}  // namespace aitch

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/json_fwd.hpp"
+#include "table/corpus.hpp"
+#include "table/dataset.hpp"
+
+namespace aitch {
+
+/// This rank's rows of a finished atlas.
+struct AtlasRows {
+  std::span<const int32_t> clusters;  // -1 for an empty row
+  std::vector<float> places;          // x and y
+  std::vector<int32_t> alternatives;  // a cluster for each number of clusters that was tried
+};
+
+/// Collective. Describes an atlas for its readers, from the "clusters" and "markers" of its `summary`. It adds "totals"
+/// and "metadata" to the summary, which say what the clusters follow, and fills `view` with what the report draws: a
+/// sample of the map in all its colourings, the dot plot, and the clusters against metadata. Both are bounded, and the
+/// same on any ranks.
+void describe_atlas(const Context& context, Corpus& corpus, const Dataset& dataset, const AtlasRows& rows,
+                    Json& summary, Json& view);
+
+}  // namespace aitch

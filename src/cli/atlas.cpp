@@ -1,0 +1,52 @@
+#include <fmt/core.h>
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <cstring>
+
+#include "cli/command.hpp"
+#include "cli/shared_options.hpp"
+
+namespace aitch {
+
+namespace {
+
+/// As a shell would need it.
+std::string quoted_path(const std::string& path) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("_-./", c) != nullptr; };
+  return std::ranges::all_of(path, is_plain) ? path : "'" + boost::replace_all_copy(path, "'", R"('\'')") + "'";
+}
+
+}  // namespace
+
+Perform atlas_command(const OptionSet& options, Output& output) {
+  const auto given = std::make_shared<std::tuple<Histograms, MetricOptions, AtlasSettings>>();
+  auto& [rows, metric, settings] = *given;
+  declare_input(options, rows);
+  declare_output(options, output, "The folder for the results", "DIR");
+  const OptionSet input = options.section("Input");
+  input.add("--metadata", rows.reading.metadata, "A table of what you know of the rows, to show in the report")
+      .shown_as("FILE");
+  declare_show(input, settings.show);
+  input
+      .add("--min-total", settings.min_total,
+           "Leave out rows with fewer counts, in place of aitch's own rule; 0 keeps all")
+      .shown_as("N");
+  const OptionSet section = options.section("Clusters");
+  section.add("--clusters", settings.clusters, "How many; by default aitch chooses").shown_as("K");
+  section.add("--resolution", settings.resolution, "When aitch chooses: higher gives more clusters");
+  declare_search(options, settings.search);
+  declare_metric(options, metric);
+  declare_learning(options, settings.learn);
+  return [given](const Call& call) {
+    auto& [rows, metric, settings] = *given;
+    settings.metric = metric.open(call.session);
+    const Atlas atlas = call.session.atlas(rows, settings, call.output);
+    call.say(fmt::format("\nDone in {:.1f} s. Next:", seconds_of(atlas)));
+    call.say(fmt::format("  See the map and the markers:  open {} in a browser", report_in(call.output)));
+    call.say(fmt::format("  Take the results with you:    aitch export {} -o clusters.csv (or -o atlas.h5ad)",
+                         quoted_path(call.output.path)));
+    call.say("  Get more or fewer clusters:   repeat this command with `clusters` K `force`");
+  };
+}
+
+}  // namespace aitch

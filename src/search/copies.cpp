@@ -1,0 +1,136 @@
+#include "search/copies.hpp"
+
+#include <numeric>
+#include "parallel/records.hpp"
+#include "search/duplicates.hpp"
+
+namespace aitch {
+namespace {
+
+/// Collective. For each of this rank's rows, the position of the first that equals it.
+std::vector<int64_t> first_copies(const Context& context, const Shard& shard) {
+  std::vector<int64_t> firsts(shard.mine.size());
+  std::iota(firsts.begin(), firsts.end(), shard.mine.first);
+  for (const Duplicates::Group& group : find_duplicates(context, shard, 1).groups) {
+    for (const uint32_t row : group.surplus) firsts[row] = group.kept[0];
+  }
+  return firsts;
+}
+
+void keep_rows(Shard& shard, std::span<const uint32_t> kept) {
+  if (kept.size() == shard.points.size()) return;
+  Points points(shard.points.bins, shard.points.sparse);
+  points.reserve(shard.points.values.size());
+  for (size_t i = 0; i < kept.size(); ++i) {
+    points.append(shard.points[kept[i]]);
+    shard.row_numbers[i] = shard.row_numbers[kept[i]];
+    shard.log_totals[i] = shard.log_totals[kept[i]];
+    if (i % 4096 == 0) shard.points.release_before(kept[i]);
+  }
+  shard.points = std::move(points);
+  shard.row_numbers.resize(kept.size());
+  shard.log_totals.resize(kept.size());
+}
+
+}  // namespace
+
+Copies::Copies(const Context& context, Shard& shard, size_t longest_list) : row_numbers_(shard.row_numbers) {
+  Communicator& comm = context.comm;
+  const auto phase = context.monitor.phase("copies");
+  const std::vector<int64_t> firsts = first_copies(context, shard);
+  std::vector<uint32_t> kept;
+  for (uint32_t row = 0; row < firsts.size(); ++row) {
+    if (firsts[row] == shard.mine.first + row) kept.push_back(row);
+  }
+  distinct_ = comm.partition(kept.size());
+  const Range mine = distinct_.of(comm.rank());
+  std::vector<int64_t> renumbered(firsts.size(), -1);
+  for (size_t i = 0; i < kept.size(); ++i) renumbered[kept[i]] = mine.first + static_cast<int64_t>(i);
+  distinct_positions_ = look_up(comm, shard.positions, renumbered, firsts);
+
+  Records<int64_t, int64_t> later(comm);
+  std::map<int64_t, size_t> posted;
+  for (size_t row = 0; row < firsts.size(); ++row) {
+    const int64_t position = distinct_positions_[row];
+    if (renumbered[row] >= 0 || ++posted[position] > longest_list) continue;
+    later.post(distinct_.owner(position), position, row_numbers_[row]);
+  }
+  later.deliver().for_each([&](int, int64_t position, int64_t row) {
+    if (std::vector<int64_t>& rows = later_copies_[position]; rows.size() < longest_list) rows.push_back(row);
+  });
+
+  keep_rows(shard, kept);
+  shard.positions = distinct_;
+  shard.mine = mine;
+  first_rows_ = shard.row_numbers;
+}
+
+std::vector<int64_t> Copies::rows_of(const Communicator& comm, size_t distinct_row) const {
+  std::vector<int64_t> rows{first_rows_[distinct_row]};
+  const auto later = later_copies_.find(distinct_.of(comm.rank()).first + static_cast<int64_t>(distinct_row));
+  if (later != later_copies_.end()) rows.insert(rows.end(), later->second.begin(), later->second.end());
+  return rows;
+}
+
+Copies::RowsByPosition Copies::fetch_later_copies(Communicator& comm, std::span<const Neighbor> neighbors) const {
+  RowsByPosition found = later_copies_;
+  if (comm.size() == 1 || !comm.any(!later_copies_.empty())) return found;
+  std::vector<int64_t> wanted;
+  for (const Neighbor& neighbor : neighbors) {
+    if (!distinct_.of(comm.rank()).contains(neighbor.position)) wanted.push_back(neighbor.position);
+  }
+  std::ranges::sort(wanted);
+  Records<int64_t> requests(comm);
+  for (const int64_t position : std::span(wanted.begin(), std::unique(wanted.begin(), wanted.end()))) {
+    requests.post(distinct_.owner(position), position);
+  }
+  Records<int64_t, std::span<const int64_t>> replies(comm);
+  requests.deliver().for_each([&](int from, int64_t position) {
+    if (const auto rows = later_copies_.find(position); rows != later_copies_.end()) {
+      replies.post(from, position, rows->second);
+    }
+  });
+  replies.deliver().for_each(
+      [&](int, int64_t position, std::span<const int64_t> rows) { found[position].assign(rows.begin(), rows.end()); });
+  return found;
+}
+
+NeighborLists Copies::expand(const Context& context, const NeighborLists& lists, size_t k) const {
+  Communicator& comm = context.comm;
+  const auto phase = context.monitor.phase("copies");
+  const RowsByPosition later = fetch_later_copies(comm, lists.entries());
+  std::vector<int64_t> rows;
+  for (const Neighbor& neighbor : lists.entries()) rows.push_back(neighbor.position);
+  rows = look_up(comm, distinct_, first_rows_, rows);
+
+  // All the copies of a row share one list, which has a place to spare for the row itself.
+  std::vector<Neighbor> shared;
+  shared.reserve(lists.size() * (k + 1));
+  for (size_t i = 0; i < lists.size(); ++i) {
+    const size_t end = (i + 1) * (k + 1);
+    const auto add_copies = [&](float distance, int64_t position, int64_t first_row) {
+      shared.emplace_back(distance, first_row);
+      const auto copies = later.find(position);
+      for (size_t j = 0; copies != later.end() && j < copies->second.size() && shared.size() < end; ++j) {
+        shared.emplace_back(distance, copies->second[j]);
+      }
+    };
+    add_copies(0, distinct_.of(comm.rank()).first + static_cast<int64_t>(i), first_rows_[i]);
+    for (size_t j = 0; j < lists.k() && shared.size() < end; ++j) {
+      add_copies(lists[i][j].distance, lists[i][j].position, rows[i * lists.k() + j]);
+    }
+    shared.resize(end);
+  }
+  std::vector<Neighbor> fetched(row_numbers_.size() * (k + 1));
+  fetch<Neighbor>(comm, distinct_, shared, distinct_positions_, fetched, k + 1);
+
+  NeighborLists expanded(row_numbers_.size(), k);
+  for (size_t row = 0; row < row_numbers_.size(); ++row) {
+    const std::span<Neighbor> list(&fetched[row * (k + 1)], k + 1);
+    const auto own = std::ranges::find(list.first(k), row_numbers_[row], &Neighbor::position);
+    std::copy(own + 1, list.end(), std::copy(list.begin(), own, &expanded.entries()[row * k]));
+  }
+  return expanded;
+}
+
+}  // namespace aitch

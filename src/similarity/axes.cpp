@@ -1,0 +1,85 @@
+#include "similarity/axes.hpp"
+
+#include "kernels/elementwise.hpp"
+#include "kernels/product.hpp"
+#include "kernels/random.hpp"
+#include "metric/principal_axes.hpp"
+
+namespace aitch {
+namespace {
+
+constexpr int axis_iterations = 2;
+constexpr size_t most_axis_columns = size_t{1} << 15;  // the axes are replicated, so the rarest bins go without
+
+/// New numbers for the columns that most rows use, and -1 for the others.
+std::vector<int32_t> choose_columns(const std::vector<int64_t>& users) {
+  std::vector<uint32_t> order = numbers_in({0, std::ssize(users)});
+  std::ranges::stable_sort(order, std::greater(), [&](uint32_t column) { return users[column]; });
+  order.resize(most_axis_columns);
+  std::ranges::sort(order);
+  std::vector<int32_t> chosen(users.size(), -1);
+  for (int32_t i = 0; i < std::ssize(order); ++i) chosen[order[i]] = i;
+  return chosen;
+}
+
+}  // namespace
+
+Axes::Axes(const Context& context, const Centring& centring, const Points& sample, size_t count) {
+  if (centring.sparse() && centring.columns() > most_axis_columns) column_of_ = choose_columns(centring.users());
+  Points centred(centring.columns(), centring.sparse());
+  for (size_t row = 0; row < sample.size(); ++row) centring.append(sample[row], centred);
+  if (!column_of_.empty()) centred = in_chosen_columns(centred);
+  PrincipalAxes axes =
+      principal_axes(context.comm, centred, {count, true, axis_iterations, random_key(context.seed, "atlas.axes")});
+  basis_ = std::move(axes.basis);
+  spread_ = std::move(axes.spread);
+  of_rare_mean_ = multiply(centring.rare_mean());
+}
+
+Axes::Axes(const NamedArrays& stored)
+    : column_of_(stored.integers_as<std::vector<int32_t>>("axis_columns")),
+      basis_(stored.matrix("axes")),
+      spread_(stored.reals.at("axis_variances")),
+      of_rare_mean_(stored.matrix("rare_mean_scores")) {}
+
+void Axes::store(NamedArrays& stored) const {
+  stored.put_integers("axis_columns", column_of_);
+  stored.put_matrix("axes", basis_);
+  stored.reals["axis_variances"] = spread_;
+  stored.put_matrix("rare_mean_scores", of_rare_mean_);
+}
+
+Points Axes::scores(const Points& centred, std::span<const Centring::Terms> terms) const {
+  Points scores = multiply(centred);
+  for (size_t row = 0; row < scores.size() && centred.sparse; ++row) {
+    kernels::add_scaled(scores.values_of(row), -terms[row].pull, of_rare_mean_.values);
+  }
+  return scores;
+}
+
+std::vector<float> Axes::weights(size_t count, double power) const {
+  std::vector<float> weights;
+  for (const double spread : std::span(spread_).first(std::min(count, size()))) {
+    weights.push_back(spread > 1e-7 * spread_[0] ? static_cast<float>(std::pow(spread, power)) : 0);
+  }
+  return weights;
+}
+
+Points Axes::in_chosen_columns(const Points& rows) const {
+  Points chosen(most_axis_columns, true);
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (int64_t entry = rows.offsets[row]; entry < rows.offsets[row + 1]; ++entry) {
+      if (column_of_[rows.indices[entry]] < 0) continue;
+      chosen.indices.push_back(column_of_[rows.indices[entry]]);
+      chosen.values.push_back(rows.values[entry]);
+    }
+    chosen.offsets.push_back(std::ssize(chosen.values));
+  }
+  return chosen;
+}
+
+Points Axes::multiply(const Points& rows) const {
+  return column_of_.empty() ? kernels::multiply(rows, basis_) : kernels::multiply(in_chosen_columns(rows), basis_);
+}
+
+}  // namespace aitch

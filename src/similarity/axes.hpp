@@ -1,0 +1,33 @@
+#pragma once
+
+#include "similarity/centring.hpp"
+
+namespace aitch {
+
+/// The leading directions of the centred rows.
+class Axes {
+ public:
+  /// Collective. Up to `count` of them, from a replicated `sample` of the rows as they were before centring.
+  Axes(const Context& context, const Centring& centring, const Points& sample, size_t count);
+  explicit Axes(const NamedArrays& stored);
+  void store(NamedArrays& stored) const;
+
+  size_t size() const { return spread_.size(); }
+
+  /// The true coordinates of centred rows.
+  Points scores(const Points& centred, std::span<const Centring::Terms> terms) const;
+
+  /// The first `count` variances to this power. Axes that hold nothing but rounding get 0.
+  std::vector<float> weights(size_t count, double power) const;
+
+ private:
+  Points in_chosen_columns(const Points& rows) const;
+  Points multiply(const Points& rows) const;
+
+  std::vector<int32_t> column_of_;  // empty if all take part
+  Points basis_;
+  std::vector<double> spread_;
+  Points of_rare_mean_;
+};
+
+}  // namespace aitch

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "similarity/axes.hpp"
+
+namespace aitch {
+
+/// What parts a row's point from its true place. They are scaled so that Similarity::dissimilarity needs no other
+/// factor.
+struct PointTerms {
+  float filler = 0;       // the coordinate that makes the point a unit vector
+  float along = 0;        // how far the point lies along the mean that its rare bins still hold
+  float truly_along = 0;  // and how far it should
+};
+
+/// The atlas's similarity s: that of the centred rows, blended with two low-rank views of them. A row becomes a unit
+/// *point*, whose angles put the rows in nearly the order of s, so that any search can propose neighbours; and a few
+/// terms for each row turn an angle into s itself.
+class Similarity {
+ public:
+  /// `share` is that of the variance which the axes hold, and `most_excess` the largest Centring::Terms::excess.
+  Similarity(Centring centring, Axes axes, double share, double most_excess);
+  explicit Similarity(const NamedArrays& stored);
+  void store(NamedArrays& stored) const;
+
+  size_t axes() const { return axes_.size(); }
+  double share() const { return share_; }
+  /// The weight of each view.
+  double mix() const { return mix_; }
+  /// What a squared chord between points counts for in 1 - s.
+  double chord_scale() const { return chord_scale_; }
+
+  /// 1 - s, from the squared chord between two points. It is the same from either end.
+  float dissimilarity(double squared_chord, const PointTerms& a, const PointTerms& b) const {
+    const auto squared = [](double difference) { return difference * difference; };
+    return static_cast<float>(chord_scale_ * squared_chord - squared(a.filler - b.filler) - squared(a.along - b.along) +
+                              squared(a.truly_along - b.truly_along));
+  }
+
+  /// Room for the points of `count` rows, which have `entries` stored values in all.
+  Points make_points(size_t count, size_t entries) const;
+  /// Appends the point of a unit row whose `scores` along the axes are known.
+  PointTerms append(PointView row, std::span<const float> scores, Points& points) const;
+  /// The points of any unit rows.
+  Points points_of(const Points& rows, std::vector<PointTerms>& terms) const;
+  /// Appends a row in a few leading directions, as a unit vector.
+  void append_leading(std::span<const float> scores, Points& leading_scores) const;
+
+ private:
+  size_t tail_size() const { return (mix_ > 0 ? wide_.size() + narrow_.size() : 0) + 2; }
+
+  Centring centring_;
+  Axes axes_;
+  double share_, most_excess_, mix_, chord_scale_;
+  std::vector<float> wide_, narrow_;  // each view's weights on the scores
+};
+
+/// One rank's rows under a Similarity.
+struct SimilarRows {
+  Similarity similarity;
+  Shard points;
+  std::vector<PointTerms> terms;
+  Points leading_scores;
+};
+
+/// Collective. Takes unit rows, and frees them as it goes.
+SimilarRows fit_similarity(const Context& context, Shard rows);
+
+}  // namespace aitch

@@ -1,0 +1,51 @@
+#include "table/dataset.hpp"
+
+#include "table/bins.hpp"
+#include "table/columns.hpp"
+#include "table/content_checks.hpp"
+#include "table/corpus.hpp"
+#include "table/joined_tables.hpp"
+#include "table/memory_table.hpp"
+#include "table/open_table.hpp"
+
+namespace aitch {
+namespace {
+
+/// Collective.
+Dataset complete(const Context& context, const DatasetOptions& options, InputTable table, bool joined) {
+  warn_of_repeated_names(context, table, joined || !options.labels_file.empty() || !options.metadata.empty());
+  const Range mine = row_owners_of(*table.source, context.comm).of(context.comm.rank());
+  Dataset dataset{std::move(table.source), std::move(table.bins), mine, table.sample_names != nullptr};
+  dataset.reading = std::move(table.reading);
+  dataset.are_points = options.are_points;
+  dataset.names = table.sample_names;
+  context.comm.agree([&] {
+    if (table.sample_names && (!options.streams_names || !options.labels_file.empty()))
+      dataset.sample_names = table.sample_names->read(mine);
+  });
+  read_columns(context, options, table, dataset);
+  return dataset;
+}
+
+}  // namespace
+
+Dataset open_dataset(const Context& context, std::span<const std::string> paths, DatasetOptions options,
+                     const Bins* expected) {
+  std::vector<InputTable> tables;
+  if (options.table != nullptr) {
+    options.path = options.table->name;
+    tables.push_back(open_memory_table(context, options));
+  }
+  for (const std::string& path : paths) {
+    if (path.empty()) throw InputError("the name of the file is empty");
+    options.path = path;
+    tables.push_back(open_table(context, options));
+  }
+  if (tables.empty()) throw InputError("no rows were given");
+  InputTable table =
+      tables.size() == 1 ? std::move(tables[0]) : join_tables(context, std::move(tables), paths, options);
+  fit_bins(context, table, expected, options);
+  return complete(context, options, std::move(table), paths.size() > 1);
+}
+
+}  // namespace aitch

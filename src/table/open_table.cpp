@@ -1,0 +1,321 @@
+#include "table/open_table.hpp"
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "store/leftovers.hpp"
+#include "table/bin_choice.hpp"
+#include "table/bins.hpp"
+#include "table/content_checks.hpp"
+#include "table/formats/archive.hpp"
+#include "table/formats/companions.hpp"
+#include "table/formats/derived_rows.hpp"
+#include "table/formats/input_file.hpp"
+#include "table/formats/known_layouts.hpp"
+#include "table/formats/text.hpp"
+#include "table/hdf5_table.hpp"
+
+namespace aitch {
+namespace {
+
+std::string scratch_parent(const DatasetOptions& options) {
+  return options.scratch_folder.empty() ? std::filesystem::temp_directory_path().string() : options.scratch_folder;
+}
+
+/// Calls `read` with a folder in which to unpack the archive at `path`; its messages then name the archive.
+void with_unpacking_folder(const DatasetOptions& options, const std::string& path,
+                           const std::function<void(const std::string&)>& read) {
+  const ScratchFolder folder(scratch_parent(options));
+  try {
+    read(folder.path());
+  } catch (const InputError& error) {
+    throw InputError(naming_archive(error.what(), folder.path(), path));
+  }
+}
+
+/// Collective. The root fills a spool, which every rank can then read. On one machine its files lose their names as
+/// soon as all have opened them, so not even a kill leaves them behind; a network file system needs the names.
+std::shared_ptr<const Spool> share_spool(const Context& context, const DatasetOptions& options,
+                                         const std::function<void(Spool&)>& fill) {
+  struct Held {
+    std::optional<ScratchFolder> folder;  // on the root
+    std::optional<Spool> spool;
+  };
+  Communicator& comm = context.comm;
+  const auto held = std::make_shared<Held>();
+  const std::string parent = scratch_parent(options);
+  std::string folder;
+  const auto open = [&] { held->spool.emplace(folder, parent, 2 * context.batch_bytes()); };
+  comm.agree([&] {
+    if (!comm.is_root()) return;
+    folder = held->folder.emplace(parent).path();
+    open();
+  });
+  comm.broadcast(folder);
+  const auto open_on_the_others = [&] {
+    comm.agree([&] {
+      if (!comm.is_root()) open();
+    });
+  };
+  const bool one_machine = comm.ranks_on_node() == comm.size();
+  if (one_machine) {
+    open_on_the_others();
+    held->folder.reset();
+  }
+  comm.agree([&] {
+    if (!comm.is_root()) return;
+    fill(*held->spool);
+    if (!one_machine) held->spool->sync();
+  });
+  if (!one_machine) open_on_the_others();
+  return {held, &*held->spool};
+}
+
+/// Collective. The root's contents and count of non-zeros, for all.
+void broadcast_contents(Communicator& comm, Contents& contents, int64_t& nonzeros) {
+  const auto lists = {&contents.bin_names.names,
+                      &contents.bin_names.descriptions,
+                      &contents.bin_names.kinds,
+                      &contents.warnings,
+                      &contents.notes,
+                      &contents.other_columns,
+                      &contents.facts};
+  const auto flags = {&contents.samples_in_columns, &contents.fixed_sides, &contents.known_by_header};
+  Message message;
+  message.put(SpoolShape{contents.bins, contents.sparse, nonzeros});
+  message.put(contents.index_base);
+  message.put<int64_t>(contents.layout == nullptr ? -1 : contents.layout - known_layouts().data());
+  for (const bool* flag : flags) message.put(*flag);
+  for (const std::vector<std::string>* list : lists) {
+    message.put(list->size());
+    for (const std::string& text : *list) message.put_array(text);
+  }
+  comm.broadcast(message);
+  const auto shape = message.take<SpoolShape>();
+  contents.bins = shape.bins;
+  contents.sparse = shape.sparse;
+  nonzeros = shape.nonzeros;
+  contents.index_base = message.take<int>();
+  if (const auto layout = message.take<int64_t>(); layout >= 0) contents.layout = &known_layouts()[layout];
+  for (bool* flag : flags) *flag = message.take<bool>();
+  for (std::vector<std::string>* list : lists) {
+    list->resize(message.take<size_t>());
+    for (std::string& text : *list) text = message.take_text();
+  }
+}
+
+ReadOptions reading_of(const DatasetOptions& options, const std::string& path) {
+  ReadOptions reading{
+      path,          options.transpose,          options.labels, options.header, {}, options.setting_prefix,
+      options.as_is, !options.bin_names.empty(), options.dataset};
+  reading.are_points = options.are_points;
+  for (const std::string& list : options.skip_columns) {
+    std::ranges::move(split_at_commas(list), std::back_inserter(reading.skip_columns));
+  }
+  return reading;
+}
+
+void refuse_idle_options(const DatasetOptions& options, Format format) {
+  const auto refuse = [&](const char* option, const char* cause) {
+    throw InputError(
+        fmt::format("`{}{}` does not apply to {}, {}", options.setting_prefix, option, options.path, cause));
+  };
+  if (format != Format::hdf5 && format != Format::npz && !options.dataset.empty())
+    refuse("dataset", "which is not an HDF5 file; leave it out");
+  if (format == Format::table) return;
+  if (!options.skip_columns.empty()) refuse("skip_columns", "which is not a text table; leave it out");
+  if (options.header != "auto") refuse("header", "which is not a text table; leave it out");
+  if (!options.labels.empty() && format != Format::hdf5 && format != Format::biom_json && format != Format::qza) {
+    refuse("labels", "which has no named columns; leave it out, or give a labels file too");
+  }
+}
+
+void copy_column(const Column* column, RecordFile& file) {
+  if (column == nullptr) return;
+  ColumnCursor cursor(column, {0, column->size()});
+  for (int64_t row = 0; row < column->size(); ++row) file.append(cursor.next());
+}
+
+/// Copies the BIOM table of a QIIME 2 artifact, so that the unpacked file need not outlive this call.
+Contents read_artifact(const Context& context, Spool& spool, DatasetOptions options, const std::string& folder) {
+  options.path = Archive(options.path).unpack_artifact(folder);
+  if (detect_format(options.path) != Format::hdf5) {
+    throw InputError(options.path + " holds no BIOM table; give a FeatureTable artifact");
+  }
+  bool by_columns = false;
+  InputTable table = open_hdf5_table(options, {context.memory_bytes}, by_columns);
+  if (!table.fixed_sides || by_columns)
+    throw InputError(options.path + " holds no BIOM table; give a FeatureTable artifact");
+  const RowSource& source = *table.source;
+  source.scan({0, source.rows()}, [&](const Counts& block, int64_t) {
+    for (size_t i = 0; i < block.size(); ++i) spool.add_row(block[i]);
+  });
+  copy_column(table.sample_names.get(), spool.names);
+  copy_column(table.labels.values.get(), spool.labels);
+  const Sheet facts = sheet_of_columns(options.path, nullptr, table.columns);
+  facts.for_each_entry([&](int64_t, std::span<const std::string_view> cells) {
+    spool.add_facts(std::vector<std::string>(cells.begin(), cells.end()));
+  });
+  std::vector<std::string> headings;
+  for (const Heading& heading : facts.headings) headings.push_back(heading.name);
+  spool.finish(source.rows());
+  return {.rows = source.rows(),
+          .bins = source.bins(),
+          .sparse = true,
+          .bin_names = {std::move(table.bins.names), std::move(table.bins.descriptions)},
+          .samples_in_columns = true,
+          .fixed_sides = true,
+          .facts = std::move(headings)};
+}
+
+/// Collective.
+InputTable open_through_spool(const Context& context, const DatasetOptions& options, Format format,
+                              ReadOptions reading) {
+  Contents contents;
+  int64_t nonzeros = 0;
+  const auto spool = share_spool(context, options, [&](Spool& filling) {
+    if (format == Format::qza || format == Format::npz) {
+      with_unpacking_folder(options, reading.path, [&](const std::string& folder) {
+        reading.unpacking_folder = folder;
+        contents = format == Format::qza ? read_artifact(context, filling, options, folder)
+                                         : read_into(filling, format, reading);
+      });
+    } else {
+      contents = read_into(filling, format, reading);
+    }
+    nonzeros = filling.nonzeros();
+  });
+  broadcast_contents(context.comm, contents, nonzeros);
+  InputTable table;
+  context.comm.agree([&] {
+    table = {spooled_rows(spool, {contents.bins, contents.sparse, nonzeros}, options.path),
+             {options.path, contents.bins, std::move(contents.bin_names.names), contents.index_base,
+              std::move(contents.bin_names.descriptions)},
+             contents.index_base >= 0,
+             spooled_names(spool),
+             {{}, spooled_labels(spool), options.path},
+             {},
+             {contents.samples_in_columns, std::move(contents.notes)},
+             false,
+             contents.fixed_sides,
+             contents.layout,
+             contents.known_by_header,
+             std::move(contents.other_columns),
+             std::move(contents.bin_names.kinds)};
+    table.warnings = std::move(contents.warnings);
+    for (const std::string& name : contents.facts) {
+      const Heading heading{.name = name, .separator = format == Format::table ? '\t' : '\0'};
+      table.columns.push_back({heading, spooled_facts(spool, table.columns.size()), options.path});
+      if (format == Format::biom_json && name == options.labels) table.labels = table.columns.back();
+    }
+  });
+  return table;
+}
+
+/// Collective. The columns of `source` as rows.
+std::unique_ptr<RowSource> transposed(const Context& context, const DatasetOptions& options, const RowSource& source) {
+  int64_t nonzeros = 0;
+  const auto spool = share_spool(context, options, [&](Spool& filling) {
+    source.scan({0, source.rows()}, [&](const Counts& block, int64_t first) {
+      for (size_t i = 0; i < block.size(); ++i) filling.add_column(first + i, block[i]);
+    });
+    filling.finish(static_cast<int64_t>(source.bins()));
+    nonzeros = filling.nonzeros();
+  });
+  return spooled_rows(spool, {static_cast<size_t>(source.rows()), true, context.comm.max(nonzeros)}, source.name(),
+                      source.advice_on_negatives());
+}
+
+/// Collective.
+void attach_bin_names(const Context& context, const DatasetOptions& options, Format format, InputTable& table) {
+  BinNames names{std::move(table.bins.names), std::move(table.bins.descriptions), std::move(table.bin_kinds)};
+  if (table.raw_indices) {  // the file states no width, so its vocabulary does
+    Bins listed{options.bin_names, 0, {}, table.bins.index_base};
+    context.comm.agree([&] { listed.count = read_bin_names(options.bin_names).names.size(); });
+    fit_bins(context, table, &listed, options);
+  }
+  std::vector<std::string> warnings;
+  context.comm.agree([&] {
+    const std::string& path = options.bin_names;
+    const auto apply = [&](const std::string& file) {
+      apply_bin_names(file, table.bins.count, names, warnings, format == Format::docword);
+    };
+    if (!InputFile(path).peek(4).starts_with("PK\3\4")) return apply(path);
+    with_unpacking_folder(options, path, [&](const std::string& folder) {
+      apply(Archive(path).unpack_artifact(folder));
+      for (std::string& warning : warnings) warning = naming_archive(warning, folder, path);
+    });
+  });
+  for (const std::string& warning : warnings) context.monitor.warn(warning);
+  table.bins.names = std::move(names.names);
+  table.bins.descriptions = std::move(names.descriptions);
+  table.bin_kinds = std::move(names.kinds);
+}
+
+/// Collective. One name can mean another file on each node.
+void require_same_shape(Communicator& comm, const RowSource& source) {
+  const auto bins = static_cast<int64_t>(source.bins());
+  std::array least{source.rows(), bins, source.entries(), -source.rows(), -bins, -source.entries()};
+  comm.min_in_place(least);
+  if (least[0] == -least[3] && least[1] == -least[4] && least[2] == -least[5]) return;
+  throw InputError(
+      fmt::format("{} is not the same table on all ranks; put it where all of them see one file", source.name()));
+}
+
+/// Collective. The matrix that the options name, as they say that it lies.
+InputTable open_as_given(const Context& context, const DatasetOptions& options) {
+  InputTable table;
+  Format format{};
+  ReadOptions reading;
+  bool by_columns = false;
+  context.comm.agree([&] {
+    reading = reading_of(options, matrix_file_of(options.path));
+    format = detect_format(reading.path);
+    refuse_idle_options(options, format);
+    if (format == Format::hdf5)
+      table = open_hdf5_table(options, {context.memory_bytes, static_cast<size_t>(context.comm.ranks_in_process())},
+                              by_columns);
+    if (format == Format::array) table.source = open_array_in_place(reading);
+    if (format == Format::array) table.reading.samples_in_columns = options.transpose;
+  });
+  if (table.source) require_same_shape(context.comm, *table.source);
+  if (by_columns) table.source = transposed(context, options, *table.source);
+  if (!table.source) table = open_through_spool(context, options, format, reading);
+  table.bins.owner = options.path;
+  table.bins.count = table.source->bins();
+  if (!options.bin_names.empty()) attach_bin_names(context, options, format, table);
+  context.comm.agree([&] { choose_bins(context, options, table); });
+  table.may_turn = format == Format::table && !table.fixed_sides && !options.transpose && !options.as_is &&
+                   options.labels.empty() && options.skip_columns.empty() && !options.are_points;
+  return table;
+}
+
+}  // namespace
+
+InputTable open_table(const Context& context, const DatasetOptions& all_options) {
+  DatasetOptions options = all_options;
+  if (!options.labels_file.empty()) options.labels.clear();  // it names a column of that file
+  InputTable table = open_as_given(context, options);
+  if (const std::string sign = table.may_turn ? sign_of_turning(context, table) : ""; !sign.empty()) {
+    context.monitor.tell(fmt::format(
+        "{} is transposed, to have a sample in each column, since {}; `as_is` switches this off", options.path, sign));
+    options.transpose = true;
+    table = open_as_given(context, options);
+  }
+  if (const std::string layer = table.layer_of_counts; !layer.empty() && all_options.dataset.empty()) {
+    if (const std::string fault = fault_of_values(context, options, table); !fault.empty()) {
+      context.monitor.tell(fmt::format("{}: X holds {}, so the counts are taken from /{}", options.path, fault, layer));
+      options.dataset = layer;
+      table = open_as_given(context, options);
+    }
+  }
+  for (const std::string& note : table.reading.notes) context.monitor.note(note);
+  for (const std::string& warning : table.warnings) context.monitor.warn(warning);
+  for (const std::string& correction : table.corrections) context.monitor.tell(correction);
+  restore_counts(context, options, table);
+  warn_of_doubts(context, options, table);
+  return table;
+}
+
+}  // namespace aitch
