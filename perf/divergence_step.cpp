@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "metric/fit.hpp"
+#include "metric/learn/fit.hpp"
 #include "mpi/transport.hpp"
 #include "table/dataset.hpp"
 
@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   {
     Communicator comm = mpi_communicator(MPI_COMM_WORLD);
     const QuietContext context(comm);
-    const Dataset dataset = open_dataset(context, {.path = argv[1]});
+    const Dataset dataset = open_dataset(context, std::vector<std::string>{argv[1]}, {});
     Corpus corpus(context, *dataset.source);
     const Counts sample = draw_fit_sample(context, corpus);
     const FitSettings settings{.steps = std::stoul(argv[2])};

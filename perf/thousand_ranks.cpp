@@ -1,7 +1,7 @@
 // Times one exchange and a few learning steps on generated rows: as much as a simulator can do on 1,024 ranks.
 #include <fmt/core.h>
 
-#include "metric/fit.hpp"
+#include "metric/learn/fit.hpp"
 #include "mpi/transport.hpp"
 #include "parallel/records.hpp"
 #include "table/synthetic_source.hpp"

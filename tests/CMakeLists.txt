@@ -33,6 +33,7 @@ foreach(threads 1 2 5)
   set_tests_properties(threads_${threads} PROPERTIES TIMEOUT 600)
 endforeach()
 if(AITCH_MPI)
+  target_compile_definitions(collective_tests PRIVATE AITCH_TESTS_ON_MPI)
   foreach(ranks 2 3 7)
     add_test(NAME ranks_${ranks}
              COMMAND ${PROJECT_SOURCE_DIR}/jobs/local-mpirun.sh ${ranks} $<TARGET_FILE:collective_tests> --gtest_brief=1)

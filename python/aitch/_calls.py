@@ -120,9 +120,7 @@ def threads_of(n_jobs: Any) -> int:
 
 
 @contextmanager
-def engine(
-    caller: str, *, seed: int = 0, n_jobs: int | None = -1, verbose: bool = True
-) -> Iterator[_core.Runner]:
+def engine(caller: str, *, seed: int = 0, n_jobs: int | None = -1, verbose: bool = True) -> Iterator[_core.Runner]:
     """`caller` is recorded in the results, where the program puts its command line."""
     listener = Listener(bool(verbose))
     try:

@@ -2,8 +2,8 @@
 
 #include "atlas/neighbors.hpp"
 #include "atlas/steps.hpp"
-#include "atlas/structure.hpp"
 #include "index/index_writer.hpp"
+#include "scores/structure.hpp"
 #include "search/copies.hpp"
 #include "search/neighbors_step.hpp"
 #include "store/bundle.hpp"

@@ -6,14 +6,6 @@
 
 namespace aitch {
 
-/// A row's hubness is its mean similarity to this many of the rows most like it.
-inline constexpr size_t hubness_neighbors = 10;
-
-/// The atlas's distance, which counts the hubness of both rows against them, so that hubs lose their pull.
-inline float hub_corrected(float dissimilarity, float hubness, float other_hubness) {
-  return std::max(0.0F, dissimilarity + (hubness + other_hubness) / 2);
-}
-
 struct AtlasNeighbors {
   NeighborLists lists;
   std::vector<float> hubness;

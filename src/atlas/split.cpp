@@ -1,11 +1,11 @@
 #include "atlas/split.hpp"
 
+#include "core/neighbor.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
 #include "medoids/cluster_means.hpp"
 #include "medoids/medoid_search.hpp"
-#include "search/neighbor.hpp"
 
 namespace aitch {
 namespace {

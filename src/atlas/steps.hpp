@@ -2,7 +2,7 @@
 
 #include "atlas/heat.hpp"
 #include "atlas/settings.hpp"
-#include "metric/model_stage.hpp"
+#include "metric/learn/model_stage.hpp"
 #include "parallel/shard.hpp"
 
 /// The steps of an atlas. Each takes the values before it and returns its own, so it does the same whether those were

@@ -6,7 +6,7 @@
 
 #include "kernels/random.hpp"
 #include "medoids/cluster.hpp"
-#include "metric/trials.hpp"
+#include "metric/learn/trials.hpp"
 #include "scores/scoring.hpp"
 #include "scores/vote.hpp"
 #include "search/index.hpp"

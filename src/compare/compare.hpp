@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compare/compared_metrics.hpp"
-#include "metric/scorecard.hpp"
+#include "metric/learn/scorecard.hpp"
 
 namespace aitch {
 

@@ -6,8 +6,8 @@
 #include "compare/steps.hpp"
 #include "core/settings.hpp"
 #include "metric/denoise.hpp"
+#include "metric/learn/model_stage.hpp"
 #include "metric/metric_choice.hpp"
-#include "metric/model_stage.hpp"
 #include "store/metric_file.hpp"
 
 namespace aitch {

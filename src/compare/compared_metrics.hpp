@@ -1,6 +1,6 @@
 #pragma once
 
-#include "metric/trial.hpp"
+#include "metric/learn/trial.hpp"
 #include "table/corpus.hpp"
 
 namespace aitch {

@@ -7,8 +7,8 @@
 #include "kernels/elementwise.hpp"
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
+#include "metric/learn/used_bins.hpp"
 #include "metric/principal_axes.hpp"
-#include "metric/used_bins.hpp"
 #include "store/metric_file.hpp"
 
 namespace aitch {

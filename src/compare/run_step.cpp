@@ -5,7 +5,7 @@
 #include "compare/plot_data.hpp"
 #include "compare/steps.hpp"
 #include "medoids/cluster_step.hpp"
-#include "metric/model_stage.hpp"
+#include "metric/learn/model_stage.hpp"
 #include "search/neighbors_step.hpp"
 #include "table/memory_needs.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "atlas/neighbors.hpp"
 #include "index/candidates.hpp"
 #include "scores/vote.hpp"
 
@@ -39,7 +38,7 @@ float outlier_score_among(std::vector<Match>& matches) {
   return sum / static_cast<float>(count);
 }
 
-/// Turns angles between points into the atlas's distances, in order, and returns the query's outlier_score.
+/// Turns angles between points into the atlas's distances, in order, and returns the query's outlier score.
 float rank_as_in_atlas(const Similarity& similarity, const PointTerms& terms, std::vector<Match>& matches) {
   const Match nearest = *std::min_element(matches.begin(), matches.end());
   for (Match& match : matches) {

@@ -3,7 +3,7 @@
 #include "aitch/front_end.hpp"
 #include "classify/steps.hpp"
 #include "medoids/cluster.hpp"
-#include "metric/model_step.hpp"
+#include "metric/learn/model_step.hpp"
 #include "parallel/signals.hpp"
 #include "search/settings.hpp"
 #include "table/hdf5_table.hpp"

@@ -46,4 +46,7 @@ class MetricChoice {
   std::optional<Bins> bins_;
 };
 
+/// Collective. The whole job of mapping rows to unit vectors.
+Bundle transform_rows(Store& store, const Histograms& rows, const MetricSettings& settings);
+
 }  // namespace aitch

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "metric/metric_choice.hpp"
-#include "metric/model_step.hpp"
 #include "simplex/mapper.hpp"
 #include "store/matrix_stream.hpp"
 #include "store/metric_file.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/neighbor.hpp"
 #include "parallel/shard.hpp"
 #include "scores/clustering.hpp"
-#include "search/neighbor.hpp"
 
 /// Scores against labels. Everything is collective; labels are those of this rank's filled rows, -1 where unknown.
 namespace aitch {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/neighbor.hpp"
 #include "parallel/context.hpp"
 #include "parallel/shard.hpp"
-#include "search/neighbor.hpp"
 
 namespace aitch {
 

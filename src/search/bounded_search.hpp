@@ -1,6 +1,6 @@
 #pragma once
 
-#include "search/neighbor.hpp"
+#include "core/neighbor.hpp"
 #include "search/sketch.hpp"
 
 namespace aitch {

@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "core/neighbor.hpp"
 #include "parallel/context.hpp"
 #include "parallel/shard.hpp"
-#include "search/neighbor.hpp"
 
 namespace aitch {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/neighbor.hpp"
 #include "parallel/shard.hpp"
-#include "search/neighbor.hpp"
 
 namespace aitch {
 

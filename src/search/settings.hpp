@@ -1,8 +1,8 @@
 #pragma once
 
 #include "aitch/settings.hpp"
+#include "core/neighbor.hpp"
 #include "kernels/distance.hpp"
-#include "search/neighbor.hpp"
 
 namespace aitch {
 

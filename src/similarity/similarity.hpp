@@ -4,6 +4,14 @@
 
 namespace aitch {
 
+/// A row's hubness is its mean similarity to this many of the rows most like it.
+inline constexpr size_t hubness_neighbors = 10;
+
+/// The atlas's distance, which counts the hubness of both rows against them, so that hubs lose their pull.
+inline float hub_corrected(float dissimilarity, float hubness, float other_hubness) {
+  return std::max(0.0F, dissimilarity + (hubness + other_hubness) / 2);
+}
+
 /// What parts a row's point from its true place. They are scaled so that Similarity::dissimilarity needs no other
 /// factor.
 struct PointTerms {

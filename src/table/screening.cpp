@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include <fmt/format.h>
-#include "atlas/structure.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
+#include "scores/structure.hpp"
 #include "simplex/mapper.hpp"
 #include "table/formats/text.hpp"
 

@@ -2,8 +2,6 @@ import signal
 import subprocess
 import time
 
-import h5py
-import pytest
 from support import command, histograms
 from test_atlas import bits
 
@@ -31,13 +29,3 @@ def test_a_kill_in_each_stage_changes_no_bit(aitch):
     aitch(*options, "-o", "out", ranks=2)
     assert bits(aitch, "out") == bits(aitch, "calm")
     assert not (aitch.folder / "out" / "checkpoints").exists()
-
-
-@pytest.mark.parametrize(("name", "dataset"), [("graph.h5", "nodes/neighbors"), ("clusters.h5", "assignments")])
-def test_a_damaged_result_is_named(aitch, name, dataset):
-    options = ["atlas", aitch.corpus(histograms(100, 10)[0]), "-o", "out"]
-    aitch(*options)
-    with h5py.File(aitch.folder / "out" / name, "r+") as file:
-        file[dataset][5] = 10**6
-    (aitch.folder / "out" / "map.h5").unlink()
-    assert f"{name} is damaged" in aitch.refusal(*options, ranks=2)

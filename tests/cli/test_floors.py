@@ -23,3 +23,18 @@ def test_accuracy_ari_and_recall(aitch, bins, least_accuracy, least_ari):
     tenth = np.partition(cosines, -11)[:, -11, None]  # a row is nearest to itself
     assert np.mean(np.take_along_axis(cosines, found[::4], 1) >= tenth - 1e-6) > 0.94
     assert aitch.summary("out/neighbors.h5")["compared_share"] < 0.45
+
+
+# Likewise under the atlas's: accuracy 92.6% and 92.0%, and ARI 0.77 and 0.76.
+@pytest.mark.parametrize(("bins", "least_accuracy", "least_ari"), [(60, 0.91, 0.73), (2000, 0.905, 0.72)])
+def test_the_atlas_has_its_accuracy_ari_and_recall(aitch, bins, least_accuracy, least_ari):
+    aitch("synth", "-o", "corpus.h5", "--rows", 4000, "--bins", bins, "--classes", 8, "--depth", 60)
+    aitch("atlas", "corpus.h5", "--search", "cells", "-o", "out", threads=2)
+    labels, found = aitch.read("corpus.h5", "labels"), aitch.read("out/graph.h5", "indices")
+    accuracy = np.mean(np.eye(8)[labels[found[:, :7]]].sum(1).argmax(1) == labels)
+    ari = adjusted_rand_score(labels, aitch.read("out/clusters.h5", "assignments"))
+    assert accuracy > least_accuracy and ari > least_ari
+
+    aitch("atlas", "corpus.h5", "-m", "out/model.h5", "--search", "exact", "-o", "exact", threads=2)
+    truth = aitch.read("exact/graph.h5", "indices")
+    assert np.mean((found[:, :, None] == truth[:, None, :]).any(2)) > 0.93

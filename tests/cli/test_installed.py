@@ -6,20 +6,8 @@ import subprocess
 import numpy as np
 import pytest
 from faults import contents
-from support import BINARY, ROOT, histograms, mapped, needs_mpi
-
-RELEASED = ROOT / "tests" / "released" / "0.1.0"
-OLD_PROGRAM = """
-#include <aitch/model.hpp>
-#include <iostream>
-int main(int, char** argv) {
-  const aitch::Model model(argv[1]);
-  std::vector<double> counts(model.bins() + model.bin_names().size(), 1);
-  const std::vector<float> flat = model.map(counts);
-  counts[0] = 100;
-  std::cout << model.distance(flat, model.map(counts));
-}
-"""
+from support import BINARY, ROOT, histograms, needs_mpi
+from test_atlas import bits
 
 pytestmark = pytest.mark.skipif("AITCH_SANITIZE" in os.environ, reason="a sanitized library needs a sanitized caller")
 
@@ -37,12 +25,22 @@ def prefix(tmp_path_factory):
     return prefix
 
 
-@pytest.fixture(scope="module")
-def examples(prefix, tmp_path_factory):
-    build = tmp_path_factory.mktemp("examples")
-    run("cmake", "-S", prefix / "share/doc/aitch/examples", "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+def built(source, prefix, build):
+    run("cmake", "-S", source, "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", build)
     return build
+
+
+@pytest.fixture(scope="module")
+def installed(prefix, tmp_path_factory):
+    return built(prefix / "share/doc/aitch/examples", prefix, tmp_path_factory.mktemp("examples"))
+
+
+@pytest.fixture(scope="module", params=["installed", "0.2.0"])
+def examples(request, installed, prefix, tmp_path_factory):
+    if request.param == "installed":
+        return installed
+    return built(ROOT / "tests" / "released" / request.param / "examples", prefix, tmp_path_factory.mktemp("released"))
 
 
 def test_the_example_on_threads_gives_what_the_program_does(aitch, examples):
@@ -61,13 +59,16 @@ def test_the_example_on_ranks_finds_each_class_on_any_number_of_them(examples):
     assert one == three and sorted(int(medoid) % 3 for medoid in one.split()) == [0, 1, 2]
 
 
-@pytest.mark.parametrize("headers", ["released", "installed"])
-def test_a_program_for_the_released_header_runs_with_this_library(aitch, prefix, headers):
-    (aitch.folder / "old.cpp").write_text(OLD_PROGRAM)
-    include = (RELEASED if headers == "released" else prefix) / "include"
-    library = next(prefix.rglob("libaitch.so.1"))
-    run("c++", "-std=c++20", f"-I{include}", "old.cpp", library, f"-Wl,-rpath,{library.parent}", cwd=aitch.folder)
-    alpha, weights = aitch.read(RELEASED / "run/model.h5", "alpha", "lambda")
-    flat, peaked = mapped([[1] * 20, [100] + [1] * 19], alpha, weights)
-    printed = run(aitch.folder / "a.out", RELEASED / "run/model.h5")
-    assert float(printed) == pytest.approx(np.arccos(flat @ peaked), abs=1e-5)
+@pytest.mark.parametrize("ranks", [1, pytest.param(3, marks=needs_mpi)])
+def test_the_atlas_of_a_program_is_that_of_the_command(aitch, installed, ranks):
+    counts = histograms(700, 16)[0]
+    files = aitch.corpus(counts), aitch.corpus(counts[:50], name="new.h5")
+    program = installed / ("atlas_on_threads" if ranks == 1 else "atlas_on_ranks")
+    printed = run(ROOT / "jobs" / "local-mpirun.sh", ranks, program, *files, "made", cwd=aitch.folder)
+    aitch("atlas", files[0], "-o", "out")
+    assert bits(aitch, "made") == bits(aitch, "out") and (aitch.folder / "made/report.html").exists()
+    assert aitch("atlas", files[0], "-o", "made").stdout.count("Keeping") == 6
+    cluster, rows, queries = np.loadtxt(printed.splitlines(), int, usecols=(1, 3, 5)).T
+    assignments = aitch.read("out/clusters.h5", "assignments")
+    assert np.array_equal(np.bincount(cluster, rows), np.bincount(assignments))
+    assert np.array_equal(np.bincount(cluster, queries), np.bincount(assignments[:50], minlength=cluster.max() + 1))

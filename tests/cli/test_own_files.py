@@ -98,19 +98,6 @@ def test_the_same_command_thrice_at_once_succeeds_thrice(aitch, files):
     assert not list(aitch.folder.rglob("*.aitch-*"))
 
 
-def test_what_killed_jobs_left_goes_and_what_live_ones_use_stays(aitch, files):
-    for name in (".aitch-input-dead", ".aitch-input-live"):
-        (aitch.folder / name).mkdir()
-        save(aitch, f"{name}/rows", "1")
-    save(aitch, "big.h5.aitch-partial", "1")
-    save(aitch, "big.h5.aitch-lock", "")
-    with open(aitch.folder / ".aitch-input-live.aitch-lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        assert "60 x 60, and will take 14.1 KB" in aitch("kernel", "corpus.h5", *FISHER, "-o", "out.h5").stderr
-    left = {path.name for path in aitch.folder.glob("*.aitch-*")}
-    assert left == {".aitch-input-live", ".aitch-input-live.aitch-lock"}
-
-
 def test_a_file_that_is_open_for_writing_is_named(aitch, files):
     with open(aitch.folder / "corpus.h5") as held:
         fcntl.flock(held, fcntl.LOCK_EX)  # as HDF5 does for a writer

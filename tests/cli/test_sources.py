@@ -7,18 +7,10 @@ from graphlib import TopologicalSorter
 from support import ROOT
 
 SOURCES = [path for top in ("include", "src", "mpi", "python") for path in (ROOT / top).rglob("*.[ch]pp")]
-# A folder includes only those of its own layer and of lower ones. Folders not named here are the lowest.
-LAYERS = {
-    "cli": 5,
-    "python": 5,
-    "mpi": 4,
-    "api": 3,
-    "annotate": 2.5,
-    "export": 2.5,
-    "stages": 2,
-    "io": 2,
-    "parallel": 1,
-}
+# A folder includes only itself and those before it.
+ORDER = """aitch core kernels simplex parallel scores store table/formats table metric search medoids
+    metric/learn similarity index normals classify compare atlas present library mpi mpi/simulator
+    cli python/bindings""".split()
 
 
 def name_of(path):
@@ -33,20 +25,23 @@ EDGES = [(name, other) for name, others in INCLUDES.items() for other in others 
 def test_includes_point_one_way():
     assert len(EDGES) > 100
     for name, other in EDGES:
-        top, other_top = name.split("/")[0], other.split("/")[0]
-        assert LAYERS.get(top, 0) >= LAYERS.get(other_top, 0), (name, other)
-        assert {top, other_top} != {"stages", "io"}, (name, other)
-        assert other_top != "mpi" or top == "mpi" or name == "cli/main.cpp", (name, other)
+        assert ORDER.index(os.path.dirname(name)) >= ORDER.index(os.path.dirname(other)), (name, other)
 
 
-def test_neither_folders_nor_headers_include_each_other_in_a_circle():
-    for unit_of in (os.path.dirname, str):
-        graph = TopologicalSorter()
-        for edge in EDGES:
-            unit, other = map(unit_of, edge)
-            if unit != other:
-                graph.add(unit, other)
-        assert list(graph.static_order())  # or raises CycleError, naming the circle
+def test_the_program_and_python_use_only_the_installed_headers():
+    users = [(name, other) for name, other in EDGES if name.startswith(("cli/", "python/"))]
+    assert len(users) > 40
+    for name, other in [*users, *(edge for edge in EDGES if edge[0] == "mpi/program.hpp")]:
+        own = os.path.dirname(name) == os.path.dirname(other) != "mpi"
+        assert own or other.startswith("aitch/") or (name, other) == ("cli/main.cpp", "mpi/program.hpp"), (name, other)
+
+
+def test_no_headers_include_each_other_in_a_circle():
+    graph = TopologicalSorter()
+    for name, other in EDGES:
+        if name != other:
+            graph.add(name, other)
+    assert list(graph.static_order())  # or raises CycleError, naming the circle
 
 
 def test_only_the_mpi_folder_knows_mpi_and_installed_headers_need_no_other_library():
@@ -62,7 +57,7 @@ def test_every_setting_that_a_message_names_is_a_flag(aitch):
     named = set()
     for path in SOURCES:
         code = re.sub(r"^\s*//.*", "", path.read_text(), flags=re.M)
-        if not name_of(path).startswith(("cli/", "report/")):
+        if not name_of(path).startswith("cli/"):
             for text in re.findall(r'"((?:[^"\\\n]|\\.)*)"', code):
                 named.update(re.findall(r"`(\w+)`", text))
             named.update(re.findall(r'require_(?:between|one_of)\("(\w+)"', code))

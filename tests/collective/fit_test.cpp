@@ -1,4 +1,4 @@
-#include "metric/fit.hpp"
+#include "metric/learn/fit.hpp"
 
 #include <gtest/gtest.h>
 

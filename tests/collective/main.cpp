@@ -1,10 +1,14 @@
 // Runs every test on the ranks of an MPI launcher, or else on as many threads as its argument says.
 #include <cstdio>
 
-#include "mpi/program.hpp"
+#include "aitch/front_end.hpp"
 #include "parallel/threads.hpp"
-#include "store/hdf5.hpp"
 #include "support/all_ranks.hpp"
+
+#ifdef AITCH_TESTS_ON_MPI
+#include "mpi/launcher.hpp"
+#include "mpi/transport.hpp"
+#endif
 
 namespace aitch {
 namespace {
@@ -25,14 +29,14 @@ class FailurePrinter : public testing::EmptyTestEventListener {
   int rank_;
 };
 
-void run_tests_as_rank(Communicator& comm) {
+[[maybe_unused]] bool fails_on_some_rank(Communicator comm) {
   my_ranks = comm;
   if (!comm.is_root()) {
     testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
     delete listeners.Release(listeners.default_result_printer());
     listeners.Append(new FailurePrinter(comm.rank()));
   }
-  if (comm.any(RUN_ALL_TESTS() != 0)) throw RunError("some tests failed");
+  return comm.any(RUN_ALL_TESTS() != 0);
 }
 
 }  // namespace
@@ -55,11 +59,16 @@ void on_all_ranks(void (*body)()) {
 
 int main(int argc, char** argv) {
   using namespace aitch;
-  hdf5::start();
+  skip_hdf5_clean_up();
   testing::InitGoogleTest(&argc, argv);
-  if (const auto code = run_if_launched(run_tests_as_rank, [](const Error& error) { std::puts(error.what()); })) {
-    return static_cast<int>(*code);
+#ifdef AITCH_TESTS_ON_MPI
+  if (Launcher::detect().tasks != 1) {
+    MPI_Init(&argc, &argv);
+    const bool failed = fails_on_some_rank(mpi_communicator(MPI_COMM_WORLD));
+    MPI_Finalize();
+    return failed ? 1 : 0;
   }
+#endif
   thread_count = argc > 1 ? std::stoi(argv[1]) : 1;
   return RUN_ALL_TESTS();
 }

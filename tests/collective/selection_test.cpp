@@ -1,4 +1,4 @@
-#include "metric/selection.hpp"
+#include "metric/learn/selection.hpp"
 
 #include <numeric>
 

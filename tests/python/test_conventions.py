@@ -74,7 +74,7 @@ def test_a_pickle_from_a_later_release_is_refused(counts, monkeypatch):
 
 
 @each_estimator
-def test_a_fit_keeps_nothing_of_the_callers_array_and_a_failed_one_nothing_at_all(estimator, counts):
+def test_a_fit_keeps_nothing_of_the_callers_array_and_a_failed_one_leaves_the_last(estimator, counts):
     rows = counts.copy()
     fitted = clone(estimator).fit(rows)
     expected = answer(fitted, counts[:9])
@@ -82,8 +82,22 @@ def test_a_fit_keeps_nothing_of_the_callers_array_and_a_failed_one_nothing_at_al
     assert_array_equal(answer(fitted, counts[:9]), expected)
     with pytest.raises(ValueError, match="negative"):
         fitted.fit(rows)
+    assert_array_equal(answer(fitted, counts[:9]), expected)
+    with pytest.raises(ValueError, match="negative"):
+        (fresh := clone(estimator)).fit(rows[:, :5])
     with pytest.raises(NotFittedError):
-        answer(fitted, counts)
+        answer(fresh, counts)
+
+
+def test_each_copy_holds_its_own_fit(counts, tmp_path):
+    atlas = aitch.Atlas(n_clusters=2).fit(counts)
+    first = atlas.predict(counts)
+    atlas.save(tmp_path / "out")
+    copies = aitch.load(tmp_path / "out"), pickle.loads(pickle.dumps(atlas)), copy.deepcopy(atlas), copy.copy(atlas)
+    atlas.set_params(n_clusters=5).fit(counts).save(tmp_path / "out", force=True)
+    for other in copies:
+        assert_array_equal(other.predict(counts), first)
+    assert aitch.load(tmp_path / "out").predict(counts).max() == atlas.labels_.max() == 4
 
 
 @pytest.mark.parametrize(

@@ -63,13 +63,18 @@ def test_threads_may_fit_and_share_estimators(counts):
             assert_array_equal(labels, shared.labels_)
 
 
-def test_temporary_files_survive_a_fork_and_go_even_after_a_kill(tmp_path):
-    def run(code):
-        start = "import aitch, os, sys; rows = [[1, 2], [3, 1], [0, 1]]; learner = aitch.MetricLearner().fit(rows)\n"
-        return subprocess.run([sys.executable, "-c", start + code], env=os.environ | {"TMPDIR": str(tmp_path)})
-
-    assert run("os.kill(os.getpid(), 9)").returncode == -9 and list(tmp_path.rglob("model.h5"))
-    forking = (
-        "if os.fork() == 0: learner.transform(rows); sys.exit()\nassert os.wait()[1] == 0; learner.transform(rows)"
-    )
-    assert run(forking).returncode == 0 and not list(tmp_path.iterdir())
+def test_fits_and_answers_write_no_file_and_survive_a_fork():
+    code = """
+import aitch, anndata, numpy, os, resource
+rows = numpy.random.default_rng(0).poisson(3, (80, 9))
+resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+for kind in aitch.MetricLearner, aitch.KNeighborsTransformer:
+    kind().fit(rows).transform(rows)
+aitch.KMedoids().fit(rows).predict(rows)
+atlas = aitch.annotate(anndata.AnnData(rows))
+if os.fork() == 0:
+    os._exit(int((atlas.predict(rows) != atlas.labels_).any()))
+assert os.wait()[1] == 0 and "<img" in atlas._repr_html_()
+"""
+    done = subprocess.run([sys.executable, "-B", "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

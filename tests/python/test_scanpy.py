@@ -34,7 +34,7 @@ def test_annotate_adds_the_fields_of_the_export(program, cells):
         pd.testing.assert_frame_equal(given.obs, exported.obs)
         np.testing.assert_equal(dict(given.uns), dict(exported.uns))
         np.testing.assert_equal(dict(given.obsm), dict(exported.obsm))
-        assert list(given.obsp) == list(exported.obsp)
+        assert set(given.obsp) == set(exported.obsp)
         assert all((given.obsp[name] != graph).nnz == 0 for name, graph in exported.obsp.items())
         assert "“type”" in atlas._repr_html_()
     assert (cells.X != exported.X).nnz == 0

@@ -1,4 +1,4 @@
-#include "metric/candidates.hpp"
+#include "metric/learn/candidates.hpp"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
-#include "metric/samplers.hpp"
+#include "metric/learn/samplers.hpp"
 
 #include <gtest/gtest.h>
 
-#include "metric/normalizer.hpp"
+#include "metric/learn/normalizer.hpp"
 #include "simplex/volume.hpp"
 #include "support/likelihood.hpp"
 

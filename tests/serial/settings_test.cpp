@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "library/job.hpp"
+#include "aitch/session.hpp"
 
 namespace aitch {
 namespace {
@@ -15,7 +15,7 @@ std::string blamed(const Settings& settings) {
   try {
     settings.validate();
     return "";
-  } catch (const InputError& error) {
+  } catch (const Error& error) {
     const std::string message = error.what();
     const size_t first = message.find('`') + 1;
     return message.substr(first, message.find('`', first) - first);
@@ -44,15 +44,14 @@ TEST(Settings, OfSearchNameWhatIsWrong) {
   EXPECT_EQ(blamed(SearchSettings{.search = "lsh", .bits = 200}), "search");
 }
 
-TEST(Settings, OfClustersAndJobsNameWhatIsWrong) {
+TEST(Settings, OfClustersAndSessionsNameWhatIsWrong) {
   EXPECT_EQ(blamed(ClusterSettings{.clusters = 1, .most_clusters = 1}), "");
   EXPECT_EQ(blamed(ClusterSettings{.clusters = 0}), "clusters");
   EXPECT_EQ(blamed(ClusterSettings{.clusters = 5, .most_clusters = 4}), "most_clusters");
   EXPECT_EQ(blamed(ClusterSettings{.algorithm = "pam"}), "algorithm");
   EXPECT_EQ(blamed(ClusterSettings{.restarts = 0}), "restarts");
-  EXPECT_EQ(blamed(JobSettings{}), "");
-  EXPECT_EQ(blamed(JobSettings{.seed = -1}), "seed");
-  EXPECT_EQ(blamed(JobSettings{.threads = 0}), "threads");
+  EXPECT_THROW(Session({.seed = -1}), Error);
+  EXPECT_THROW(Session({.threads = -1}), Error);
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
-#include "metric/split_trial.hpp"
+#include "metric/learn/split_trial.hpp"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
 
-#include "metric/scorecard.hpp"
+#include "metric/learn/scorecard.hpp"
 #include "simplex/aitchison.hpp"
 #include "support/histograms.hpp"
 

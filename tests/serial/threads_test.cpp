@@ -9,7 +9,7 @@ namespace {
 
 struct Fault {
   void (*raise)();
-  ExitCode code;
+  Cause cause;
   const char* message;
 };
 
@@ -22,7 +22,7 @@ void expect_fault(const Fault& fault, int threads, const std::function<void(Comm
     run_on_threads(threads, work);
     ADD_FAILURE() << "nothing was thrown";
   } catch (...) {
-    EXPECT_EQ(current_error().code(), fault.code);
+    EXPECT_EQ(current_error().cause(), fault.code);
     EXPECT_TRUE(std::string(current_error().what()).starts_with(fault.message)) << current_error().what();
   }
 }
@@ -55,7 +55,7 @@ TEST(Threads, InsideAgreeAllThrowAlikeAndCanGoOn) {
           if (comm.rank() == 4) throw RunError("of a higher rank");
         });
       } catch (const Error& error) {
-        if (error.cause() == fault.code) ++told;
+        if (error.cause() == fault.cause) ++told;
         EXPECT_EQ(comm.sum(1), 5);
         throw;
       }

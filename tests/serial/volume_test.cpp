@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "metric/data_term.hpp"
-#include "metric/normalizer.hpp"
+#include "metric/learn/data_term.hpp"
+#include "metric/learn/normalizer.hpp"
 #include "support/histograms.hpp"
 #include "support/likelihood.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/neighbor.hpp"
 #include "kernels/distance.hpp"
-#include "search/neighbor.hpp"
 
 namespace aitch::testing_support {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "kernels/random.hpp"
-#include "metric/parameters.hpp"
+#include "metric/learn/parameters.hpp"
 #include "simplex/aitchison.hpp"
 
 namespace aitch::testing_support {
