@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -112,27 +113,41 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     def fit(self, X: Counts, y: Any = None, *, metadata: pd.DataFrame | None = None) -> Atlas:
         """Makes the atlas of raw counts or shares, one histogram a row. `y` is ignored.
 
+        `X` may be a list of files in any of the program's formats. They are one table, which is streamed.
+
         `metadata` has what you know of the rows, in their order. It never affects the atlas, but the summary says
         which of its columns the clusters follow, and the saved report shows them all.
         """
-        return self._fit(X, metadata, X.obs if is_anndata(X) else None)
+        if not (isinstance(X, list | tuple) and X and all(isinstance(path, str | os.PathLike) for path in X)):
+            return self._fit(X, metadata, X.obs if is_anndata(X) else None)
+        if metadata is not None:
+            raise ValueError("metadata does not go with a list of files, which bring their own columns")
+        with self._refitting() as runner:
+            self._make(runner, _core.Histograms.files(list(map(os.fspath, X))), [])
+            return self._know_own_features()
 
     def _fit(self, X: Counts, metadata: pd.DataFrame | None, obs: pd.DataFrame | None) -> Atlas:
         with self._fitting(X, fewest_rows=3) as (runner, X, matrix):
-            show = [self.show] if isinstance(self.show, str) else list(map(str, () if self.show is None else self.show))
             columns = []
             if metadata is not None:
                 _require_same_rows(metadata, matrix.shape[0], borrow(X, matrix).sample_names)
                 columns += metadata.items()
-                show += map(str, metadata.columns)
+            shown = [str(name) for name, _ in columns]
             if obs is not None:
                 columns += obs.drop(columns=["aitch", "aitch_left_out"], errors="ignore").items()
-            min_total = None if self.min_total is None else real_number("min_total", self.min_total)
-            search = _core.Search(whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall))
-            clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
-            resolution = real_number("resolution", self.resolution)
-            rows, metric = histograms_of(X, matrix, columns), metric_of(runner, self.metric)
-            return self._adopt(runner.atlas(rows, metric, search, clusters, resolution, min_total, show))
+            return self._make(runner, histograms_of(X, matrix, columns), shown)
+
+    def _make(self, runner: _core.Runner, rows: _core.Histograms, shown: list[str]) -> Atlas:
+        show = [self.show] if isinstance(self.show, str) else list(map(str, () if self.show is None else self.show))
+        min_total = None if self.min_total is None else real_number("min_total", self.min_total)
+        search = _core.Search(whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall))
+        clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
+        resolution, metric = real_number("resolution", self.resolution), metric_of(runner, self.metric)
+        return self._adopt(runner.atlas(rows, metric, search, clusters, resolution, min_total, show + shown))
+
+    def _know_own_features(self) -> Atlas:
+        self._know_features(self.summary_["data"]["bins"], self._files.result.part("markers").names("feature_names"))
+        return self
 
     def fit_transform(self, X: Counts, y: Any = None, *, metadata: pd.DataFrame | None = None) -> NDArray[np.float32]:
         """Fits, and gives the map."""
@@ -198,9 +213,8 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
 
     @classmethod
     def _from_result(cls, result: _core.Result) -> Atlas:
-        atlas = cls()._adopt(result)
+        atlas = cls()._adopt(result)._know_own_features()
         summary = atlas.summary_
-        atlas._know_features(summary["data"]["bins"], result.part("markers").names("feature_names"))
         return atlas.set_params(
             n_neighbors=summary["graph"]["k"],
             n_clusters=None if summary["clusters"]["chosen"] else summary["clusters"]["count"],

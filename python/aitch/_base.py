@@ -44,24 +44,30 @@ class CountsEstimator(BaseEstimator):
         return hasattr(self, "_files")
 
     @contextmanager
-    def _fitting(self, X: Counts, fewest_rows: int = 1) -> Iterator[tuple[_core.Runner, Counts, Any]]:
-        """Gives the engine, the table and its matrix. A fit that fails or is interrupted leaves the earlier one."""
+    def _refitting(self) -> Iterator[_core.Runner]:
+        """A fit that fails or is interrupted leaves the earlier one."""
         earlier = dict(vars(self))
         try:
             for name in [name for name in earlier if name.endswith("_")]:
                 delattr(self, name)
+            seed = seed_of(self.random_state)
+            with engine(f"{type(self).__name__}.fit", seed=seed, n_jobs=self.n_jobs, verbose=self.verbose) as runner:
+                yield runner
+        except BaseException:
+            self.__dict__ = earlier
+            raise
+
+    @contextmanager
+    def _fitting(self, X: Counts, fewest_rows: int = 1) -> Iterator[tuple[_core.Runner, Counts, Any]]:
+        """The same, and learns the features of `X`. Gives the engine, the table and its matrix."""
+        with self._refitting() as runner:
             X = as_table(X)
             matrix = as_matrix(X, fewest_rows, fewest_features=2)
             if isinstance(X, Table):
                 self._know_features(matrix.shape[1], borrow(X, matrix).bin_names)
             else:
                 validate_data(self, X if hasattr(X, "columns") else matrix, skip_check_array=True)
-            seed = seed_of(self.random_state)
-            with engine(f"{type(self).__name__}.fit", seed=seed, n_jobs=self.n_jobs, verbose=self.verbose) as runner:
-                yield runner, X, matrix
-        except BaseException:
-            self.__dict__ = earlier
-            raise
+            yield runner, X, matrix
 
     def _know_features(self, count: int, names: list[str]) -> None:
         self.n_features_in_ = count

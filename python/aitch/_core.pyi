@@ -20,7 +20,9 @@ class Column:
     @staticmethod
     def of_numbers(name: str, numbers: NDArray[np.float64]) -> Column: ...
 
-class Histograms: ...
+class Histograms:
+    @staticmethod
+    def files(paths: list[str], /) -> Histograms: ...
 
 class Rows:
     sample_names: list[str]

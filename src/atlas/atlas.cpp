@@ -4,6 +4,7 @@
 #include "atlas/steps.hpp"
 #include "medoids/cluster.hpp"
 #include "search/neighbors_step.hpp"
+#include "similarity/short_vectors.hpp"
 #include "table/memory_needs.hpp"
 
 namespace aitch {
@@ -13,7 +14,7 @@ namespace {
 AtlasSettings fit_to_rows(const Context& context, Input& input, AtlasSettings settings, size_t components) {
   const RowSource& source = input.corpus().source();
   const size_t k = settings.search.k;
-  require_memory(context, similarity_memory(source, k, components), "the atlas's search");
+  require_memory(context, atlas_search_memory(input.corpus(), k, components), "the atlas's search");
   require_memory(context,
                  heat_memory(source.rows(), graph_neighbors(source.rows(), k),
                              most_clusters_solved_for(settings.clusters.value_or(1))),
@@ -92,7 +93,7 @@ Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settin
   ModelStage stage(context, settings.metric, settings.learn, LearnedFor::atlas);
   if (stage.given() != nullptr) stage.given()->require_angular("an atlas");
   store.claim_folder("atlas");
-  Input input(store, rows, {.bins = stage.expected_bins(), .with_columns = true});
+  Input input(store, rows, {.bins = stage.expected_bins(), .with_columns = true, .joins_by_name = true});
   // The algorithm of release 0.2 left out no rows, and its results are kept as they are.
   const std::optional<Bundle> earlier = store.earlier_part("graph");
   const bool keeps_all = earlier && earlier->text_attribute("algorithm").empty() && !store.output().force;

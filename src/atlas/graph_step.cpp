@@ -3,11 +3,16 @@
 #include "atlas/neighbors.hpp"
 #include "atlas/steps.hpp"
 #include "index/index_writer.hpp"
+#include "kernels/elementwise.hpp"
+#include "kernels/random.hpp"
 #include "scores/structure.hpp"
 #include "search/copies.hpp"
 #include "search/neighbors_step.hpp"
+#include "similarity/short_vectors.hpp"
+#include "simplex/mapper.hpp"
 #include "store/bundle.hpp"
 #include "store/metric_file.hpp"
+#include "table/memory_needs.hpp"
 
 namespace aitch {
 namespace {
@@ -65,8 +70,8 @@ Bundle make_atlas_index(const Context& context, Input& input, const Metric& metr
 
 /// Collective.
 Bundle make_graph(const Context& context, Input& input, const Metric& metric, const Copies& copies,
-                  SimilarRows& similar, const AtlasNeighbors& found, const SearchSettings& settings,
-                  const Structure& structure, const Step& step) {
+                  SimilarRows& similar, const AtlasNeighbors& found, const SearchSettings& settings, const Json& facts,
+                  const Step& step) {
   const size_t k = settings.k, length = graph_neighbors(similar.points.total(), k);
   const std::vector<int64_t> nodes = number_nodes(context, std::move(similar.leading_scores));
   // The lists hold row numbers already, which an empty shard leaves as they are.
@@ -79,8 +84,8 @@ Bundle make_graph(const Context& context, Input& input, const Metric& metric, co
                   {"candidates", found.candidates},
                   {"distinct_rows", similar.points.total()},
                   {"graph_neighbors", length},
-                  {"view", {{"axes", similarity.axes()}, {"share", similarity.share()}, {"mix", similarity.mix()}}},
-                  {"structure", summarize_structure(structure)}});
+                  {"view", {{"axes", similarity.axes()}, {"share", similarity.share()}, {"mix", similarity.mix()}}}});
+  summary.update(facts);
   BundleWriter writer = step.writer("neighbors");
   writer.add_sharded<int64_t>("indices", graph.indices, k);
   writer.add_sharded<float>("distances", graph.distances, k);
@@ -88,6 +93,22 @@ Bundle make_graph(const Context& context, Input& input, const Metric& metric, co
   add_metric(writer, metric);
   input.describe_rows(writer);
   return step.commit(writer, summary);
+}
+
+/// Collective. Enough whole rows for the test of structure.
+Shard sample_of(const Context& context, Corpus& corpus, const Metric& metric) {
+  const Counts all = corpus.sample(1000, random_key(context.seed, "atlas.structure")).counts;
+  const Counts mine = all.slice(context.comm.share(std::ssize(all)));
+  Shard shard = make_shard(context.comm, Distance::angle, Mapper(metric).map(mine));
+  for (size_t row = 0; row < mine.size(); ++row)
+    shard.log_totals.push_back(static_cast<float>(std::log(kernels::sum(mine[row].values))));
+  return shard;
+}
+
+SimilarRows as_similar_rows(const Similarity& similarity, Shard short_vectors) {
+  Points leading = similarity.leading_of(short_vectors.points);
+  std::vector<PointTerms> terms(short_vectors.mine.size());
+  return {similarity, std::move(short_vectors), std::move(terms), std::move(leading)};
 }
 
 bool all_between(std::span<const int64_t> values, int64_t least, int64_t end) {
@@ -114,14 +135,33 @@ void require_distinct_rows(Input& input, int64_t rows, const AtlasSettings& sett
 Searched search_atlas(const Context& context, Input& input, const Metric& metric, const AtlasSettings& settings,
                       const Step& index, const Step& graph) {
   const size_t k = settings.search.k;
-  Shard rows = input.corpus().load(metric);
+  Corpus& corpus = input.corpus();
+  std::optional<ShortVectors> tried;
+  if (!metric.projection &&
+      short_vectors_would_pay(corpus.survey().positions.total(), corpus.survey().statistics.non_zeros())) {
+    tried = fit_short_vectors(context, corpus, metric);
+  }
+  const Similarity* shortening = tried && tried->trial.passed() ? &tried->similarity : nullptr;
+  if (shortening == nullptr)
+    require_memory(context, similarity_memory(corpus.source(), k, metric.components()), "the atlas's search");
+  Shard rows =
+      shortening == nullptr ? corpus.load(metric) : corpus.load(metric, shortening->width(), [&](const Points& batch) {
+        return shortening->short_vectors(shortening->scores(batch));
+      });
   const Copies copies(context, rows, max_neighbors);
   const int64_t distinct = rows.total();
   require_distinct_rows(input, distinct, settings);
 
-  const Structure structure = test_structure(context, rows);
-  SimilarRows similar = fit_similarity(context, std::move(rows));
-
+  Json facts{{"structure", summarize_structure(shortening == nullptr
+                                                   ? test_structure(context, rows)
+                                                   : test_structure(context, sample_of(context, corpus, metric)))}};
+  if (tried) {
+    facts["short_vectors"] = {{"used", shortening != nullptr},
+                              {"foretell", tried->trial.by_short_vectors},
+                              {"whole_rows_foretell", tried->trial.by_whole_rows}};
+  }
+  SimilarRows similar =
+      shortening == nullptr ? fit_similarity(context, std::move(rows)) : as_similar_rows(*shortening, std::move(rows));
   SearchSettings search = settings.search;
   search.k = std::min<size_t>(k, distinct - 1);
   const AtlasNeighbors found =
@@ -131,7 +171,7 @@ Searched search_atlas(const Context& context, Input& input, const Metric& metric
   similar.points.points = {};
   return {saved, graph.kept
                      ? *graph.kept
-                     : make_graph(context, input, metric, copies, similar, found, settings.search, structure, graph)};
+                     : make_graph(context, input, metric, copies, similar, found, settings.search, facts, graph)};
 }
 
 AtlasNodes::AtlasNodes(const Context& context, Input& input, const Bundle& stored) {

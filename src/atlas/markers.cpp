@@ -12,24 +12,29 @@ constexpr double least_relative_spread = 0.05;  // keeps the effect of a bin tha
 /// Sums over some rows, for each column. They are whole numbers, so neither ranks nor order change them.
 class LevelSums {
  public:
-  explicit LevelSums(size_t columns) : columns_(columns), sums_(3 * columns + 1) {}
+  LevelSums(size_t columns, bool sparse)
+      : step_(sparse ? 3 : 1), apart_(sparse ? 1 : columns), sums_(3 * columns + 1) {}
   static size_t bytes(size_t columns) { return 24 * columns; }
 
-  /// `columns` is empty if there is a level for each.
-  void add(std::span<float> levels, std::span<const int32_t> columns) {
-    const std::span<int64_t> all(sums_), totals = all.first(columns_), squares = all.subspan(columns_, columns_),
-                                         users = all.subspan(2 * columns_, columns_);
+  /// A level for each column.
+  void add(std::span<float> levels) {
+    const std::span<int64_t> all(sums_);
     ++sums_.back();
-    if (columns.empty()) {
-      kernels::count_non_zeros(users, levels);
-      kernels::add_fixed_point(totals, level_scale, levels);
-      for (float& level : levels) level *= level;
-      kernels::add_fixed_point(squares, level_scale, levels);
-    }
-    for (size_t i = 0; i < columns.size(); ++i) {
-      users[columns[i]] += levels[i] != 0 ? 1 : 0;
-      totals[columns[i]] += static_cast<int32_t>(level_scale * levels[i]);
-      squares[columns[i]] += static_cast<int32_t>(level_scale * (levels[i] * levels[i]));
+    kernels::count_non_zeros(all.subspan(2 * apart_, apart_), levels);
+    kernels::add_fixed_point(all.first(apart_), level_scale, levels);
+    for (float& level : levels) level *= level;
+    kernels::add_fixed_point(all.subspan(apart_, apart_), level_scale, levels);
+  }
+
+  void add(PointView levels, const int32_t* column_of) {
+    ++sums_.back();
+    int64_t* all = sums_.data();
+    for (size_t i = 0; i < levels.size(); ++i) {
+      const float level = levels.values[i];
+      int64_t* three = all + 3 * int64_t{column_of[levels.indices[i]]};
+      three[0] += static_cast<int32_t>(level_scale * level);
+      three[1] += static_cast<int32_t>(level_scale * (level * level));
+      three[2] += level != 0 ? 1 : 0;
     }
   }
 
@@ -39,15 +44,17 @@ class LevelSums {
   void sum_over(Communicator& comm) { comm.sum_in_place(sums_); }
 
   int64_t rows() const { return sums_.back(); }
-  double level(size_t column) const { return mean(column) / level_scale; }
-  double share(size_t column) const { return mean(columns_ + column) / level_scale; }
-  double holding(size_t column) const { return mean(2 * columns_ + column); }
+  double level(size_t column) const { return mean(0, column) / level_scale; }
+  double share(size_t column) const { return mean(1, column) / level_scale; }
+  double holding(size_t column) const { return mean(2, column); }
   double variance(size_t column) const { return std::max(0.0, share(column) - level(column) * level(column)); }
 
  private:
-  double mean(size_t place) const { return static_cast<double>(sums_[place]) / static_cast<double>(rows()); }
+  double mean(size_t sum, size_t column) const {
+    return static_cast<double>(sums_[sum * apart_ + column * step_]) / static_cast<double>(rows());
+  }
 
-  size_t columns_;
+  size_t step_, apart_;  // for sparse rows, the three sums of a column lie together
   std::vector<int64_t> sums_;
 };
 
@@ -92,19 +99,30 @@ std::vector<std::vector<Marker>> find_markers(const Context& context, Corpus& co
   std::vector<std::vector<Marker>> markers;
   for (size_t first = 0; first < count; first += together) {
     const Range group = batch_at(first, together, count);
-    std::vector<LevelSums> sums(group.size() + 1, LevelSums(bins.size()));  // the last is for all the other clusters
-    std::vector<int32_t> columns;
+    std::vector sums(group.size() + 1,
+                     LevelSums(bins.size(), levels.sparse));  // the last is for all the other clusters
+    std::vector<size_t> places;                               // in `sums`, of the waiting rows
+    // Rows of one cluster are added together, while its sums are in the cache.
+    const auto add_waiting = [&] {
+      std::vector<uint32_t> order = numbers_in({0, std::ssize(places)});
+      std::ranges::sort(order, {}, [&](uint32_t row) { return places[row]; });
+      for (const uint32_t row : order) {
+        levels.sparse ? sums[places[row]].add(levels[row], column_of.data())
+                      : sums[places[row]].add(levels.values_of(row));
+      }
+      levels.clear();
+      places.clear();
+    };
     corpus.for_each_block([&](const Counts& block, int64_t first_row) {
       for (size_t i = 0; i < block.size(); ++i) {
         const int32_t cluster = clusters[first_row - corpus.my_rows().first + i];
         if (cluster < 0) continue;
-        levels.clear();
         to_levels.append(block[i], levels);
-        columns.clear();
-        for (const int32_t bin : block[i].indices) columns.push_back(column_of[bin]);
-        sums[group.contains(cluster) ? cluster - first : group.size()].add(levels.values, columns);
+        places.push_back(group.contains(cluster) ? cluster - first : group.size());
       }
+      if (!levels.sparse || levels.bytes() > context.batch_bytes()) add_waiting();
     });
+    add_waiting();
     for (LevelSums& one : sums) one.sum_over(context.comm);
     for (size_t i = 0; i < group.size(); ++i) sums.back().add(sums[i], 1);
     for (size_t i = 0; i < group.size(); ++i) markers.push_back(best_markers(sums[i], sums.back(), bins));

@@ -165,13 +165,15 @@ Estimate recall_of(const Context& context, const SimilarRows& rows, const AtlasN
 }
 
 /// Collective. Each row's candidates, with their squared chords. `search` counts the searches of one job.
-SearchResult propose(const Context& context, Shard& points, const SearchSettings& settings, PairProspects pairs,
+SearchResult propose(const Context& context, SimilarRows& rows, const SearchSettings& settings, PairProspects pairs,
                      int search, std::optional<CellPlan>& plan) {
+  Shard& points = rows.points;
   const auto by_all_pairs = [&] { return SearchResult{compare_all_pairs(context, points, settings.k), {"exact"}}; };
   if (pairs.quick && pairs.beats_hash) return by_all_pairs();
   PrefixedCheckpoint checkpoint(context.checkpoint, fmt::format("atlas.{}.", search));
   const Context inner{context.comm, context.monitor, checkpoint, context.seed, context.memory_bytes};
   Index index(inner, std::move(points), settings);
+  if (rows.similarity.is_short()) index.forgo_sketches();
   index.build(inner, nullptr);
   plan = index.cell_plan();
   if (pairs.quick && !plan) {  // the index would compare each pair twice
@@ -193,17 +195,20 @@ AtlasNeighbors find_atlas_neighbors(const Context& context, SimilarRows& rows, c
                                     size_t length) {
   const size_t others = rows.points.total() - 1;
   SearchSettings wider = settings;
+
   const auto candidates = [&](size_t spares) {
     return std::min(others, std::max(length, settings.k + spares * std::max(spare_candidates, settings.k / 2)));
   };
   const bool may_pair = settings.search == "auto" || settings.search == "exact";
   const PairProspects pairs =
       may_pair ? prospects_of_all_pairs(context, rows.points, candidates(generous_spares)) : PairProspects();
-  wider.k = candidates((pairs.quick && pairs.beats_hash) || rows.points.points.sparse ? generous_spares : 1);
+  wider.k = candidates((pairs.quick && pairs.beats_hash) || rows.points.points.sparse ? generous_spares
+                       : rows.similarity.is_short()                                   ? 2
+                                                                                      : 1);
   for (int search = 1;; ++search) {
     wider.k = std::min(wider.k, others);
     std::optional<CellPlan> plan;
-    SearchResult result = propose(context, rows.points, wider, pairs, search, plan);
+    SearchResult result = propose(context, rows, wider, pairs, search, plan);
     AtlasNeighbors found{{}, {}, std::move(plan), wider.k, std::move(result.report)};
     {
       const auto phase = context.monitor.phase("hubs");

@@ -21,7 +21,8 @@ std::string quoted_path(const std::string& path) {
 Perform atlas_command(const OptionSet& options, Output& output) {
   const auto given = std::make_shared<std::tuple<Histograms, MetricOptions, AtlasSettings>>();
   auto& [rows, metric, settings] = *given;
-  declare_input(options, rows);
+  options.add("DATA", rows.paths, "The histograms, one a row; several files are one table").required().shown_as("FILE");
+  declare_reading(options, rows);
   declare_output(options, output, "The folder for the results", "DIR");
   const OptionSet input = options.section("Input");
   input.add("--metadata", rows.reading.metadata, "A table of what you know of the rows, to show in the report")

@@ -55,26 +55,28 @@ Points multiply_shared(Communicator& comm, const Points& rows, const Points& wei
   return comm.size() == 1 ? std::move(mine) : comm.concatenate_rows(mine);
 }
 
-PrincipalAxes principal_axes(Communicator& comm, const Points& sample, const AxesOptions& options) {
-  const WorkScope repeated(comm, Work::repeated);
-  const Points by_bin = my_bins_of(comm, sample);
-  PrincipalAxes axes{{}, {}, options.centred ? mean_row(sample) : std::vector<float>(sample.bins)};
+namespace {
 
+/// Collective. Subspace iteration on a sample, which is known by its two products.
+template <class TimesBasis, class TimesScores>
+PrincipalAxes iterate(Communicator& comm, size_t rows, std::vector<float> centre, const AxesOptions& options,
+                      TimesBasis times_basis, TimesScores times_scores) {
+  const size_t bins = centre.size();
+  PrincipalAxes axes{{}, {}, std::move(centre)};
   // Centring the scores centres the rows, without making sparse ones dense. Orthonormalising on both sides keeps
   // the Gram matrices well enough conditioned for floats.
-  Points scores = Points::zeros(sample.size(), std::min({options.count, sample.bins, sample.size()}));
+  Points scores = Points::zeros(rows, std::min({options.count, bins, rows}));
   RandomStream(options.key, 0).fill_normal(scores.values);
   if (options.centred) centre_columns(scores);
   for (int iteration = 0; iteration < options.iterations && scores.bins > 0; ++iteration) {
     if (iteration > 0) scores = orthonormal(comm, scores);
-    axes.basis =
-        scores.bins == 0 ? scores : orthonormal(comm, comm.concatenate_rows(kernels::multiply(by_bin, scores)));
+    axes.basis = scores.bins == 0 ? scores : orthonormal(comm, times_scores(scores));
     if (iteration + 1 == options.iterations && axes.basis.bins > 0) axes.basis = orthonormal(comm, axes.basis);
-    scores = axes.basis.bins == 0 ? axes.basis : multiply_shared(comm, sample, axes.basis);
+    scores = axes.basis.bins == 0 ? axes.basis : times_basis(axes.basis);
     if (options.centred) centre_columns(scores);
   }
   if (scores.bins == 0) {  // all the rows are equal
-    axes.basis = Points::zeros(sample.bins, 1);
+    axes.basis = Points::zeros(bins, 1);
     axes.basis.values[0] = 1;
     axes.spread = {0};
     return axes;
@@ -84,9 +86,48 @@ PrincipalAxes principal_axes(Communicator& comm, const Points& sample, const Axe
   Points rotation(system.vectors.bins, false);
   rotation.values.assign(system.vectors.values.begin(), system.vectors.values.end());
   axes.basis = multiply_shared(comm, axes.basis, rotation);
-  for (const double value : system.values)
-    axes.spread.push_back(std::max(value, 0.0) / static_cast<double>(sample.size()));
+  for (const double value : system.values) axes.spread.push_back(std::max(value, 0.0) / static_cast<double>(rows));
   return axes;
+}
+
+}  // namespace
+
+PrincipalAxes principal_axes(Communicator& comm, const Points& sample, const AxesOptions& options) {
+  const WorkScope repeated(comm, Work::repeated);
+  const Points by_bin = my_bins_of(comm, sample);
+  return iterate(
+      comm, sample.size(), options.centred ? mean_row(sample) : std::vector<float>(sample.bins), options,
+      [&](const Points& basis) { return multiply_shared(comm, sample, basis); },
+      [&](const Points& scores) { return comm.concatenate_rows(kernels::multiply(by_bin, scores)); });
+}
+
+ShardedSample::ShardedSample(const Communicator& comm, int64_t rows, size_t bins, size_t entries)
+    : my_rows_(comm.share(rows)),
+      my_bins_(comm.share(static_cast<int64_t>(bins))),
+      rows_(bins, true),
+      band_(my_bins_.size(), true) {
+  rows_.reserve(2 * entries / comm.size());
+  if (comm.size() > 1) band_.reserve(2 * entries / comm.size());
+}
+
+void ShardedSample::append(const Points& rows) {
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const PointView point = rows[row];
+    if (my_rows_.contains(appended_++)) rows_.append(point);
+    if (my_bins_.size() == rows_.bins) continue;
+    const size_t first = std::ranges::lower_bound(point.indices, my_bins_.first) - point.indices.begin();
+    const size_t count = std::ranges::lower_bound(point.indices, my_bins_.end) - point.indices.begin() - first;
+    band_.append({point.values.subspan(first, count), point.indices.subspan(first, count), true});
+    for (int32_t& bin : std::span(band_.indices).last(count)) bin -= static_cast<int32_t>(my_bins_.first);
+  }
+}
+
+PrincipalAxes ShardedSample::principal_axes(Communicator& comm, const AxesOptions& options) const {
+  const Points& band = my_bins_.size() == rows_.bins ? rows_ : band_;
+  return iterate(
+      comm, appended_, comm.concatenate(mean_row(band)), options,
+      [&](const Points& basis) { return comm.concatenate_rows(kernels::HalvedWeights(basis).multiply(rows_)); },
+      [&](const Points& scores) { return comm.concatenate_rows(kernels::multiply_transposed(band, scores)); });
 }
 
 }  // namespace aitch

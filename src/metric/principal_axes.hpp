@@ -21,6 +21,23 @@ struct AxesOptions {
 /// the ranks. Gives fewer axes than asked for if the sample spans fewer, but at least one.
 PrincipalAxes principal_axes(Communicator& comm, const Points& sample, const AxesOptions& options);
 
+/// The same of a sample that is too large to replicate. A rank holds its share of the rows, and all the rows of its
+/// share of the bins.
+class ShardedSample {
+ public:
+  ShardedSample(const Communicator& comm, int64_t rows, size_t bins, size_t entries);
+
+  /// The next sparse rows, which all ranks have.
+  void append(const Points& rows);
+  /// Collective. The options must ask for centring.
+  PrincipalAxes principal_axes(Communicator& comm, const AxesOptions& options) const;
+
+ private:
+  Range my_rows_, my_bins_;
+  int64_t appended_ = 0;
+  Points rows_, band_;  // one rank needs no band
+};
+
 std::vector<float> mean_row(const Points& rows);
 
 /// Collective. kernels::multiply of replicated operands, each rank doing its share of the rows.

@@ -31,7 +31,9 @@ class ThreadTeam {
       return announce([&] { ++generation_; });
     }
     const auto over = [&] { return generation_ != generation || failed_; };
-    for (int yields = 0; yields < yields_before_sleep && !over(); ++yields) std::this_thread::yield();
+    const auto bedtime = std::chrono::steady_clock::now() + spin_before_sleep;
+    while (!over() && std::chrono::steady_clock::now() < bedtime) {
+    }
     if (!over()) {
       std::unique_lock lock(mutex_);
       changed_.wait(lock, over);
@@ -50,7 +52,8 @@ class ThreadTeam {
   std::exception_ptr first_failure;
 
  private:
-  static constexpr int yields_before_sleep = 2000;  // about a millisecond; most waits are shorter than a wake-up
+  // About what a wake-up costs. To yield would be worse: on a busy machine, that gives away a whole slice of time.
+  static constexpr std::chrono::microseconds spin_before_sleep{50};
 
   template <class Change>
   void announce(Change change) {

@@ -178,8 +178,8 @@ std::string methods_paragraph(Field summary) {
   return fmt::format(
       "A table of {} rows and {} features was analysed with aitch {} (command atlas, seed {:.0f}). {}Each row was "
       "divided "
-      "by its total and mapped to the unit sphere under {}. Similarities between the centred rows were blended with "
-      "those on their leading {} singular directions, and corrected for hubs (after Conneau et al., 2018). The {} "
+      "by its total and mapped to the unit sphere under {}. {} "
+      "their leading {} singular directions, and corrected for hubs (after Conneau et al., 2018). The {} "
       "nearest neighbours of each row were found with an estimated recall of {:.2f}. The rows were divided into {} "
       "clusters by K-medoids on heat-kernel coordinates of the neighbour graph, followed by refinement on the graph. "
       "{}. The map is a two-dimensional force-directed layout of the same graph. Markers were ranked by Cohen's d of "
@@ -189,6 +189,9 @@ std::string methods_paragraph(Field summary) {
       filled_rows(summary), counted(summary["data"]["bins"]), summary["aitch_version"].text(), summary["seed"].number(),
       left_out.empty() ? "" : "Beyond those, " + left_out + ". ",
       metric_phrase(summary) + (denoised ? ", and denoised by projection on the leading singular directions" : ""),
+      graph["short_vectors"]["used"].is_true()
+          ? "Similarities were measured between short vectors, which are the centred rows on"
+          : "Similarities between the centred rows were blended with those on",
       counted(graph["view"]["axes"]), counted(graph["k"]), graph["recall"]["measured"].number(),
       counted(clusters["count"]), choice);
 }

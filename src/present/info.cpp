@@ -11,6 +11,7 @@
 #include "present/findings.hpp"
 #include "present/info.hpp"
 #include "search/index.hpp"
+#include "similarity/short_vectors.hpp"
 #include "store/bundle.hpp"
 #include "store/bundle_contents.hpp"
 #include "store/hdf5.hpp"
@@ -114,14 +115,15 @@ void say_reading(const Context& context, Input& input) {
   for (const std::string& note : dataset.reading.notes) say_field(context, "Note", note);
 }
 
-void say_memory(const Context& context, const RowSource& source, size_t k, size_t clusters) {
+void say_memory(const Context& context, Corpus& corpus, size_t k, size_t clusters) {
+  const RowSource& source = corpus.source();
   const size_t budget = context.memory_bytes * context.comm.ranks_in_process();
   say_field(context, "Memory",
             fmt::format("the budget is {} {} (`memory`); learn and transform need little",
                         format_size(static_cast<double>(budget)),
                         context.comm.ranks_in_process() > 1 ? "for all threads" : "a rank"));
   for (const auto& [stage, need] :
-       {std::pair{std::string("atlas"), similarity_memory(source, usual_atlas_neighbors, 0)},
+       {std::pair{std::string("atlas"), atlas_search_memory(corpus, usual_atlas_neighbors, 0)},
         {fmt::format("knn `k` {}", k), knn_memory(source, nullptr, k)},
         {fmt::format("cluster `clusters` {}", clusters), cluster_memory(source, clusters)}}) {
     const int64_t ranks = need.ranks_within(budget);
@@ -157,7 +159,7 @@ void describe_corpus(const Store& store, const Histograms& rows, const InfoSetti
   say_field(
       context, "Labels",
       dataset.has_labels() ? fmt::format("{} classes, on {} rows", dataset.class_names().size(), labelled) : "none");
-  say_memory(context, source, settings.k,
+  say_memory(context, input.corpus(), settings.k,
              settings.clusters.value_or(dataset.has_labels() ? dataset.class_names().size() : 30));
 
   const Survey& survey = input.corpus().survey();

@@ -21,6 +21,9 @@ class Index {
   Index& operator=(Index&&) noexcept;
   ~Index();
 
+  /// For points that no fewer dimensions could screen. Call it before train().
+  void forgo_sketches() { settings_.sketch = settings_.sketch.value_or(0); }
+
   /// Learns codes and buckets that suit these `queries`, which must last until they have been searched.
   void train(const Context& context, const Shard* queries);
   /// Enters the rows in their buckets.

@@ -4,12 +4,13 @@
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
 #include "metric/principal_axes.hpp"
+#include "simplex/mapper.hpp"
 
 namespace aitch {
 namespace {
 
-constexpr int axis_iterations = 2;
-constexpr size_t most_axis_columns = size_t{1} << 15;  // the axes are replicated, so the rarest bins go without
+constexpr int axis_iterations = 2, sharded_iterations = 3;  // short vectors have no whole row to make up for an axis
+constexpr size_t most_axis_columns = size_t{1} << 15;       // the axes are replicated, so the rarest bins go without
 
 /// New numbers for the columns that most rows use, and -1 for the others.
 std::vector<int32_t> choose_columns(const std::vector<int64_t>& users) {
@@ -36,11 +37,43 @@ Axes::Axes(const Context& context, const Centring& centring, const Points& sampl
   of_rare_mean_ = multiply(centring.rare_mean());
 }
 
+Axes::Axes(const Context& context, Corpus& corpus, const Metric& metric, std::span<const int64_t> sample,
+           size_t count) {
+  const CorpusStatistics& statistics = corpus.survey().statistics;
+  if (corpus.source().bins() > most_axis_columns) column_of_ = choose_columns(statistics.rows_using_bin);
+  const size_t per_row = statistics.non_zeros() / statistics.filled_rows + 1, together = divide_up(1 << 19, per_row);
+  ShardedSample held(context.comm, std::ssize(sample), std::min(corpus.source().bins(), most_axis_columns),
+                     sample.size() * per_row);
+  Mapper mapper(metric);
+  for (size_t first = 0; first < sample.size(); first += together) {
+    const Points rows = mapper.map(
+        corpus.replicate(sample.subspan(first, std::min(together, sample.size() - first))).with_layout(true));
+    held.append(column_of_.empty() ? rows : in_chosen_columns(rows));
+    context.monitor.progress("finding axes", static_cast<double>(first), 2.0 * static_cast<double>(sample.size()));
+  }
+  PrincipalAxes axes =
+      held.principal_axes(context.comm, {count, true, sharded_iterations, random_key(context.seed, "atlas.axes")});
+  basis_ = std::move(axes.basis);
+  spread_ = std::move(axes.spread);
+  Points centre(axes.centre.size(), false);
+  centre.append({axes.centre});
+  halved_ = std::make_shared<kernels::HalvedWeights>(basis_);
+  of_rare_mean_ = halved_->multiply(centre.with_layout(true));
+}
+
+Points Axes::scores(const Points& rows) const {
+  if (!rows.sparse) return scores(rows.with_layout(true));
+  Points scores = column_of_.empty() ? halved_->multiply(rows) : halved_->multiply(in_chosen_columns(rows));
+  for (size_t row = 0; row < scores.size(); ++row) kernels::add_scaled(scores.values_of(row), -1, of_rare_mean_.values);
+  return scores;
+}
+
 Axes::Axes(const NamedArrays& stored)
     : column_of_(stored.integers_as<std::vector<int32_t>>("axis_columns")),
       basis_(stored.matrix("axes")),
       spread_(stored.reals.at("axis_variances")),
-      of_rare_mean_(stored.matrix("rare_mean_scores")) {}
+      of_rare_mean_(stored.matrix("rare_mean_scores")),
+      halved_(stored.integers.contains("column_of_bin") ? nullptr : std::make_shared<kernels::HalvedWeights>(basis_)) {}
 
 void Axes::store(NamedArrays& stored) const {
   stored.put_integers("axis_columns", column_of_);

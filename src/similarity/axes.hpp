@@ -1,6 +1,8 @@
 #pragma once
 
+#include "kernels/product.hpp"
 #include "similarity/centring.hpp"
+#include "table/corpus.hpp"
 
 namespace aitch {
 
@@ -9,6 +11,9 @@ class Axes {
  public:
   /// Collective. Up to `count` of them, from a replicated `sample` of the rows as they were before centring.
   Axes(const Context& context, const Centring& centring, const Points& sample, size_t count);
+  /// Collective. The same of uncentred rows, from a `sample` of the `corpus` under `metric`, which no rank holds all
+  /// of.
+  Axes(const Context& context, Corpus& corpus, const Metric& metric, std::span<const int64_t> sample, size_t count);
   explicit Axes(const NamedArrays& stored);
   void store(NamedArrays& stored) const;
 
@@ -16,6 +21,9 @@ class Axes {
 
   /// The true coordinates of centred rows.
   Points scores(const Points& centred, std::span<const Centring::Terms> terms) const;
+
+  /// The coordinates of uncentred rows, along axes of the second kind.
+  Points scores(const Points& rows) const;
 
   /// The first `count` variances to this power. Axes that hold nothing but rounding get 0.
   std::vector<float> weights(size_t count, double power) const;
@@ -27,7 +35,8 @@ class Axes {
   std::vector<int32_t> column_of_;  // empty if all take part
   Points basis_;
   std::vector<double> spread_;
-  Points of_rare_mean_;
+  Points of_rare_mean_;  // for uncentred rows, of the whole mean
+  std::shared_ptr<const kernels::HalvedWeights> halved_;
 };
 
 }  // namespace aitch

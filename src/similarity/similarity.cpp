@@ -9,7 +9,6 @@
 namespace aitch {
 namespace {
 
-constexpr size_t wide_axes = 128, narrow_axes = 32;
 // A view's coordinates are the scores times these powers of their variance, which evens the axes out in part.
 constexpr double wide_power = -0.25, narrow_power = -0.125;
 constexpr double full_mix = 0.4;
@@ -69,26 +68,37 @@ Similarity::Similarity(Centring centring, Axes axes, double share, double most_e
       wide_(axes_.weights(wide_axes, wide_power)),
       narrow_(axes_.weights(narrow_axes, narrow_power)) {}
 
+Similarity::Similarity(Axes axes)
+    : axes_(std::move(axes)),
+      share_(0),
+      most_excess_(0),
+      mix_(0),
+      chord_scale_(0.5),
+      wide_(axes_.weights(wide_axes, wide_power)),
+      narrow_(axes_.weights(narrow_axes, narrow_power)) {}
+
 Similarity::Similarity(const NamedArrays& stored)
-    : Similarity(Centring(stored), Axes(stored), stored.reals.at("likeness").at(0), stored.reals.at("likeness").at(1)) {
-}
+    : Similarity(stored.integers.contains("column_of_bin")
+                     ? Similarity(Centring(stored), Axes(stored), stored.reals.at("likeness").at(0),
+                                  stored.reals.at("likeness").at(1))
+                     : Similarity(Axes(stored))) {}
 
 void Similarity::store(NamedArrays& stored) const {
-  centring_.store(stored);
+  if (centring_) centring_->store(stored);
   axes_.store(stored);
   stored.reals["likeness"] = {share_, most_excess_};
 }
 
 Points Similarity::make_points(size_t count, size_t entries) const {
-  Points points(centring_.columns() + tail_size(), centring_.sparse());
-  points.reserve(count * (centring_.common_columns() + tail_size()) + (points.sparse ? entries : 0));
+  Points points(centring_.value().columns() + tail_size(), centring_.value().sparse());
+  points.reserve(count * (centring_.value().common_columns() + tail_size()) + (points.sparse ? entries : 0));
   return points;
 }
 
 // A point is the centred row, the two views, the length that the row lacks, and the filler.
 PointTerms Similarity::append(PointView row, std::span<const float> scores, Points& points) const {
   const size_t first = points.values.size();
-  const Centring::Terms terms = centring_.append(row, points);
+  const Centring::Terms terms = centring_.value().append(row, points);
   points.values.resize(points.values.size() + tail_size());
   const std::span<float> tail = std::span(points.values).last(tail_size());
   if (mix_ > 0) {
@@ -103,7 +113,7 @@ PointTerms Similarity::append(PointView row, std::span<const float> scores, Poin
   tail.back() = filler;
   if (points.sparse) {
     points.indices.resize(points.values.size());
-    std::iota(points.indices.end() - std::ssize(tail), points.indices.end(), centring_.columns());
+    std::iota(points.indices.end() - std::ssize(tail), points.indices.end(), centring_.value().columns());
     points.offsets.back() = std::ssize(points.values);
   }
   kernels::scale(std::span(points.values).subspan(first),
@@ -113,10 +123,35 @@ PointTerms Similarity::append(PointView row, std::span<const float> scores, Poin
 }
 
 Points Similarity::points_of(const Points& rows, std::vector<PointTerms>& terms) const {
-  const Points scores = project_rows(rows, centring_, axes_).scores;
+  if (!centring_) {
+    terms.resize(terms.size() + rows.size());
+    return short_vectors(scores(rows));
+  }
+  const Points scores = project_rows(rows, *centring_, axes_).scores;
   Points points = make_points(rows.size(), rows.values.size());
   for (size_t row = 0; row < rows.size(); ++row) terms.push_back(append(rows[row], scores[row].values, points));
   return points;
+}
+
+Points Similarity::short_vectors(const Points& scores) const {
+  Points points = Points::zeros(scores.size(), width());
+  for (size_t row = 0; row < scores.size(); ++row) {
+    const std::span<float> point = points.values_of(row);
+    fill_view(scores[row].values, wide_, 1, point);
+    fill_view(scores[row].values, narrow_, 1, point.subspan(wide_.size()));
+    if (kernels::scale_to_length(point) == 0) point[0] = 1;  // a row at the mean must stay on the sphere
+  }
+  return points;
+}
+
+Points Similarity::leading_of(const Points& short_vectors) const {
+  Points leading(narrow_.size(), false);
+  leading.reserve(short_vectors.size() * leading.bins);
+  for (size_t row = 0; row < short_vectors.size(); ++row) {
+    leading.append({short_vectors[row].values.last(leading.bins)});
+    kernels::scale_to_length(leading.values_of(row));
+  }
+  return leading;
 }
 
 void Similarity::append_leading(std::span<const float> scores, Points& leading_scores) const {

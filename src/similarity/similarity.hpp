@@ -20,16 +20,23 @@ struct PointTerms {
   float truly_along = 0;  // and how far it should
 };
 
+inline constexpr size_t wide_axes = 128, narrow_axes = 32;
+
 /// The atlas's similarity s: that of the centred rows, blended with two low-rank views of them. A row becomes a unit
 /// *point*, whose angles put the rows in nearly the order of s, so that any search can propose neighbours; and a few
-/// terms for each row turn an angle into s itself.
+/// terms for each row turn an angle into s itself. For long, noisy rows the views stand alone, as *short vectors*.
 class Similarity {
  public:
   /// `share` is that of the variance which the axes hold, and `most_excess` the largest Centring::Terms::excess.
   Similarity(Centring centring, Axes axes, double share, double most_excess);
+  /// Of short vectors.
+  explicit Similarity(Axes axes);
   explicit Similarity(const NamedArrays& stored);
   void store(NamedArrays& stored) const;
 
+  bool is_short() const { return !centring_; }
+  /// Of a short vector.
+  size_t width() const { return wide_.size() + narrow_.size(); }
   size_t axes() const { return axes_.size(); }
   double share() const { return share_; }
   /// The weight of each view.
@@ -50,13 +57,18 @@ class Similarity {
   PointTerms append(PointView row, std::span<const float> scores, Points& points) const;
   /// The points of any unit rows.
   Points points_of(const Points& rows, std::vector<PointTerms>& terms) const;
+  // For short vectors: the scores of unit rows, their vectors, and the leading directions of those.
+  Points scores(const Points& rows) const { return axes_.scores(rows); }
+  Points short_vectors(const Points& scores) const;
+  Points leading_of(const Points& short_vectors) const;
+
   /// Appends a row in a few leading directions, as a unit vector.
   void append_leading(std::span<const float> scores, Points& leading_scores) const;
 
  private:
   size_t tail_size() const { return (mix_ > 0 ? wide_.size() + narrow_.size() : 0) + 2; }
 
-  Centring centring_;
+  std::optional<Centring> centring_;
   Axes axes_;
   double share_, most_excess_, mix_, chord_scale_;
   std::vector<float> wide_, narrow_;  // each view's weights on the scores

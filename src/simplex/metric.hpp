@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <numeric>
 #include "kernels/distance.hpp"
 
 namespace aitch {
@@ -30,6 +31,8 @@ struct Metric {
 
 /// What fixed metrics need to know of a corpus.
 struct CorpusStatistics {
+  int64_t non_zeros() const { return std::reduce(rows_using_bin.begin(), rows_using_bin.end()); }
+
   int64_t filled_rows = 0;
   std::vector<int64_t> rows_using_bin;
   double smallest_positive = 0;

@@ -221,6 +221,10 @@ void Array::transfer(const Slab& slab, hid_t type, void* out) const {
 template <class T>
 Buffer<T> Array::read(Range range, size_t axis) const {
   if (!numeric()) throw InputError(fmt::format("{} does not hold numbers", name_));
+  if (std::is_same_v<T, int64_t> && stored_as<int32_t>(type_)) {  // HDF5 would clear a megabyte to convert them in
+    const Buffer<int32_t> narrow = read<int32_t>(range, axis);
+    return {narrow.begin(), narrow.end()};
+  }
   const Slab slab = select(range, axis);
   Buffer<T> values(slab.values);
   if (gzipped_ && !values.empty() && stored_as<T>(type_) &&

@@ -152,27 +152,57 @@ const Survey& Corpus::survey() {
 
 Shard Corpus::load(const Metric& metric) {
   Mapper mapper(metric);
-  Shard shard{metric.distance, mapper.make_points(source_.bins(), source_.sparse())};
+  Points points = mapper.make_points(source_.bins(), source_.sparse());
   // Address space that is never touched costs nothing, so sparse rows get generous room.
-  const size_t per_row = shard.points.sparse ? 2 * (source_.entries() / source_.rows() + 1) : shard.points.bins;
-  shard.points.reserve(my_rows().size() * per_row);
+  points.reserve(my_rows().size() * (points.sparse ? 2 * (source_.entries() / source_.rows() + 1) : points.bins));
+  Shard shard = load_into(points, mapper, [] {});
+  shard.distance = metric.distance;
+  shard.points = std::move(points);
+  shard.is_signed = metric.projection.has_value();
+  return shard;
+}
+
+Shard Corpus::load(const Metric& metric, size_t width, const std::function<Points(const Points&)>& reduced) {
+  constexpr size_t batch_rows = 1024;
+  Mapper mapper(metric);
+  Points batch = mapper.make_points(source_.bins(), source_.sparse()), points(width, false);
+  points.reserve(my_rows().size() * width);
+  const auto reduce = [&](size_t least_rows) {
+    if (batch.size() < least_rows) return;
+    points.append(reduced(batch));
+    batch.clear();
+  };
+  Shard shard = load_into(batch, mapper, [&] { reduce(batch.bytes() > context_.batch_bytes() ? 1 : batch_rows); });
+  reduce(1);
+  shard.points = std::move(points);
+  return shard;
+}
+
+Shard Corpus::load_into(Points& points, Mapper& mapper, const std::function<void()>& after_block) {
+  Shard shard;
   shard.row_numbers.reserve(my_rows().size());
   for_each_block([&](const Counts& block, int64_t first_row) {
     for (size_t i = 0; i < block.size(); ++i) {
       const double total = kernels::sum(block[i].values);
       if (total == 0) continue;
-      mapper.append(block[i], shard.points);
+      mapper.append(block[i], points);
       shard.log_totals.push_back(static_cast<float>(std::log(std::min(total, 1e308))));
       shard.row_numbers.push_back(first_row + static_cast<int64_t>(i));
     }
+    after_block();
   });
-  shard.is_signed = metric.projection.has_value();
   shard.positions = survey().positions;
   shard.mine = shard.positions.of(context_.comm.rank());
   return shard;
 }
 
 Sample Corpus::sample(size_t count, uint64_t key) {
+  Sample drawn{sample_rows(count, key)};
+  drawn.counts = replicate(drawn.row_numbers);
+  return drawn;
+}
+
+std::vector<int64_t> Corpus::sample_rows(size_t count, uint64_t key) {
   const Survey& found = survey();
   const Range mine = found.positions.of(context_.comm.rank());
   std::vector<int64_t> filled_before;  // for each empty row
@@ -186,8 +216,7 @@ Sample Corpus::sample(size_t count, uint64_t key) {
     number = mine.contains(number) ? my_rows().first + place + skipped : 0;
   }
   context_.comm.sum_in_place(numbers);
-  Counts counts = replicate(numbers);
-  return {std::move(numbers), std::move(counts)};
+  return numbers;
 }
 
 Counts Corpus::replicate(std::span<const int64_t> row_numbers) {
@@ -203,6 +232,7 @@ Counts Corpus::replicate(std::span<const int64_t> row_numbers) {
     counts = source_.gather(mine);
   });
   if (context_.comm.size() > 1) counts = context_.comm.concatenate_rows(counts);
+  if (std::ranges::is_sorted(row_numbers)) return counts;
   std::vector<size_t> order;
   order.reserve(row_numbers.size());
   for (const int64_t row : row_numbers) order.push_back(std::ranges::lower_bound(ascending, row) - ascending.begin());

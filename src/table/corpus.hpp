@@ -9,6 +9,8 @@
 
 namespace aitch {
 
+class Mapper;
+
 /// `skip` refuses a source with nothing but empty rows, and `allow` does not. Rows that are `blanked` on purpose
 /// bring no warning either.
 enum class EmptyRows { skip, error, allow, blanked };
@@ -58,16 +60,22 @@ class Corpus {
   const Survey& survey();
 
   Shard load(const Metric& metric);
+  /// The same with each batch of points `reduced` to `width` values a row, so that the whole ones are never all held.
+  Shard load(const Metric& metric, size_t width, const std::function<Points(const Points&)>& reduced);
 
   /// `count` filled rows, or all if there are fewer, in a random order that `key` decides. A smaller count gives a
   /// prefix of the same sample.
   Sample sample(size_t count, uint64_t key);
+  /// Just their numbers.
+  std::vector<int64_t> sample_rows(size_t count, uint64_t key);
 
   /// The filled rows with these distinct numbers, a bounded list that all ranks share, in that order.
   Counts replicate(std::span<const int64_t> row_numbers);
 
  private:
   class Surveyor;
+  /// Appends the points to `points`, which `after_block` may take away.
+  Shard load_into(Points& points, Mapper& mapper, const std::function<void()>& after_block);
   void finish_survey(Surveyor& surveyor);
 
   Context context_;

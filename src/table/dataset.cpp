@@ -42,8 +42,10 @@ Dataset open_dataset(const Context& context, std::span<const std::string> paths,
     tables.push_back(open_table(context, options));
   }
   if (tables.empty()) throw InputError("no rows were given");
+  DatasetOptions joining = options;
+  joining.align_bins = options.align_bins || options.joins_by_name;
   InputTable table =
-      tables.size() == 1 ? std::move(tables[0]) : join_tables(context, std::move(tables), paths, options);
+      tables.size() == 1 ? std::move(tables[0]) : join_tables(context, std::move(tables), paths, joining);
   fit_bins(context, table, expected, options);
   return complete(context, options, std::move(table), paths.size() > 1);
 }

@@ -19,7 +19,8 @@ struct DatasetOptions : ReadSettings {
   std::string scratch_folder;          // where all ranks can see a temporary corpus
   bool are_points = false;             // rows of any finite numbers, and not histograms
   bool with_columns = false;           // read all the rows' columns, and not only the labels
-  bool streams_names = false;          // leave the rows' names where they lie, unless a join needs them
+  bool joins_by_name = false;
+  bool streams_names = false;  // leave the rows' names where they lie, unless a join needs them
 };
 
 /// The bins that a file must have, because a corpus or a model has them.

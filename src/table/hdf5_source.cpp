@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "kernels/tidy.hpp"
 
 namespace aitch {
 namespace {
@@ -104,21 +105,14 @@ class CsrSource : public Hdf5Source {
     counts.values = values_.read_widened(stored);
     counts.indices = indices_.read<int32_t>(stored);  // wider ones saturate, and so stay out of range
 
-    bool tidy = std::ranges::find(counts.values, 0.0) == counts.values.end();
-    const size_t width = bins();
+    if (kernels::is_tidy(counts)) return counts;
     for (size_t i = 0; i < counts.size(); ++i) {
-      int32_t previous = -1;
       for (const int32_t bin : counts[i].indices) {
-        if (static_cast<size_t>(bin) >= width) {
-          refuse(indices_,
-                 fmt::format("is out of range: row {} names bin {}, of {} bins", range.first + i, bin, width));
-        }
-        tidy &= bin > previous;
-        previous = bin;
+        if (static_cast<size_t>(bin) < bins()) continue;
+        refuse(indices_, fmt::format("is out of range: row {} names bin {}, of {} bins", range.first + i, bin, bins()));
       }
     }
-    if (!tidy) return canonical(counts);
-    return counts;
+    return canonical(counts);
   }
 
  private:

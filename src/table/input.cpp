@@ -43,7 +43,7 @@ Dataset open_rows(const Store& store, const Histograms& rows, const InputNeeds& 
   }
   return open_dataset(store.context(), rows.paths,
                       {rows.reading, "", rows.table.get(), needs.setting_prefix, store.scratch_folder(),
-                       needs.are_points, needs.with_columns, needs.streams_names},
+                       needs.are_points, needs.with_columns, needs.joins_by_name, needs.streams_names},
                       needs.bins);
 }
 

@@ -17,6 +17,7 @@ struct InputNeeds {
   bool with_columns = false;
   bool may_all_be_empty = false;
   bool streams_names = false;
+  bool joins_by_name = false;  // several files, whatever `align_bins` says
   std::string setting_prefix;
 };
 

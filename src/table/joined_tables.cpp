@@ -8,11 +8,25 @@
 #include "core/hash.hpp"
 #include "parallel/distributor.hpp"
 #include "table/bins.hpp"
+#include "table/formats/text.hpp"
 
 namespace aitch {
 namespace {
 
-Bins common_bins(const std::vector<InputTable>& tables, bool align) {
+/// Files that call their bins by other names would each make clusters of their own.
+void check_overlap(Monitor& monitor, const Bins& own, const Bins& earlier, const BinMap& map) {
+  const size_t common = own.names.size() - std::ranges::count(map.targets, -1);
+  if (own.names.empty() || 2 * common >= std::min(own.names.size(), earlier.names.size())) return;
+  const std::string names = fmt::format("it has {}, and they have {}", shown(own.names, 3), shown(earlier.names, 3));
+  if (common == 0) {
+    throw InputError(
+        fmt::format("{} has no bin in common with the files before it: {}; make the names agree", own.owner, names));
+  }
+  monitor.warn(fmt::format("{} has only {} of its {} bins in common with the files before it: {}", own.owner, common,
+                           own.names.size(), names));
+}
+
+Bins common_bins(const Context& context, const std::vector<InputTable>& tables, const DatasetOptions& options) {
   if (std::ranges::all_of(tables, &InputTable::raw_indices)) {
     Bins all{"the inputs together", 0, {}, 1};
     for (const InputTable& table : tables) {
@@ -25,10 +39,11 @@ Bins common_bins(const std::vector<InputTable>& tables, bool align) {
   auto first = std::ranges::find_if(tables, [](const InputTable& table) { return !table.bins.names.empty(); });
   if (first == tables.end()) return std::ranges::find(tables, false, &InputTable::raw_indices)->bins;
   Bins all = first->bins;
-  if (!align) return all;
+  if (!options.align_bins) return all;
   for (const InputTable& table : tables) {
     const Bins& own = table.bins;
     const BinMap map = match_bins(own, all);
+    if (options.joins_by_name) check_overlap(context.monitor, own, all, map);
     for (const auto list : {&Bins::descriptions, &Bins::ids}) {
       if ((own.*list).empty() && (all.*list).empty()) continue;
       (all.*list).resize(all.names.size());
@@ -172,7 +187,7 @@ std::shared_ptr<const Column> distinct_names(const Context& context, const std::
 
 InputTable join_tables(const Context& context, std::vector<InputTable> tables, std::span<const std::string> paths,
                        const DatasetOptions& options) {
-  InputTable all{nullptr, common_bins(tables, options.align_bins)};
+  InputTable all{nullptr, common_bins(context, tables, options)};
   all.labels = joined_column(tables, [](const InputTable& table) { return &table.labels; });
   all.columns = joined_columns(tables, source_names(paths));
   std::vector<std::unique_ptr<RowSource>> sources;

@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/row_source.hpp"
+#include "kernels/tidy.hpp"
 
 namespace aitch {
 namespace {
@@ -47,13 +48,8 @@ Counts widen_sparse(const MemoryMatrix& matrix, const T* values, Range range) {
   counts.values.resize(size);
   widen_run(values + first, size, counts.values.data());
   counts.indices.assign(matrix.indices.data() + first, matrix.indices.data() + first + size);
-  bool tidy = std::ranges::find(counts.values, 0.0) == counts.values.end();
-  for (int64_t row = range.first; row < range.end; ++row) {
-    counts.offsets.push_back(matrix.offsets[row + 1] - first);
-    const std::span<const int32_t> bins = counts[row - range.first].indices;
-    tidy = tidy && std::ranges::adjacent_find(bins, std::greater_equal()) == bins.end();
-  }
-  if (tidy) return counts;
+  for (int64_t row = range.first; row < range.end; ++row) counts.offsets.push_back(matrix.offsets[row + 1] - first);
+  if (kernels::is_tidy(counts)) return counts;
   return canonical(counts);
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <fmt/format.h>
+#include <cfloat>
 #include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
 #include "scores/structure.hpp"
@@ -96,11 +97,12 @@ class Loners {
   explicit Loners(size_t bins) : users_(bins) {}
 
   void add(RowView<double> row, int64_t number) {
-    bool first_user = true;
-    for (size_t entry = 0; entry < row.size(); ++entry) {
-      if (row.values[entry] > 0 && ++users_[row.bin(entry)] > 1) first_user = false;
+    int64_t most_users = 0;
+    for (const int32_t bin : row.indices) most_users = std::max(most_users, ++users_[bin]);
+    for (size_t bin = 0; bin < row.size() && !row.sparse; ++bin) {
+      if (row.values[bin] > 0) most_users = std::max(most_users, ++users_[bin]);
     }
-    if (!first_user) return;
+    if (most_users > 1) return;
     std::vector<size_t>& bins = suspects_.emplace_back(number, std::vector<size_t>()).second;
     for (size_t entry = 0; entry < row.size(); ++entry) {
       if (row.values[entry] > 0) bins.push_back(row.bin(entry));
@@ -183,7 +185,8 @@ size_t TotalsHistogram::cut_below_heaps() const {
 }
 
 /// Failed samples are too few to make a heap. They lie past Tukey's fence, here at four times the distance between the
-/// quartiles of the logarithms, and under an octave that no row is in.
+/// quartiles of the logarithms, and under an octave that no row is in. If rows above that have far too few
+/// counts as well, the depths are just widely spread.
 size_t TotalsHistogram::cut_below_strays(size_t first) const {
   constexpr size_t fence_width = 4;
   const double typical = total_at(quantile(first, 0.5));
@@ -192,7 +195,8 @@ size_t TotalsHistogram::cut_below_strays(size_t first) const {
   const size_t low = quantile(too_few, 0.25), spread = fence_width * (quantile(too_few, 0.75) - low);
   for (size_t cut = std::min(too_few, low - std::min(low, spread)) + 1; cut > first; --cut) {
     const auto above = std::span(rows_).subspan(cut, octave);
-    if (rows_[cut - 1] > 0 && std::ranges::count(above, 0) == octave) return cut + octave / 2;
+    if (rows_[cut - 1] == 0 || std::ranges::count(above, 0) < octave) continue;
+    return quantile(cut, DBL_MIN) < too_few ? first : cut + octave / 2;
   }
   return first;
 }

@@ -78,8 +78,17 @@ def test_failed_samples_loners_and_empty_rows_each_have_their_reason(aitch):
         10 ** RANDOM.uniform(0.5, 5, 400),
         np.repeat([300, 3000], 100),
         np.repeat([3000, 600_000], [30, 200]),
+        np.r_[1, 3, 150, np.geomspace(470, 9000, 60), np.geomspace(9000, 90_000, 340)],
     ],
-    ids=["short texts", "short texts and a few long", "wide", "very wide", "two depths", "two technologies"],
+    ids=[
+        "short texts",
+        "short texts and a few long",
+        "wide",
+        "very wide",
+        "two depths",
+        "two technologies",
+        "a long tail",
+    ],
 )
 def test_short_texts_and_spread_depths_lose_no_row(aitch, totals):
     assert set(reasons(aitch, groups(totals, bins=60))[0]) == {""}

@@ -188,3 +188,12 @@ def test_the_package_installs_the_command_and_needs_no_mpi(program, counts):
     assert_same_atlas(aitch.Atlas().fit(counts), program, "out")
     assert aitch.__version__ in program("--version").stdout
     assert "libmpi" not in Path("/proc/self/maps").read_text()
+
+
+def test_a_list_of_files_is_one_table(counts, tmp_path):
+    paths = [tmp_path / "first.npy", tmp_path / "second.npy"]
+    for path, part in zip(paths, np.array_split(counts, 2), strict=True):
+        np.save(path, part)
+    joined, whole = aitch.Atlas().fit(paths), aitch.Atlas().fit(counts)
+    assert np.array_equal(joined.embedding_, whole.embedding_, equal_nan=True)
+    assert np.array_equal(joined.predict(counts[:9]), whole.labels_[:9])

@@ -11,6 +11,7 @@
 #include "kernels/normal_densities.hpp"
 #include "kernels/product.hpp"
 #include "kernels/select.hpp"
+#include "kernels/tidy.hpp"
 #include "kernels/unshuffle.hpp"
 #include "medoids/cost_table.hpp"
 #include "support/histograms.hpp"
@@ -306,6 +307,42 @@ TEST_P(Kernels, ProductsMatchPlainLoopsAndIgnoreARowsPlace) {
     }
     EXPECT_EQ(kernels::multiply(rows, {5, 12}, weights).values, product.slice({5, 12}).values);
     EXPECT_EQ(kernels::multiply(rows.with_layout(true), weights).values, product.values);
+  }
+}
+
+TEST_P(Kernels, SparseProductsMatchTheDenseOneAcrossBandsOfBins) {
+  const Points rows = random_points({.rows = 40, .bins = 5000, .depth = 2000}), sparse = rows.with_layout(true);
+  for (const size_t columns : {5, 128, 163}) {
+    Points weights = random_points({.rows = 5000, .bins = columns});
+    for (size_t place = 0; place < weights.values.size(); place += 3) weights.values[place] *= -1;
+    const Points product = kernels::multiply(rows, weights), halved = kernels::HalvedWeights(weights).multiply(sparse);
+    EXPECT_EQ(kernels::multiply(sparse, weights).values, product.values);
+    EXPECT_EQ(kernels::multiply_transposed(sparse, product).values,
+              kernels::multiply(rows.transposed(), product).values);
+    ASSERT_EQ(halved.values.size(), product.values.size());
+    for (size_t place = 0; place < product.values.size(); ++place)
+      ASSERT_NEAR(halved.values[place], product.values[place], 5e-3);
+    EXPECT_EQ(kernels::HalvedWeights(weights).multiply(sparse.slice({5, 12})).values, halved.slice({5, 12}).values);
+  }
+  const std::span<const float> first = rows[0].values, second = rows[1].values;
+  EXPECT_NEAR(kernels::sparse_dot(sparse[0], second),
+              std::inner_product(first.begin(), first.end(), second.begin(), 0.0), 1e-5);
+}
+
+TEST_P(Kernels, AnyFaultMakesSparseRowsUntidy) {
+  Counts tidy(200, true);
+  for (int32_t entry = 0; entry < 150; ++entry) tidy.indices.push_back(entry % 75 * 2);
+  tidy.values.assign(150, 1);
+  tidy.offsets = {0, 75, 75, 150};
+  EXPECT_TRUE(kernels::is_tidy(tidy));
+  for (size_t entry = 0; entry < 150; ++entry) {
+    for (const int fault : {0, -1, 200, 1}) {
+      Counts faulty = tidy;
+      if (fault == 0) faulty.values[entry] = 0;
+      if (fault != 0)
+        faulty.indices[entry] = fault != 1 ? fault : tidy.indices[entry % 75 == 0 ? entry + 1 : entry - 1];
+      EXPECT_FALSE(kernels::is_tidy(faulty)) << entry << ' ' << fault;
+    }
   }
 }
 

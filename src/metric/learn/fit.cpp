@@ -126,7 +126,7 @@ size_t default_chains(size_t bins) { return std::clamp<size_t>(std::bit_floor((s
 
 Counts draw_fit_sample(const Context& context, Corpus& corpus) {
   const CorpusStatistics& statistics = corpus.survey().statistics;
-  const int64_t non_zeros = std::reduce(statistics.rows_using_bin.begin(), statistics.rows_using_bin.end());
+  const int64_t non_zeros = statistics.non_zeros();
   const size_t affordable = std::bit_floor((size_t{1} << 22) / divide_up(non_zeros, statistics.filled_rows));
   return corpus.sample(std::clamp<size_t>(affordable, 64, 4096), random_key(context.seed, "learn.sample")).counts;
 }

@@ -14,9 +14,7 @@ constexpr size_t label_neighbors = 7;
 constexpr int64_t fewest_labelled_rows = 30;
 
 double nonzeros_per_row(const CorpusStatistics& statistics) {
-  double nonzeros = 0;
-  for (const int64_t users : statistics.rows_using_bin) nonzeros += static_cast<double>(users);
-  return nonzeros / static_cast<double>(statistics.filled_rows);
+  return static_cast<double>(statistics.non_zeros()) / static_cast<double>(statistics.filled_rows);
 }
 
 /// Up to 8,000, and fewer where rows are so long that they would pass 64 MB.
@@ -25,11 +23,12 @@ size_t sample_rows(const Survey& survey) {
   return std::clamp<size_t>((size_t{1} << 23) / per_row, 1500, 8000);
 }
 
-std::shared_ptr<const SplitSample> make_sample(Counts counts, const CorpusStatistics& statistics) {
+std::shared_ptr<const SplitSample> make_sample(Counts counts, const CorpusStatistics& statistics,
+                                               size_t trial_rows = SplitSample::usual_trial_rows) {
   if (!counts.sparse && nonzeros_per_row(statistics) < 0.1 * static_cast<double>(counts.bins)) {
     counts = counts.with_layout(true);
   }
-  return std::make_shared<const SplitSample>(SplitSample{std::move(counts)});
+  return std::make_shared<const SplitSample>(SplitSample{std::move(counts), trial_rows});
 }
 
 class LabelTrial : public Trial {
@@ -83,10 +82,14 @@ class DaviesBouldinTrial : public Trial {
 
 }  // namespace
 
-std::shared_ptr<const SplitSample> draw_split_sample(const Context& context, Corpus& corpus) {
+std::shared_ptr<const SplitSample> draw_split_sample(const Context& context, Corpus& corpus, bool brisk) {
+  constexpr size_t brisk_trial_values = 800'000, fewest_trial_rows = 500;
   const Survey& survey = corpus.survey();
-  return make_sample(corpus.sample(sample_rows(survey), random_key(context.seed, "select.sample")).counts,
-                     survey.statistics);
+  const auto affordable = static_cast<size_t>(brisk_trial_values / nonzeros_per_row(survey.statistics));
+  const size_t trial_rows = std::clamp(brisk ? affordable : SIZE_MAX, fewest_trial_rows, SplitSample::usual_trial_rows);
+  const size_t rows = std::min(sample_rows(survey), 4 * trial_rows);
+  return make_sample(corpus.sample(rows, random_key(context.seed, "select.sample")).counts, survey.statistics,
+                     trial_rows);
 }
 
 Judge agreement_judge(const Context& context, const std::shared_ptr<const SplitSample>& sample) {
@@ -154,7 +157,7 @@ Judge label_judge(const Context& context, Corpus& corpus, std::span<const int32_
     for (const int64_t row : rows) taken.push_back(classes[row]);
     return std::make_unique<LabelTrial>(sample->counts.take(rows), std::move(taken));
   };
-  return {sample, make_trial, divide_up(sample->choosing().size(), SplitSample::trial_rows), 1, 0};
+  return {sample, make_trial, divide_up(sample->choosing().size(), sample->trial_rows), 1, 0};
 }
 
 }  // namespace aitch

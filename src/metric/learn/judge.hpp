@@ -7,9 +7,10 @@ namespace aitch {
 
 /// A bounded sample that is whole on every rank. Its first rows are kept from every choice, for the guard.
 struct SplitSample {
-  static constexpr size_t trial_rows = 2000;
+  static constexpr size_t usual_trial_rows = 2000;
 
   Counts counts;
+  size_t trial_rows = usual_trial_rows;
 
   Range held_out() const { return {0, static_cast<int64_t>(std::min(trial_rows, counts.size() / 3))}; }
   Range choosing() const { return {held_out().end, static_cast<int64_t>(counts.size())}; }
@@ -28,7 +29,8 @@ struct Judge {
 
 // All of these are collective.
 
-std::shared_ptr<const SplitSample> draw_split_sample(const Context& context, Corpus& corpus);
+/// For a `brisk` selection, a trial has fewer rows where they are long.
+std::shared_ptr<const SplitSample> draw_split_sample(const Context& context, Corpus& corpus, bool brisk);
 
 /// Split-bin agreement. The less the halves agree, the noisier it is, and the more trials it holds.
 Judge agreement_judge(const Context& context, const std::shared_ptr<const SplitSample>& sample);

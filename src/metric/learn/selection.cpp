@@ -37,7 +37,7 @@ class Selector {
   Selector(const Context& context, Corpus& corpus, const SelectionSettings& settings)
       : context_(context),
         statistics_(corpus.survey().statistics),
-        sample_(draw_split_sample(context, corpus)),
+        sample_(draw_split_sample(context, corpus, settings.brisk)),
         shares_(mean_shares(sample_->counts, sample_->choosing())),
         judge_(settings.criterion == Criterion::agreement ? agreement_judge(context, sample_)
                : settings.criterion == Criterion::labels  ? label_judge(context, corpus, settings.labels)

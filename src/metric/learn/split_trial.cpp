@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/elementwise.hpp"
+#include "kernels/product.hpp"
 #include "kernels/random.hpp"
 #include "simplex/aitchison.hpp"
 
@@ -77,6 +78,22 @@ std::vector<double> neighbor_covariance(const Points& points, const NearestLists
   const auto pairs = static_cast<double>(lists.members.size());
   for (size_t bin = 0; bin < points.bins; ++bin) products[bin] = products[bin] / pairs - own[bin] * theirs[bin];
   return products;
+}
+
+/// The sum of those over the bins, which takes no more than reading each neighbour.
+double total_neighbor_covariance(const Points& points, const NearestLists& lists) {
+  if (!points.sparse) return kernels::sum(neighbor_covariance(points, lists));
+  double products = 0;
+  std::vector<float> own(points.bins);
+  for (size_t row = 0; row < points.size(); ++row) {
+    const PointView point = points[row];
+    for (size_t entry = 0; entry < point.size(); ++entry) own[point.indices[entry]] = point.values[entry];
+    for (const int32_t neighbor : lists.of(row)) products += kernels::sparse_dot(points[neighbor], own);
+    for (const int32_t bin : point.indices) own[bin] = 0;
+  }
+  return products / static_cast<double>(lists.members.size()) -
+         kernels::dot(column_means(points, std::vector<int32_t>(points.size(), 1)),
+                      column_means(points, lists.appearances()));
 }
 
 double neighbor_correlation(std::vector<double> values, const std::array<NearestLists, 2>& lists) {
@@ -201,7 +218,7 @@ TrialScores SplitTrial::tally(const TrialMetric& /*tried*/, std::span<const int3
     scores.values[members_[member]] = (static_cast<double>(shared) - by_chance) / neighbors;
   }
   for (size_t side = 0; side < 2; ++side) {
-    scores.prediction += kernels::sum(neighbor_covariance(halves_[side].roots, lists[1 - side]));
+    scores.prediction += total_neighbor_covariance(halves_[side].roots, lists[1 - side]);
   }
   scores.total_tracking = neighbor_correlation(log_totals_, lists);
   return scores;

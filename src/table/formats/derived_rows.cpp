@@ -85,8 +85,11 @@ class ConcatenatedRows : public RowSource {
 
   Counts read(Range range) const override {
     Counts counts(bins(), sparse_);
-    for_each_part(ends_, range,
-                  [&](size_t part, Range own) { counts.append(parts_[part]->read(own).with_layout(sparse_)); });
+    for_each_part(ends_, range, [&](size_t part, Range own) {
+      Counts rows = parts_[part]->read(own);
+      if (rows.sparse != sparse_) rows = rows.with_layout(sparse_);
+      counts.empty() ? void(counts = std::move(rows)) : counts.append(rows);
+    });
     return counts;
   }
 

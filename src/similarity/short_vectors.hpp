@@ -1,0 +1,30 @@
+#pragma once
+
+#include "similarity/similarity.hpp"
+#include "table/memory_needs.hpp"
+
+namespace aitch {
+
+/// Whether a table is large enough, and its rows long enough, for short vectors to save much work.
+bool short_vectors_would_pay(int64_t rows, int64_t non_zeros);
+
+/// Collective. That of short vectors where they would pay, and else that of whole rows.
+MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components);
+
+/// How well a row's neighbours in one half of the bins foretell its other half, when short vectors choose them and when
+/// whole rows do: the mean similarity, in that other half, beyond that of any two rows.
+struct ShortVectorTrial {
+  double by_short_vectors = 0, by_whole_rows = 0;
+
+  bool passed() const;
+};
+
+struct ShortVectors {
+  Similarity similarity;
+  ShortVectorTrial trial;
+};
+
+/// Collective. Fits the axes to a sample, and tries them on other rows.
+ShortVectors fit_short_vectors(const Context& context, Corpus& corpus, const Metric& metric);
+
+}  // namespace aitch
