@@ -142,6 +142,7 @@ Step plan_annotations(Store& store, Input& input, bool has_metadata, std::span<c
   keep_earlier_columns(store, input, has_metadata);
   std::vector<RowColumn>& columns = input.dataset().columns;
   std::vector<std::string> names;
+  names.reserve(columns.size());
   for (const RowColumn& column : columns) names.push_back(column.name);
   mark_shown(show, names, [&](size_t place) { columns[place].shown = true; });
   return step;

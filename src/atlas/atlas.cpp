@@ -95,7 +95,7 @@ Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settin
   store.claim_folder("atlas");
   Input input(store, rows, {.bins = stage.expected_bins(), .with_columns = true, .joins_by_name = true});
   // The algorithm of release 0.2 left out no rows, and its results are kept as they are.
-  const std::optional<Bundle> earlier = store.earlier_part("graph");
+  const std::optional<Bundle> earlier = store.earlier_part(settings.metric.model ? "graph" : "model");
   const bool keeps_all = earlier && earlier->text_attribute("algorithm").empty() && !store.output().force;
   input.leave_out_rows(keeps_all ? settings.min_total.value_or(0) : settings.min_total);
   const Step annotations = plan_annotations(store, input, !rows.reading.metadata.empty(), settings.show);

@@ -66,6 +66,7 @@ class CompareJob {
     check_sample_size(context, input);
 
     std::vector<NamedMetric> models;
+    models.reserve(choices.size());
     for (const MetricChoice& choice : choices) models.push_back({choice.expected_bins()->owner, choice.resolve(input)});
     const Identity identity = identity_of(input, models);
     store.check_replacement(identity);

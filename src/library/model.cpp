@@ -20,14 +20,14 @@ Result as_model(const Result& result) {
   const Metric metric = read_metric(bundle);
   const Bins bins = bins_of_model(bundle, metric);
   if (bins.count == 0) throw InputError(bundle.name() + " does not say how many bins it has; give a model.h5");
-  if (bundle.kind() == "model") return Result(std::make_shared<Result::State>(bundle.in_memory()));
+  if (bundle.kind() == "model") return Result::State{bundle.in_memory()}.result();
   Communicator alone = Communicator::self();
   BundleWriter writer(alone, {}, {"model"});
   add_metric(writer, metric);
   add_bins(writer, bins);
   writer.attribute("bins", static_cast<double>(bins.count));
   writer.commit();
-  return Result(std::make_shared<Result::State>(writer.result()));
+  return Result::State{writer.result()}.result();
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ struct Model::Mapping {
   Mapper mapper;  // has scratch space, so each call works on a copy
 };
 
-Model::Model(const std::string& path) : Model(Result(std::make_shared<State>(Bundle(path)))) {}
+Model::Model(const std::string& path) : Model(State{Bundle(path)}.result()) {}
 
 Model::Model(const Result& result) : Result(as_model(result)), mapping_(std::make_shared<Mapping>(state().bundle())) {}
 

@@ -44,8 +44,8 @@ Neighbors NeighborIndex::search(const Histograms& queries) { return state_->sear
 
 NeighborIndex Session::index(const Histograms& rows, const Model& model, const SearchSettings& settings) {
   NeighborIndex made;
-  made.state_ =
-      std::make_shared<NeighborIndex::State>(state_, std::vector<NeighborIndex::State::Part>(state_->threads));
+  made.state_ = std::make_shared<NeighborIndex::State>(NeighborIndex::State{state_});
+  made.state_->parts.resize(state_->threads);
   state_->run(Arguments("index", rows, Result(model), settings), {}, [&](Store& store, size_t thread) {
     const Context& context = store.context();
     const MetricChoice choice(context, {.model = model});

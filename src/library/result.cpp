@@ -35,8 +35,7 @@ std::string Result::summary() const {
 
 Result Result::part(const std::string& name) const {
   if (!state_->collection) throw InputError(state_->name() + " has no parts");
-  return Result(std::make_shared<State>(state_->collection->part(name), nullptr, state_->given_rows, state_->rank,
-                                        state_->ranks));
+  return State{state_->collection->part(name), nullptr, state_->given_rows, state_->rank, state_->ranks}.result();
 }
 
 bool Result::has(const std::string& name) const { return arrays_of(*this).has(name); }

@@ -38,7 +38,7 @@ MetricChoice::MetricChoice(const Context& context, MetricSettings options)
 }
 
 MetricChoice::MetricChoice(const Context& context, const Bundle& model, std::optional<int64_t> components)
-    : MetricChoice(context, {.model = Result(std::make_shared<Result::State>(model)), .components = components}) {}
+    : MetricChoice(context, {.model = Result::State{model}.result(), .components = components}) {}
 
 size_t MetricChoice::components() const {
   return options_.components.value_or(stored_ && stored_->projection ? stored_->projection->components() : 0);

@@ -38,9 +38,10 @@ std::vector<AtlasTables::Column> AtlasTables::metadata() const {
   for (size_t place = 0; place < headings.size(); ++place) {
     const std::string group = fmt::format("columns/{}/", place);
     std::vector<std::string> categories = annotations.read_names(group + "categories");
-    const std::string dataset = group + (annotations.has(group + "texts") ? "texts"
-                                         : categories.empty()             ? "numbers"
-                                                                          : "codes");
+    const std::string dataset = fmt::format("{}{}", group,
+                                            annotations.has(group + "texts") ? "texts"
+                                            : categories.empty()             ? "numbers"
+                                                                             : "codes");
     columns.push_back({headings[place], dataset, std::move(categories)});
   }
   return columns;

@@ -82,7 +82,7 @@ const StoredArray& BundleContents::array(const std::string& array_name) const {
 }
 
 Bundle::Bundle(const std::string& path) {
-  const auto contents = std::make_shared<BundleContents>(path);
+  const auto contents = std::make_shared<BundleContents>(BundleContents{path});
   const hdf5::File& file = contents->file.emplace(path);
   const std::vector<double> version = file.number_attribute("format_version");
   if (!version.empty() && version[0] > format_version) {
@@ -187,7 +187,7 @@ Bundle Bundle::gathered(Communicator& comm, size_t most_bytes) const {
     throw MemoryShortage(fmt::format("every rank would hold the {} of {}; save it and open it first, or raise `memory`",
                                      format_size(static_cast<double>(bytes)), name()));
   }
-  const auto whole = std::make_shared<BundleContents>(name());
+  const auto whole = std::make_shared<BundleContents>(BundleContents{name()});
   whole->attributes = contents_->attributes;
   for (const auto& [name, array] : contents_->arrays) {
     auto& parts = (whole->arrays[name] = {array.element, array.value_bytes, array.shape}).parts = array.parts;

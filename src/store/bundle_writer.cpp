@@ -106,10 +106,11 @@ class BundleWriter::Implementation {
 
   std::shared_ptr<SharedContents> held_by_process() {
     if (comm.ranks_in_process() == 1) return contents;
+    const std::span<const std::shared_ptr<SharedContents>> mine(&contents, 1);
     Message message;
-    message.put(&contents);
+    message.put(mine);
     comm.broadcast(message);
-    std::shared_ptr<SharedContents> roots = *message.take<std::shared_ptr<SharedContents>*>();
+    std::shared_ptr<SharedContents> roots = message.take<std::span<const std::shared_ptr<SharedContents>>>()[0];
     comm.barrier();
     return roots;
   }

@@ -45,6 +45,7 @@ struct Result::State {
   int rank = 0, ranks = 1;
 
   static State open(const std::string& path);
+  Result result() && { return Result(std::make_shared<State>(std::move(*this))); }
 
   /// Of a collection, its part with this name.
   const Bundle& bundle(const std::string& part_name = "model") const {

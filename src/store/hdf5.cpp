@@ -359,7 +359,7 @@ Array File::open_array(const std::string& name, hid_t access) const {
   std::vector<int64_t> checksums = integer_attribute(ChecksumBlocks::attribute, name);
   if (checksums.empty() || array.rows() == 0 || H5Tis_variable_str(array.type_) > 0) return array;
   const size_t row_bytes = array.value_bytes() * Slab(array.dataset_, {0, 1}).values;
-  array.checksums_ = std::make_shared<Array::Checksums>(std::move(checksums), row_bytes);
+  array.checksums_ = std::make_shared<Array::Checksums>(Array::Checksums{std::move(checksums), row_bytes});
   return array;
 }
 

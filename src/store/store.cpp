@@ -161,7 +161,7 @@ std::optional<Step> Store::adopt_part(const std::string& name, const Identity& i
   Step step(*this);
   step.identity = identity;
   step.kept = given;
-  step.algorithm_ = "1";
+
   return step;
 }
 

@@ -31,8 +31,8 @@ class Step {
   explicit Step(Store& store) : store_(&store) {}
 
   Store* store_;
-  std::string path_;       // empty for memory
-  std::string algorithm_;  // the versions of this step and of those that it builds on
+  std::string path_;             // empty for memory
+  std::string algorithm_ = "1";  // the versions of this step and of those that it builds on
 };
 
 /// What else decides whether a part of a collection can be kept.

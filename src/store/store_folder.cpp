@@ -175,6 +175,11 @@ Collection Store::publish(Collection collection, const Pages& pages) {
 
 void Store::save(const Collection& collection, const Pages& pages) {
   const Json summary = collection.summary();
+  for (const auto& [name, fault] : collection.faults) {
+    const bool needed =
+        summary["kind"] == "atlas" ? name != "neighbors" : summary["kind"] == "run" && summary.contains(name);
+    if (needed) throw InputError(fault);
+  }
   claim_folder(summary["kind"]);
   for (const auto& [name, part] : collection.parts) {
     find_same(path_to(name + ".h5"), Identity(part.text_attribute("identity")), output_.force, false);

@@ -59,12 +59,13 @@ Input::Input(const Store& store, const Histograms& rows, const InputNeeds& needs
 
 std::unique_ptr<Input> Input::open_queries(const Store& store, Histograms queries) const {
   if (!queries.given()) return nullptr;
-  for (const auto flag : {&ReadSettings::align_bins, &ReadSettings::as_is, &ReadSettings::as_counts}) {
-    queries.reading.*flag = queries.reading.*flag || reading_.*flag;
-  }
-  for (const auto text : {&ReadSettings::keep_bins, &ReadSettings::drop_bins, &ReadSettings::empty_rows}) {
-    if (queries.reading.*text == ReadSettings().*text) queries.reading.*text = reading_.*text;
-  }
+  ReadSettings& own = queries.reading;
+  own.align_bins |= reading_.align_bins;
+  own.as_is |= reading_.as_is;
+  own.as_counts |= reading_.as_counts;
+  if (own.keep_bins.empty()) own.keep_bins = reading_.keep_bins;
+  if (own.drop_bins.empty()) own.drop_bins = reading_.drop_bins;
+  if (own.empty_rows == "skip") own.empty_rows = reading_.empty_rows;
   return std::make_unique<Input>(
       store, queries,
       InputNeeds{.bins = &dataset_.bins, .are_points = dataset_.are_points, .setting_prefix = "query_"});

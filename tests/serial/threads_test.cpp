@@ -22,7 +22,7 @@ void expect_fault(const Fault& fault, int threads, const std::function<void(Comm
     run_on_threads(threads, work);
     ADD_FAILURE() << "nothing was thrown";
   } catch (...) {
-    EXPECT_EQ(current_error().cause(), fault.code);
+    EXPECT_EQ(current_error().cause(), fault.cause);
     EXPECT_TRUE(std::string(current_error().what()).starts_with(fault.message)) << current_error().what();
   }
 }
