@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <fmt/core.h>
 
 namespace aitch {
 namespace {

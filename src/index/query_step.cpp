@@ -9,6 +9,7 @@
 #include "simplex/mapper.hpp"
 #include "table/input.hpp"
 #include "table/memory_needs.hpp"
+#include "core/hash.hpp"
 
 namespace aitch {
 namespace {

@@ -7,6 +7,7 @@
 #include "metric/metric_choice.hpp"
 #include "scores/scoring.hpp"
 #include "table/memory_needs.hpp"
+#include <fmt/format.h>
 
 namespace aitch {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <algorithm>
 
 namespace aitch {
 namespace {
