@@ -12,7 +12,6 @@ import harness
 import numpy as np
 import scipy.sparse as sp
 from atlas_speed import warm_up_numba
-from sklearn.metrics import adjusted_rand_score
 
 GENES, FAMILIES, KINDS_IN_FAMILY, STATES = 20_000, 6, 5, 16
 
@@ -46,9 +45,11 @@ def wide_cells(rows: int) -> Path:
     return harness.save(path, sp.vstack(blocks, "csr")[np.argsort(order)], labels)
 
 
-def scores(labels: np.ndarray, neighbors: np.ndarray, clusters: np.ndarray) -> dict[str, float]:
+def vote(path: Path, neighbors: np.ndarray) -> float:
+    """How often, in percent, a cell's seven nearest vote for its own kind."""
+    labels = harness.read(path, "labels")
     votes = np.eye(labels.max() + 1, dtype="u1")[labels[neighbors[:, :7]]].sum(1)
-    return {"vote": 100 * np.mean(votes.argmax(1) == labels), "ari": 100 * adjusted_rand_score(labels, clusters)}
+    return 100 * float(np.mean(votes.argmax(1) == labels))
 
 
 def time_peer(name: str, path: Path) -> dict[str, float]:
@@ -58,20 +59,14 @@ def time_peer(name: str, path: Path) -> dict[str, float]:
         warm_up_numba()
     started = time.perf_counter()
     answer = atlas_peers.PEERS[name](path)
-    cost = {
-        "seconds": time.perf_counter() - started,
-        "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6,
-    }
-    return cost | scores(harness.read(path, "labels"), answer.neighbors, answer.clusters)
+    seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return {"seconds": seconds, "megabytes": peak / 1e6, "vote": vote(path, answer.neighbors)}
 
 
 def time_aitch(path: Path) -> dict[str, float]:
     run = harness.atlas(path)
-    found = (
-        harness.read(harness.ATLAS / "graph.h5", "indices"),
-        harness.read(harness.ATLAS / "clusters.h5", "assignments"),
-    )
-    return {"seconds": run.seconds, "megabytes": run.peak_megabytes} | scores(harness.read(path, "labels"), *found)
+    neighbors = harness.read(harness.ATLAS / "graph.h5", "indices")
+    return {"seconds": run.seconds, "megabytes": run.peak_megabytes, "vote": vote(path, neighbors)}
 
 
 def compare(rows: int) -> dict[str, dict[str, float]]:
@@ -91,7 +86,7 @@ def compare(rows: int) -> dict[str, dict[str, float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("rows", type=int, nargs="*", default=[10_000], help="100000 takes about a quarter of an hour")
     harness.OUT.mkdir(exist_ok=True)
     harness.record("atlas-cells", {rows: compare(rows) for rows in parser.parse_args().rows})
 

@@ -14,7 +14,8 @@ namespace {
 AtlasSettings fit_to_rows(const Context& context, Input& input, AtlasSettings settings, size_t components) {
   const RowSource& source = input.corpus().source();
   const size_t k = settings.search.k;
-  require_memory(context, atlas_search_memory(input.corpus(), k, components), "the atlas's search");
+  require_memory(context, atlas_search_memory(input.corpus(), k, components, context.comm.size()),
+                 "the atlas's search");
   require_memory(context,
                  heat_memory(source.rows(), graph_neighbors(source.rows(), k),
                              most_clusters_solved_for(settings.clusters.value_or(1))),

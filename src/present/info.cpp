@@ -123,7 +123,7 @@ void say_memory(const Context& context, Corpus& corpus, size_t k, size_t cluster
                         format_size(static_cast<double>(budget)),
                         context.comm.ranks_in_process() > 1 ? "for all threads" : "a rank"));
   for (const auto& [stage, need] :
-       {std::pair{std::string("atlas"), atlas_search_memory(corpus, usual_atlas_neighbors, 0)},
+       {std::pair{std::string("atlas"), atlas_search_memory(corpus, usual_atlas_neighbors, 0, context.comm.size())},
         {fmt::format("knn `k` {}", k), knn_memory(source, nullptr, k)},
         {fmt::format("cluster `clusters` {}", clusters), cluster_memory(source, clusters)}}) {
     const int64_t ranks = need.ranks_within(budget);

@@ -82,7 +82,7 @@ bool short_vectors_would_pay(int64_t rows, int64_t non_zeros) {
          static_cast<double>(rows) * static_cast<double>(non_zeros) >= least_work;
 }
 
-MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components) {
+MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int ranks) {
   const RowSource& source = corpus.source();
   const MemoryNeed whole = similarity_memory(source, k, components);
   if (components > 0 || !short_vectors_would_pay(source.rows(), source.entries()))
@@ -91,7 +91,7 @@ MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components) {
   if (!short_vectors_would_pay(statistics.filled_rows, statistics.non_zeros())) return whole;
   const double searching = static_cast<double>(source.rows()) * (2200 + 32.0 * static_cast<double>(k));
   const double sample = 8 * std::min<double>(sampled_values, static_cast<double>(statistics.non_zeros()));
-  return {std::max(searching, sample), 170 << 20};
+  return {std::max(searching, ranks > 1 ? 2 * sample : sample), 160 << 20};  // several hold it by rows and by bins
 }
 
 bool ShortVectorTrial::passed() const { return by_short_vectors >= 0.95 * by_whole_rows; }

@@ -9,7 +9,7 @@ namespace aitch {
 bool short_vectors_would_pay(int64_t rows, int64_t non_zeros);
 
 /// Collective. That of short vectors where they would pay, and else that of whole rows.
-MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components);
+MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int ranks);
 
 /// How well a row's neighbours in one half of the bins foretell its other half, when short vectors choose them and when
 /// whole rows do: the mean similarity, in that other half, beyond that of any two rows.
