@@ -1,10 +1,10 @@
 #include "cli/shared_options.hpp"
 
+#include <fmt/core.h>
 #include <charconv>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <sstream>
-#include <fmt/core.h>
 
 namespace aitch {
 namespace {

@@ -1,6 +1,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/hash.hpp"
 #include "core/settings.hpp"
 #include "index/answers.hpp"
 #include "index/index_reader.hpp"
@@ -9,7 +10,6 @@
 #include "simplex/mapper.hpp"
 #include "table/input.hpp"
 #include "table/memory_needs.hpp"
-#include "core/hash.hpp"
 
 namespace aitch {
 namespace {

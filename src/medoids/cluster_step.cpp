@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include <fmt/format.h>
 #include "core/hash.hpp"
 #include "medoids/cluster_result.hpp"
 #include "metric/metric_choice.hpp"
 #include "scores/scoring.hpp"
 #include "table/memory_needs.hpp"
-#include <fmt/format.h>
 
 namespace aitch {
 namespace {

@@ -1,8 +1,8 @@
 #include "aitch/atlas.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <algorithm>
 
 namespace aitch {
 namespace {
