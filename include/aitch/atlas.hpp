@@ -42,6 +42,8 @@ class Atlas : public SavedIndex {
   Neighbors neighbors() const;
   /// 0 is the largest cluster.
   std::vector<std::int32_t> clusters() const { return part("clusters").rows<std::int32_t>("assignments"); }
+  /// For each level of the tree, from coarse to fine, each row's cluster. One level is clusters().
+  std::vector<std::vector<std::int32_t>> levels() const;
   /// x and y for each row.
   std::vector<float> map() const { return part("map").rows<float>("X"); }
   /// Why each row has no cluster, as a place in left_out_reasons(); -1 if it has one.

@@ -156,7 +156,8 @@ struct SynthSettings {
 
 struct ExportSettings {
   bool markers = false, qiime = false;
-  std::string into;  // an AnnData file, of which the output is a copy with the atlas added
+  std::string into;       // an AnnData file, of which the output is a copy with the atlas added
+  bool siblings = false;  // the markers of every cluster of the tree, against its siblings
 };
 
 struct InfoSettings {

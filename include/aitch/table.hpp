@@ -27,6 +27,7 @@ struct ReadSettings {
   bool as_counts = false;                 // take the values as they are, though they look like logarithms
   bool align_bins = false;
   std::string empty_rows = "skip";  // or error
+  std::vector<std::string> where;   // such as "site=gut,skin", "site!=gut" or "age<30"; other rows are left out
 };
 
 /// A category or a number for each row.

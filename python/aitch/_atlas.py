@@ -56,6 +56,8 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     ----------
     labels_ : ndarray of shape (n_samples,)
         Each row's cluster, with 0 the largest.
+    levels_ : ndarray of shape (n_samples, depth)
+        Each row's cluster on every level of the tree, from coarse to fine. One column is `labels_`.
     neighbors_, distances_ : ndarray of shape (n_samples, n_neighbors)
         Each row's nearest other rows, the nearest first.
     embedding_ : ndarray of shape (n_samples, 2)
@@ -152,6 +154,12 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     def fit_transform(self, X: Counts, y: Any = None, *, metadata: pd.DataFrame | None = None) -> NDArray[np.float32]:
         """Fits, and gives the map."""
         return self.fit(X, metadata=metadata).embedding_.copy()
+
+    @property
+    def levels_(self) -> NDArray[np.int32]:
+        check_is_fitted(self)
+        clusters = self._files.result.part("clusters")
+        return clusters.array("levels" if clusters.has("levels") else "assignments").reshape(len(self.labels_), -1)
 
     def predict(self, X: Counts) -> NDArray[np.int32]:
         """The cluster of each new row, or -1 if it has no feature in common with the fitted rows."""

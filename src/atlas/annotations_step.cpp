@@ -21,9 +21,10 @@ constexpr size_t witness_rows = 32;  // by whose counts `export --into` knows th
 Identity annotations_identity() { return Identity().set("the command", "atlas"); }
 
 /// Collective.
-AtlasRows read_atlas_rows(const Context& context, Input& input, std::span<const int32_t> assignments,
-                          const Collection& atlas, Json summary) {
-  AtlasRows rows{assignments};
+AtlasRows read_atlas_rows(const Context& context, Input& input, const RowTree& tree, const Collection& atlas,
+                          Json summary) {
+  const std::vector<int32_t>& assignments = tree.assignments();
+  AtlasRows rows{tree, assignments};
   context.comm.agree([&] {
     const Bundle &map = atlas.part("map"), &clusters = atlas.part("clusters");
     rows.places = map.read<float>("X", input.corpus().my_rows());
@@ -148,12 +149,12 @@ Step plan_annotations(Store& store, Input& input, bool has_metadata, std::span<c
   return step;
 }
 
-void annotate_atlas(const Context& context, Input& input, std::span<const int32_t> assignments, const Step& step,
-                    Collection& atlas, Json& findings) {
+void annotate_atlas(const Context& context, Input& input, const RowTree& tree, const Step& step, Collection& atlas,
+                    Json& findings) {
   const auto phase = context.monitor.phase("describe");
   Json view;
   describe_atlas(context, input.corpus(), input.dataset(),
-                 read_atlas_rows(context, input, assignments, atlas, findings["clusters"]), findings, view);
+                 read_atlas_rows(context, input, tree, atlas, findings["clusters"]), findings, view);
   atlas.view_text = to_text(view);
 
   const Screening& screening = input.screening();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/row_tree.hpp"
 #include "table/input.hpp"
 
 namespace aitch {
@@ -16,7 +17,7 @@ Step plan_annotations(Store& store, Input& input, bool has_metadata, std::span<c
 
 /// Adds the annotations, which keep every row's total and metadata for exports, and the view that the report draws.
 /// Adds what the clusters follow to the `findings`.
-void annotate_atlas(const Context& context, Input& input, std::span<const int32_t> assignments, const Step& step,
-                    Collection& atlas, Json& findings);
+void annotate_atlas(const Context& context, Input& input, const RowTree& tree, const Step& step, Collection& atlas,
+                    Json& findings);
 
 }  // namespace aitch

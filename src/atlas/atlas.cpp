@@ -2,6 +2,7 @@
 
 #include "atlas/annotations_step.hpp"
 #include "atlas/steps.hpp"
+#include "index/cluster_names.hpp"
 #include "medoids/cluster.hpp"
 #include "search/neighbors_step.hpp"
 #include "similarity/short_vectors.hpp"
@@ -16,9 +17,7 @@ AtlasSettings fit_to_rows(const Context& context, Input& input, AtlasSettings se
   const size_t k = settings.search.k;
   require_memory(context, atlas_search_memory(input.corpus(), k, components, context.comm.size()),
                  "the atlas's search");
-  require_memory(context,
-                 heat_memory(source.rows(), graph_neighbors(source.rows(), k),
-                             most_clusters_solved_for(settings.clusters.value_or(1))),
+  require_memory(context, heat_memory(source.rows(), graph_neighbors(source.rows(), k), most_heat_clusters),
                  "the atlas's clustering");
   const int64_t rows = input.corpus().survey().positions.total();
   require_distinct_rows(input, rows, {});
@@ -51,9 +50,9 @@ AtlasPlan plan_atlas(Store& store, Input& input, ModelStage& stage, const AtlasS
   const auto has_labels = [&](const Bundle& found) {
     return labels.empty() || found.summary().value("labels", "") == labels;
   };
-  Step index = store.plan_part("index", of_graph, {.builds_on = &model, .serves = has_labels});
+  Step index = store.plan_part("index", of_graph, {.version = 2, .builds_on = &model, .serves = has_labels});
   index.shares_checkpoints = true;
-  const Step graph = store.plan_part("graph", of_graph, {.builds_on = &model});
+  const Step graph = store.plan_part("graph", of_graph, {.version = 2, .builds_on = &model});
   const Step map = store.plan_part("map", of_graph, {.builds_on = &graph});
   const Step clusters = store.plan_part("clusters", of_clusters, {.builds_on = &map});
   return {model, index, graph, map, clusters, store.plan_part("markers", of_clusters, {.builds_on = &clusters})};
@@ -63,22 +62,19 @@ AtlasPlan plan_atlas(Store& store, Input& input, ModelStage& stage, const AtlasS
 void take_steps(const Context& context, Input& input, const ModelStage& stage, const AtlasSettings& settings,
                 const AtlasPlan& plan, Collection& atlas) {
   const Bundle model = stage.make(input, plan.model);
-  const auto [index, graph] =
-      plan.index.kept && plan.graph.kept
-          ? Searched{*plan.index.kept, *plan.graph.kept}
-          : search_atlas(context, input, stage.metric(input, model), settings, plan.index, plan.graph);
+  const Metric metric = stage.metric(input, model);
+  const auto [index, graph] = plan.index.kept && plan.graph.kept
+                                  ? Searched{*plan.index.kept, *plan.graph.kept}
+                                  : search_atlas(context, input, metric, settings, plan.index, plan.graph);
   atlas.parts = {{"model", model}, {"index", index}, {"graph", graph}};
   if (plan.map.kept && plan.clusters.kept)
     return atlas.parts.insert({{"map", *plan.map.kept}, {"clusters", *plan.clusters.kept}});
 
-  const AtlasNodes nodes(context, input, graph);
-  require_distinct_rows(input, nodes.graph->owners.total(), settings);
-  const Bundle map = plan.map.kept ? *plan.map.kept : make_map(context, input, nodes, plan.map);
-  atlas.parts.insert({{"map", map},
-                      {"clusters", plan.clusters.kept ? *plan.clusters.kept
-                                                      : make_clusters(context, input, nodes,
-                                                                      read_heat_coordinates(context, input, nodes, map),
-                                                                      settings, plan.clusters)}});
+  AtlasGround ground(context, input, metric, graph, plan.map.kept);
+  require_distinct_rows(input, ground.nodes.graph->total(), settings);
+  atlas.parts.emplace("map", plan.map.kept ? *plan.map.kept : make_map(context, input, ground, plan.map));
+  atlas.parts.emplace("clusters", plan.clusters.kept ? *plan.clusters.kept
+                                                     : make_clusters(context, input, ground, settings, plan.clusters));
 }
 
 }  // namespace
@@ -106,14 +102,15 @@ Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settin
   store.start(plan.clusters.identity,
               {&plan.model, &plan.index, &plan.graph, &plan.map, &plan.clusters, &plan.markers});
 
-  Collection atlas;
+  Collection atlas{.folder = store.output().path};
   take_steps(context, input, stage, settings, plan, atlas);
-  const std::vector<int32_t> assignments = read_assignments(context, input, atlas.part("clusters"));
+  std::optional<RowTree> tree;
+  context.comm.agree([&] { tree.emplace(atlas.part("clusters"), input.corpus().my_rows()); });
   atlas.parts.emplace("markers",
-                      plan.markers.kept ? *plan.markers.kept : make_markers(context, input, assignments, plan.markers));
+                      plan.markers.kept ? *plan.markers.kept : make_markers(context, input, *tree, plan.markers));
 
   Json findings{{"data", input.summary()},
-                {"labels", score_against_labels(context, input, atlas.part("graph"), assignments)}};
+                {"labels", score_against_labels(context, input, atlas.part("graph"), tree->assignments())}};
   for (const auto& [name, step] : {std::pair{"model", &plan.model},
                                    {"index", &plan.index},
                                    {"graph", &plan.graph},
@@ -123,12 +120,21 @@ Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settin
     findings[name] = atlas.part(name).summary();
     if (!step->kept) findings[name].erase("performance");  // this run's own follows
   }
-  if (findings["graph"]["structure"]["clear"] == false) {
+  // The test of a random sample can miss a small group, where that of the clusters does not.
+  Json& clear = findings["graph"]["structure"]["clear"];
+  if (clear == false && findings["clusters"].value("natural_count", 1) > 1) clear = true;
+  if (clear == false) {
     context.monitor.warn(
         "the data has no clear structure: its rows are no more alike than after shuffling each bin, so the clusters "
         "and the map may show only noise and sampling depth");
   }
-  annotate_atlas(context, input, assignments, annotations, atlas, findings);
+  annotate_atlas(context, input, *tree, annotations, atlas, findings);
+  context.comm.agree([&] {
+    if (const Json note = note_on_names(atlas.folder, atlas.part("clusters")); !note.is_null())
+      findings["names"] = note;
+  });
+  if (findings.contains("names") && findings["names"]["used"] == false)
+    context.monitor.warn("names.csv names the clusters of an earlier run, and is not used until you change it");
   store.summarize(atlas, plan.clusters.identity, findings);
   return atlas;
 }

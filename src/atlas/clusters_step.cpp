@@ -1,144 +1,183 @@
-#include <numeric>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
-#include "atlas/choice.hpp"
-#include "atlas/markers.hpp"
 #include "atlas/steps.hpp"
 #include "store/bundle.hpp"
+#include "tree/borders.hpp"
+#include "tree/levels.hpp"
 
 namespace aitch {
 namespace {
 
-constexpr size_t markers_in_summary = 10;
+constexpr std::array<size_t, 16> usual_counts{2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25, 30, 40};
+constexpr size_t typical_per_cluster = 5;
+constexpr double close_score = 0.02;
 
-struct SizedCluster {
-  int32_t former_number;
-  int64_t rows;
+/// The clusters of this rank's rows, numbered from the largest down.
+struct RowClusters {
+  /// Collective.
+  RowClusters(Communicator& comm, const AtlasNodes& nodes, const Groups& groups)
+      : of_row(nodes.to_rows<int32_t>(comm, groups.of_node, 1, -1)), sizes(groups.count), numbers(groups.count) {
+    for (const int32_t group : of_row) {
+      if (group >= 0) ++sizes[group];
+    }
+    comm.sum_in_place(sizes);
+    former = numbers_in({0, std::ssize(sizes)});
+    std::ranges::stable_sort(former, std::greater(), [&](uint32_t group) { return sizes[group]; });
+    std::ranges::sort(sizes, std::greater());
+    for (int32_t place = 0; place < groups.count; ++place) numbers[former[place]] = place;
+    for (int32_t& group : of_row) group = group < 0 ? -1 : numbers[group];
+  }
+
+  void put_in(std::span<int32_t> table, size_t column, size_t width) const {
+    for (size_t row = 0; row < of_row.size(); ++row) table[row * width + column] = of_row[row];
+  }
+
+  std::vector<int32_t> of_row;
+  std::vector<int64_t> sizes;
+  std::vector<int32_t> numbers;  // of each group
+  std::vector<uint32_t> former;  // each cluster's group
 };
 
-/// Collective. Renumbers the rows' clusters from the largest down, and returns them in that order.
-std::vector<SizedCluster> number_by_size(Communicator& comm, std::span<int32_t> clusters, size_t count) {
-  std::vector<int64_t> sizes(count);
-  for (const int32_t cluster : clusters) {
-    if (cluster >= 0) ++sizes[cluster];
-  }
-  comm.sum_in_place(sizes);
-  std::vector<SizedCluster> order(count);
-  for (int32_t cluster = 0; cluster < count; ++cluster) order[cluster] = {cluster, sizes[cluster]};
-  std::ranges::stable_sort(order, std::greater(), &SizedCluster::rows);
-  std::vector<int32_t> renumbered(count);
-  for (int32_t place = 0; place < count; ++place) renumbered[order[place].former_number] = place;
-  for (int32_t& cluster : clusters) cluster = cluster < 0 ? -1 : renumbered[cluster];
-  return order;
-}
-
 /// Collective. Each cluster's size, medoid and typical rows.
-Json describe_each(Communicator& comm, Input& input, const AtlasNodes& nodes, const ClusterChoice& choice,
-                   std::span<const SizedCluster> order) {
+Json describe_each(Communicator& comm, Input& input, const AtlasGround& ground, const Groups& groups,
+                   const RowClusters& clusters) {
+  const Graph& graph = *ground.nodes.graph;
+  const auto typical = typical_nodes(comm, graph, ground.heat, groups, typical_per_cluster);
   std::vector<int64_t> rows;
-  for (const SizedCluster& cluster : order) {
-    std::ranges::copy(choice.typical[cluster.former_number], std::back_inserter(rows));
-  }
-  rows = look_up(comm, nodes.graph->owners, nodes.first_rows, rows);
+  for (const uint32_t group : clusters.former) std::ranges::copy(typical[group], std::back_inserter(rows));
+  rows = look_up(comm, graph.owners, ground.nodes.first_rows, rows);
   const std::vector<std::string> names = input.row_names(rows);
-  Json clusters = Json::array();
-  int64_t first = 0;
-  for (const SizedCluster& cluster : order) {
-    const int64_t end = first + std::ssize(choice.typical[cluster.former_number]);
-    clusters.push_back({{"size", cluster.rows},
-                        {"medoid", rows[first]},
-                        {"medoid_name", names[first]},
-                        {"typical_rows", std::vector(rows.begin() + first, rows.begin() + end)},
-                        {"typical_names", std::vector(names.begin() + first, names.begin() + end)}});
+  Json described = Json::array();
+  for (int64_t first = 0; const uint32_t group : clusters.former) {
+    const int64_t end = first + std::ssize(typical[group]);
+    described.push_back({{"size", clusters.sizes[described.size()]},
+                         {"medoid", rows[first]},
+                         {"medoid_name", names[first]},
+                         {"typical_rows", std::vector(rows.begin() + first, rows.begin() + end)},
+                         {"typical_names", std::vector(names.begin() + first, names.begin() + end)}});
     first = end;
   }
-  return clusters;
+  return described;
+}
+
+/// The tree as it is stored.
+struct StoredTree {
+  std::vector<int32_t> assignments, levels, parents;
+  std::vector<int64_t> counts, medoids;
+};
+
+/// Collective. Adds "clusters" and "tree" to the summary.
+StoredTree describe_tree(Communicator& comm, Input& input, const AtlasGround& ground, const Tree& tree, Json& summary) {
+  const size_t depth = tree.levels.size();
+  StoredTree stored{.levels = std::vector<int32_t>(ground.nodes.of_row.size() * depth)};
+  std::vector<int32_t> above(tree.leaves.count);
+  summary["tree"]["chosen"] = tree.chosen;
+  for (size_t level = 0; level < depth; ++level) {
+    const auto& [of_leaf, evidence] = tree.levels[level];
+    const Groups groups = tree.leaves.renumbered(of_leaf);
+    const RowClusters clusters(comm, ground.nodes, groups);
+    clusters.put_in(stored.levels, level, depth);
+    std::vector<int32_t> parents(groups.count);
+    for (size_t leaf = 0; leaf < above.size(); ++leaf) {
+      const int32_t cluster = clusters.numbers[of_leaf[leaf]];
+      parents[cluster] = std::exchange(above[leaf], cluster);
+    }
+    std::ranges::copy(parents, std::back_inserter(stored.parents));
+    stored.counts.push_back(std::ssize(parents));
+
+    const Json described = describe_each(comm, input, ground, groups, clusters);
+    Json& listed = summary["tree"]["levels"].emplace_back();
+    for (size_t cluster = 0; cluster < groups.count; ++cluster) {
+      const Evidence& own = evidence[clusters.former[cluster]];
+      stored.medoids.push_back(described[cluster]["medoid"]);
+      listed.push_back({{"size", clusters.sizes[cluster]},
+                        {"parent", parents[cluster]},
+                        {"medoid", stored.medoids.back()},
+                        {"apart", own.apart},
+                        {"tied_to_siblings", own.tied_share}});
+    }
+    if (level != tree.chosen) continue;
+    stored.assignments = clusters.of_row;
+    summary["clusters"] = described;
+  }
+  return stored;
+}
+
+/// Collective. The clusters of this rank's rows for each of `counts`, a column each. Adds their scores to the summary.
+std::vector<int32_t> describe_alternatives(const Context& context, const AtlasNodes& nodes, const ClusterLadder& ladder,
+                                           std::span<const int64_t> counts, const Groups& chosen, double resolution,
+                                           Json& summary) {
+  std::vector<int32_t> table(nodes.of_row.size() * counts.size());
+  double of_chosen = 0;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const Groups groups = counts[i] == chosen.count ? chosen : ladder.with(counts[i]);
+    RowClusters(context.comm, nodes, groups).put_in(table, i, counts.size());
+    const auto [within, chance] = GroupGraph(context.comm, *nodes.graph, groups).within_and_chance();
+    const double score = split_score(within, chance, resolution);
+    summary["tried"].push_back({{"clusters", counts[i]}, {"score", score}, {"within", within}, {"chance", chance}});
+    if (counts[i] == chosen.count) of_chosen = score;
+    context.monitor.progress("clustering", static_cast<double>(i), static_cast<double>(counts.size()));
+    context.checkpoint.stop_if_signalled();
+  }
+  summary["nearly_as_good"] = Json::array();
+  for (Json& trial : summary["tried"]) {
+    const double excess = (trial["score"].get<double>() - of_chosen) / (of_chosen > 0 ? of_chosen : 1);
+    trial["score"] = 1 + excess;
+    if (trial["clusters"] != chosen.count && std::abs(excess) <= close_score)
+      summary["nearly_as_good"].push_back(trial["clusters"]);
+  }
+  return table;
 }
 
 }  // namespace
 
-Bundle make_clusters(const Context& context, Input& input, const AtlasNodes& nodes, HeatCoordinates heat,
-                     const AtlasSettings& settings, const Step& step) {
-  Communicator& comm = context.comm;
-  const ClusterChoice choice = choose_clusters(context, *nodes.graph, std::move(heat), settings);
-  const size_t width = choice.tried.size();
-  std::vector<int32_t> assignments, alternatives(nodes.of_row.size() * width);
-  std::vector<int64_t> counts, medoids;
-  Json summary{{"count", choice.tried[choice.chosen].count},
-               {"chosen", !settings.clusters},
-               {"resolution", settings.resolution},
-               {"nearly_as_good", choice.close}};
-  for (size_t i = 0; i < width; ++i) {
-    const Split& split = choice.tried[i];
-    std::vector<int32_t> clusters = nodes.to_rows<int32_t>(comm, split.clusters, 1, -1);
-    const std::vector<SizedCluster> order = number_by_size(comm, clusters, split.count);
-    for (size_t row = 0; row < clusters.size(); ++row) alternatives[row * width + i] = clusters[row];
-    counts.push_back(static_cast<int64_t>(split.count));
-    summary["tried"].push_back(
-        {{"clusters", split.count}, {"score", choice.scores[i]}, {"within", split.within}, {"chance", split.chance}});
-    if (i != choice.chosen) continue;
-    assignments = std::move(clusters);
-    summary["clusters"] = describe_each(comm, input, nodes, choice, order);
+Bundle make_clusters(const Context& context, Input& input, AtlasGround& ground, const AtlasSettings& settings,
+                     const Step& step) {
+  const Graph& graph = *ground.nodes.graph;
+  const double resolution = settings.clusters ? AtlasSettings().resolution : settings.resolution;
+  const NaturalClusters& natural = ground.natural(context, resolution);
+  const auto phase = context.monitor.phase("tree");
+  const size_t count = settings.clusters.value_or(natural.clusters.count);
+  const ClusterLadder ladder(context, graph, ground.heat, natural, count);
+  const Groups chosen = ladder.with(count);
+  const Tree tree = grow_tree(context, graph, ground.counts, natural, chosen);
+
+  std::set<int64_t> tried{static_cast<int64_t>(count)};
+  for (const size_t other : usual_counts) {
+    if (!settings.clusters && other <= std::min<size_t>(ladder.most(), graph.total() / fewest_in_cluster))
+      tried.insert(static_cast<int64_t>(other));
   }
+  const std::vector counts(tried.begin(), tried.end());
+  Json summary{{"count", count},
+               {"chosen", !settings.clusters},
+               {"natural_count", natural.clusters.count},
+               {"resolution", settings.resolution}};
+  const std::vector<int32_t> alternatives =
+      describe_alternatives(context, ground.nodes, ladder, counts, chosen, resolution, summary);
+  const StoredTree stored = describe_tree(context.comm, input, ground, tree, summary);
+  std::vector<int64_t> medoids;
   std::vector<std::string> medoid_names;
   for (const Json& cluster : summary["clusters"]) {
     medoids.push_back(cluster["medoid"]);
     medoid_names.push_back(cluster["medoid_name"]);
   }
 
+  const auto chosen_level = static_cast<int64_t>(tree.chosen);
   BundleWriter writer = step.writer("atlas clusters");
-  writer.add_sharded<int32_t>("assignments", assignments);
+  writer.add_sharded<int32_t>("assignments", stored.assignments);
   writer.add_replicated<int64_t>("medoids", medoids);
   writer.add_replicated_names("medoid_names", medoid_names);
-  writer.add_sharded<int32_t>("alternatives", alternatives, width);
+  writer.add_sharded<int32_t>("levels", stored.levels, tree.levels.size());
+  writer.add_replicated<int64_t>("tree/counts", stored.counts);
+  writer.add_replicated<int64_t>("tree/chosen", {&chosen_level, 1});
+  writer.add_replicated<int32_t>("tree/parents", stored.parents);
+  writer.add_replicated<int64_t>("tree/medoids", stored.medoids);
+  writer.add_sharded<int32_t>("alternatives", alternatives, counts.size());
   writer.add_replicated<int64_t>("alternative_counts", counts);
   input.describe_rows(writer);
   return step.commit(writer, summary);
-}
-
-std::vector<int32_t> read_assignments(const Context& context, Input& input, const Bundle& clusters) {
-  std::vector<int32_t> assignments;
-  context.comm.agree([&] {
-    assignments = clusters.read<int32_t>("assignments", input.corpus().my_rows());
-    const auto in_range = [](int32_t cluster) { return cluster >= -1 && cluster < int{max_atlas_clusters}; };
-    require_whole(std::ranges::all_of(assignments, in_range), clusters);
-  });
-  return assignments;
-}
-
-Bundle make_markers(const Context& context, Input& input, std::span<const int32_t> assignments, const Step& step) {
-  const size_t count = context.comm.max(assignments.empty() ? -1 : std::ranges::max(assignments)) + 1;
-  std::vector<Marker> table;
-  Json clusters = Json::array();
-  for (const std::vector<Marker>& markers : find_markers(context, input.corpus(), assignments, count)) {
-    Json& listed = clusters.emplace_back(Json::array());
-    for (const Marker& marker : std::span(markers).first(std::min(markers.size(), markers_in_summary))) {
-      listed.push_back({{"bin", marker.bin},
-                        {"name", input.bin_name(marker.bin)},
-                        {"effect", marker.effect},
-                        {"rows_inside", marker.rows_inside},
-                        {"rows_outside", marker.rows_outside}});
-    }
-    table.insert(table.end(), markers.begin(), markers.end());
-    table.resize(clusters.size() * markers_per_cluster);
-  }
-
-  BundleWriter writer = step.writer("atlas markers");
-  std::vector<int64_t> bins(table.size());
-  std::ranges::transform(table, bins.begin(), &Marker::bin);
-  writer.add_replicated<int64_t>("bins", bins, markers_per_cluster);
-  std::map<std::string, std::vector<float>> columns;
-  for (const auto& [name, field] : {std::pair{"effects", &Marker::effect},
-                                    {"rows_inside", &Marker::rows_inside},
-                                    {"rows_outside", &Marker::rows_outside},
-                                    {"mean_inside", &Marker::mean_inside},
-                                    {"mean_outside", &Marker::mean_outside}}) {
-    std::ranges::transform(table, std::back_inserter(columns[name]), field);
-    writer.add_replicated<float>(name, columns[name], markers_per_cluster);
-  }
-  input.describe_bins(writer);
-  return step.commit(writer, {{"clusters", clusters}});
 }
 
 }  // namespace aitch

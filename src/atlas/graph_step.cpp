@@ -3,13 +3,11 @@
 #include "atlas/neighbors.hpp"
 #include "atlas/steps.hpp"
 #include "index/index_writer.hpp"
-#include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
 #include "scores/structure.hpp"
 #include "search/copies.hpp"
 #include "search/neighbors_step.hpp"
 #include "similarity/short_vectors.hpp"
-#include "simplex/mapper.hpp"
 #include "store/bundle.hpp"
 #include "store/metric_file.hpp"
 #include "table/memory_needs.hpp"
@@ -35,7 +33,9 @@ Json summarize_structure(const Structure& structure) {
   const Partition owners = node_owners(distinct.total(), comm.size());
   std::vector<int64_t> neighbors;
   for (size_t row = 0; row < lists.size(); ++row) {
-    for (const Neighbor& neighbor : lists[row].first(length)) neighbors.push_back(neighbor.position);
+    for (const Neighbor& neighbor : lists[row].first(neighbors_before_gap(lists[row].first(length))))
+      neighbors.push_back(neighbor.position);
+    neighbors.resize((row + 1) * length, -1);
   }
   neighbors = look_up(comm, distinct.positions, nodes, neighbors);
   std::array kept{
@@ -95,16 +95,6 @@ Bundle make_graph(const Context& context, Input& input, const Metric& metric, co
   return step.commit(writer, summary);
 }
 
-/// Collective. Enough whole rows for the test of structure.
-Shard sample_of(const Context& context, Corpus& corpus, const Metric& metric) {
-  const Counts all = corpus.sample(1000, random_key(context.seed, "atlas.structure")).counts;
-  const Counts mine = all.slice(context.comm.share(std::ssize(all)));
-  Shard shard = make_shard(context.comm, Distance::angle, Mapper(metric).map(mine));
-  for (size_t row = 0; row < mine.size(); ++row)
-    shard.log_totals.push_back(static_cast<float>(std::log(kernels::sum(mine[row].values))));
-  return shard;
-}
-
 SimilarRows as_similar_rows(const Similarity& similarity, Shard short_vectors) {
   Points leading = similarity.leading_of(short_vectors.points);
   std::vector<PointTerms> terms(short_vectors.mine.size());
@@ -116,10 +106,6 @@ bool all_between(std::span<const int64_t> values, int64_t least, int64_t end) {
 }
 
 }  // namespace
-
-void require_whole(bool whole, const Bundle& part) {
-  if (!whole) throw InputError(fmt::format("{} is damaged; remove it, and run the same command again", part.name()));
-}
 
 void require_distinct_rows(Input& input, int64_t rows, const AtlasSettings& settings) {
   if (rows < fewest_distinct_rows) {
@@ -148,13 +134,13 @@ Searched search_atlas(const Context& context, Input& input, const Metric& metric
       shortening == nullptr ? corpus.load(metric) : corpus.load(metric, shortening->width(), [&](const Points& batch) {
         return shortening->short_vectors(shortening->scores(batch));
       });
-  const Copies copies(context, rows, max_neighbors);
+  const Copies copies(context, rows, max_neighbors, std::span(corpus.survey().my_keys));
   const int64_t distinct = rows.total();
   require_distinct_rows(input, distinct, settings);
 
-  Json facts{{"structure", summarize_structure(shortening == nullptr
-                                                   ? test_structure(context, rows)
-                                                   : test_structure(context, sample_of(context, corpus, metric)))}};
+  Json facts{{"structure",
+              summarize_structure(test_structure(
+                  corpus.sample(1000, random_key(context.seed, "atlas.structure")).counts, metric, context.seed))}};
   if (tried) {
     facts["short_vectors"] = {{"used", shortening != nullptr},
                               {"foretell", tried->trial.by_short_vectors},
@@ -187,7 +173,8 @@ AtlasNodes::AtlasNodes(const Context& context, Input& input, const Bundle& store
     neighbors = stored.read<int64_t>("nodes/neighbors", mine);
     first_rows = stored.read<int64_t>("nodes/first_rows", mine);
     of_row = stored.read<int64_t>("nodes/of_row", input.corpus().my_rows());
-    require_whole(all_between(neighbors, 0, shape[0]) && all_between(of_row, -1, shape[0]) &&
+    for (size_t first = 0; first < neighbors.size(); first += shape[1]) require_whole(neighbors[first] >= 0, stored);
+    require_whole(all_between(neighbors, -1, shape[0]) && all_between(of_row, -1, shape[0]) &&
                       all_between(first_rows, 0, input.corpus().source().rows()),
                   stored);
   });

@@ -1,34 +1,18 @@
 #include <nlohmann/json.hpp>
 
-#include "atlas/layout.hpp"
 #include "atlas/steps.hpp"
+#include "graph/layout.hpp"
 #include "store/bundle.hpp"
+#include "tree/placing.hpp"
 
 namespace aitch {
+namespace {
 
-Bundle make_map(const Context& context, Input& input, const AtlasNodes& nodes, const Step& step) {
-  const Graph& graph = *nodes.graph;
-  const HeatCoordinates heat = heat_coordinates(context, graph, usual_most_clusters);
-  std::vector<float> places;
-  for (const Place place : lay_out(context, graph, starting_places(context, graph, heat))) {
-    places.insert(places.end(), {place.x, place.y});
-  }
-  places = nodes.to_rows<float>(context.comm, places, 2, NAN);
-  const size_t width = heat.coordinates.bins;
-  const std::vector<float> coordinates = nodes.to_rows<float>(context.comm, heat.coordinates.values, width, NAN);
-
-  BundleWriter writer = step.writer("atlas map");
-  writer.add_sharded<float>("X", places, 2);
-  writer.add_sharded<float>("coordinates", coordinates, width);
-  writer.add_replicated<double>("eigenvalues", heat.eigenvalues);
-  input.describe_rows(writer);
-  return step.commit(writer, {{"eigenvectors", width}, {"products", heat.products}});
-}
-
+/// Collective.
 HeatCoordinates read_heat_coordinates(const Context& context, Input& input, const AtlasNodes& nodes,
                                       const Bundle& map) {
   const auto phase = context.monitor.phase("graph");
-  HeatCoordinates heat{.most_clusters = usual_most_clusters};
+  HeatCoordinates heat;
   std::vector<float> of_rows;
   context.comm.agree([&] {
     heat.eigenvalues = map.read<double>("eigenvalues");
@@ -39,6 +23,52 @@ HeatCoordinates read_heat_coordinates(const Context& context, Input& input, cons
   fetch<float>(context.comm, input.corpus().row_owners(), of_rows, nodes.first_rows, heat.coordinates.values,
                heat.coordinates.bins);
   return heat;
+}
+
+/// Collective.
+NodeCounts counts_of(Communicator& comm, Corpus& corpus, const Metric& metric, const AtlasNodes& nodes) {
+  const CorpusStatistics& statistics = corpus.survey().statistics;
+  const auto read = [&](std::span<const int64_t> wanted) {
+    const Range mine = nodes.graph->mine;
+    std::vector<int64_t> rows;
+    for (const int64_t node : wanted) rows.push_back(mine.contains(node) ? nodes.first_rows[node - mine.first] : 0);
+    comm.sum_in_place(rows);
+    return corpus.replicate(rows);
+  };
+  return {read, metric, static_cast<size_t>(statistics.non_zeros() / statistics.filled_rows), statistics.whole_counts};
+}
+
+}  // namespace
+
+AtlasGround::AtlasGround(const Context& context, Input& input, const Metric& metric, const Bundle& graph,
+                         const std::optional<Bundle>& map)
+    : nodes(context, input, graph),
+      counts(counts_of(context.comm, input.corpus(), metric, nodes)),
+      heat(map ? read_heat_coordinates(context, input, nodes, *map) : heat_coordinates(context, *nodes.graph)) {}
+
+const NaturalClusters& AtlasGround::natural(const Context& context, double resolution) {
+  if (!natural_ || natural_->first != resolution)
+    natural_.emplace(resolution, find_natural_clusters(context, *nodes.graph, heat, counts, resolution));
+  return natural_->second;
+}
+
+Bundle make_map(const Context& context, Input& input, AtlasGround& ground, const Step& step) {
+  const AtlasNodes& nodes = ground.nodes;
+  const HeatCoordinates& heat = ground.heat;
+  std::vector<Place> start = starting_places(context, *nodes.graph, heat);
+  place_islands(context.comm, ground.natural(context, AtlasSettings().resolution), start);
+  std::vector<float> places;
+  for (const Place place : lay_out(context, *nodes.graph, start)) places.insert(places.end(), {place.x, place.y});
+  places = nodes.to_rows<float>(context.comm, places, 2, NAN);
+  const size_t width = heat.coordinates.bins;
+  const std::vector<float> coordinates = nodes.to_rows<float>(context.comm, heat.coordinates.values, width, NAN);
+
+  BundleWriter writer = step.writer("atlas map");
+  writer.add_sharded<float>("X", places, 2);
+  writer.add_sharded<float>("coordinates", coordinates, width);
+  writer.add_replicated<double>("eigenvalues", heat.eigenvalues);
+  input.describe_rows(writer);
+  return step.commit(writer, {{"eigenvectors", width}, {"products", heat.products}});
 }
 
 }  // namespace aitch

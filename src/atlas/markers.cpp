@@ -8,13 +8,14 @@ namespace {
 
 constexpr float level_scale = 1 << 30;
 constexpr double least_relative_spread = 0.05;  // keeps the effect of a bin that never varies finite
+constexpr size_t most_sum_bytes = size_t{160} << 20;
 
 /// Sums over some rows, for each column. They are whole numbers, so neither ranks nor order change them.
 class LevelSums {
  public:
   LevelSums(size_t columns, bool sparse)
-      : step_(sparse ? 3 : 1), apart_(sparse ? 1 : columns), sums_(3 * columns + 1) {}
-  static size_t bytes(size_t columns) { return 24 * columns; }
+      : step_(sparse ? 3 : 1), apart_(sparse ? 1 : columns), sums_(3 * (columns + 1) + 1) {}
+  static constexpr size_t column_bytes = 24;
 
   /// A level for each column.
   void add(std::span<float> levels) {
@@ -26,6 +27,7 @@ class LevelSums {
     kernels::add_fixed_point(all.subspan(apart_, apart_), level_scale, levels);
   }
 
+  /// Bins that are not wanted have the column after the last.
   void add(PointView levels, const int32_t* column_of) {
     ++sums_.back();
     int64_t* all = sums_.data();
@@ -38,96 +40,134 @@ class LevelSums {
     }
   }
 
-  void add(const LevelSums& other, int64_t sign) {
-    for (size_t i = 0; i < sums_.size(); ++i) sums_[i] += sign * other.sums_[i];
+  void add(const LevelSums& other) {
+    for (size_t i = 0; i < sums_.size(); ++i) sums_[i] += other.sums_[i];
   }
   void sum_over(Communicator& comm) { comm.sum_in_place(sums_); }
 
-  int64_t rows() const { return sums_.back(); }
-  double level(size_t column) const { return mean(0, column) / level_scale; }
-  double share(size_t column) const { return mean(1, column) / level_scale; }
-  double holding(size_t column) const { return mean(2, column); }
-  double variance(size_t column) const { return std::max(0.0, share(column) - level(column) * level(column)); }
+  struct Moments {
+    double level, share, holding;
+    double variance() const { return std::max(0.0, share - level * level); }
+  };
 
- private:
-  double mean(size_t sum, size_t column) const {
-    return static_cast<double>(sums_[sum * apart_ + column * step_]) / static_cast<double>(rows());
+  int64_t rows() const { return sums_.back(); }
+  /// Of the rows that are not in `part`, if it is given.
+  Moments moments(size_t column, const LevelSums* part = nullptr) const {
+    const double each = 1 / static_cast<double>(rows() - (part == nullptr ? 0 : part->rows()));
+    const auto mean = [&](size_t sum) {
+      const size_t at = sum * apart_ + column * step_;
+      return each * static_cast<double>(sums_[at] - (part == nullptr ? 0 : part->sums_[at]));
+    };
+    return {mean(0) / level_scale, mean(1) / level_scale, mean(2)};
   }
 
+ private:
   size_t step_, apart_;  // for sparse rows, the three sums of a column lie together
   std::vector<int64_t> sums_;
 };
 
-std::vector<Marker> best_markers(const LevelSums& inside, LevelSums outside, std::span<const int32_t> bins) {
-  outside.add(inside, -1);
-  std::vector<std::pair<double, Marker>> found;
-  for (size_t column = 0; column < bins.size() && outside.rows() > 0; ++column) {
-    const double level = inside.level(column), excess = level - outside.level(column);
+/// The best so far, with their scores.
+using Ranking = std::vector<std::pair<double, Marker>>;
+
+void rank_markers(const LevelSums& part, const LevelSums& whole, std::span<const int32_t> bins, Ranking& best) {
+  for (size_t column = 0; column < bins.size() && whole.rows() > part.rows(); ++column) {
+    const LevelSums::Moments inside = part.moments(column), outside = whole.moments(column, &part);
+    const double excess = inside.level - outside.level;
     if (excess <= 0) continue;
-    const double spread = std::sqrt((inside.variance(column) + outside.variance(column)) / 2);
-    const double effect = excess / std::max(spread, least_relative_spread * level);
-    found.push_back({effect * excess / level,
-                     {bins[column], static_cast<float>(effect), static_cast<float>(inside.holding(column)),
-                      static_cast<float>(outside.holding(column)), static_cast<float>(inside.share(column)),
-                      static_cast<float>(outside.share(column))}});
+    const double spread = std::sqrt((inside.variance() + outside.variance()) / 2);
+    const double effect = excess / std::max(spread, least_relative_spread * inside.level),
+                 score = effect * excess / inside.level;
+    if (best.size() == markers_per_cluster && score <= best.back().first) continue;
+    best.insert(
+        std::ranges::upper_bound(best, score, std::greater(), &Ranking::value_type::first),
+        {score,
+         {bins[column], static_cast<float>(effect), static_cast<float>(inside.holding),
+          static_cast<float>(outside.holding), static_cast<float>(inside.share), static_cast<float>(outside.share)}});
+    best.resize(std::min(best.size(), markers_per_cluster));
   }
-  const auto end = found.begin() + std::min<int64_t>(markers_per_cluster, std::ssize(found));
-  std::ranges::partial_sort(found, end, {}, [](const auto& one) { return std::pair(-one.first, one.second.bin); });
-  std::vector<Marker> markers;
-  for (auto one = found.begin(); one != end; ++one) markers.push_back(one->second);
+}
+
+/// Collective. The sums of some `bins`, which are consecutive if the rows are dense, in each of `count` clusters.
+std::vector<LevelSums> sum_levels(const Context& context, Corpus& corpus, std::span<const int32_t> clusters,
+                                  size_t count, std::span<const int32_t> bins) {
+  std::vector<int32_t> column_of(corpus.source().bins(), static_cast<int32_t>(bins.size()));
+  for (int32_t column = 0; column < bins.size(); ++column) column_of[bins[column]] = column;
+  const Metric fisher = fixed_metric("fisher", column_of.size());
+  Mapper to_levels(fisher);
+  Points levels(column_of.size(), corpus.source().sparse());
+  std::vector sums(count, LevelSums(bins.size(), levels.sparse));
+  std::vector<int32_t> waiting;
+  // Rows of one cluster are added together, while its sums are in the cache.
+  const auto add_waiting = [&] {
+    std::vector<uint32_t> order = numbers_in({0, std::ssize(waiting)});
+    std::ranges::sort(order, {}, [&](uint32_t row) { return waiting[row]; });
+    for (const uint32_t row : order) {
+      levels.sparse ? sums[waiting[row]].add(levels[row], column_of.data())
+                    : sums[waiting[row]].add(levels.values_of(row).subspan(bins[0], bins.size()));
+    }
+    levels.clear();
+    waiting.clear();
+  };
+  corpus.for_each_block([&](const Counts& block, int64_t first_row) {
+    for (size_t i = 0; i < block.size(); ++i) {
+      const int32_t cluster = clusters[first_row - corpus.my_rows().first + i];
+      if (cluster < 0) continue;
+      to_levels.append(block[i], levels);
+      waiting.push_back(cluster);
+    }
+    if (!levels.sparse || levels.bytes() > 4 * context.batch_bytes()) add_waiting();
+  });
+  add_waiting();
+  for (LevelSums& one : sums) one.sum_over(context.comm);
+  return sums;
+}
+
+std::vector<std::vector<Marker>> without_scores(std::span<const Ranking> rankings) {
+  std::vector<std::vector<Marker>> markers(rankings.size());
+  for (size_t i = 0; i < rankings.size(); ++i)
+    std::ranges::transform(rankings[i], std::back_inserter(markers[i]), &Ranking::value_type::second);
   return markers;
 }
 
 }  // namespace
 
-std::vector<std::vector<Marker>> find_markers(const Context& context, Corpus& corpus, std::span<const int32_t> clusters,
-                                              size_t count) {
+std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, const RowTree& tree) {
   const auto phase = context.monitor.phase("markers");
   const std::vector<int64_t>& users = corpus.survey().statistics.rows_using_bin;
-  std::vector<int32_t> bins, column_of(users.size());
+  const bool sparse = corpus.source().sparse();
+  std::vector<int32_t> used;
   for (int32_t bin = 0; bin < std::ssize(users); ++bin) {
-    column_of[bin] = static_cast<int32_t>(bins.size());
-    if (users[bin] > 0 || !corpus.source().sparse()) bins.push_back(bin);
+    if (users[bin] > 0 || !sparse) used.push_back(bin);
+  }
+  std::vector<std::vector<Ranking>> against_all, against_siblings;
+  size_t held = 2;
+  for (const std::vector<int32_t>& level : tree.parents) {
+    against_siblings.push_back(against_all.emplace_back(level.size()));
+    held += level.size();
   }
 
-  const Metric fisher = fixed_metric("fisher", users.size());
-  Mapper to_levels(fisher);
-  Points levels(users.size(), corpus.source().sparse());
-
-  // If the sums of all clusters do not fit at once, the rows are read again for each group of them.
-  const size_t together = std::max<size_t>(1, context.memory_bytes / 8 / LevelSums::bytes(bins.size()));
-  std::vector<std::vector<Marker>> markers;
-  for (size_t first = 0; first < count; first += together) {
-    const Range group = batch_at(first, together, count);
-    std::vector sums(group.size() + 1,
-                     LevelSums(bins.size(), levels.sparse));  // the last is for all the other clusters
-    std::vector<size_t> places;                               // in `sums`, of the waiting rows
-    // Rows of one cluster are added together, while its sums are in the cache.
-    const auto add_waiting = [&] {
-      std::vector<uint32_t> order = numbers_in({0, std::ssize(places)});
-      std::ranges::sort(order, {}, [&](uint32_t row) { return places[row]; });
-      for (const uint32_t row : order) {
-        levels.sparse ? sums[places[row]].add(levels[row], column_of.data())
-                      : sums[places[row]].add(levels.values_of(row));
+  // If the sums of all bins do not fit at once, the rows are read again for each band of them.
+  const size_t together = divide_up(std::min(context.memory_bytes / 4, most_sum_bytes), held * LevelSums::column_bytes);
+  for (size_t first = 0; first < used.size(); first += together) {
+    const std::span<const int32_t> bins = std::span(used).subspan(first, std::min(together, used.size() - first));
+    std::vector<LevelSums> sums = sum_levels(context, corpus, tree.clusters.back(), tree.parents.back().size(), bins);
+    LevelSums all(bins.size(), sparse);
+    for (const LevelSums& one : sums) all.add(one);
+    for (size_t level = tree.depth(); level-- > 0;) {
+      const std::vector<int32_t>& parents = tree.parents[level];
+      std::vector above(level == 0 ? 1 : tree.parents[level - 1].size(), LevelSums(bins.size(), sparse));
+      for (size_t cluster = 0; cluster < sums.size(); ++cluster) above[parents[cluster]].add(sums[cluster]);
+      for (size_t cluster = 0; cluster < sums.size(); ++cluster) {
+        rank_markers(sums[cluster], all, bins, against_all[level][cluster]);
+        rank_markers(sums[cluster], above[parents[cluster]], bins, against_siblings[level][cluster]);
       }
-      levels.clear();
-      places.clear();
-    };
-    corpus.for_each_block([&](const Counts& block, int64_t first_row) {
-      for (size_t i = 0; i < block.size(); ++i) {
-        const int32_t cluster = clusters[first_row - corpus.my_rows().first + i];
-        if (cluster < 0) continue;
-        to_levels.append(block[i], levels);
-        places.push_back(group.contains(cluster) ? cluster - first : group.size());
-      }
-      if (!levels.sparse || levels.bytes() > context.batch_bytes()) add_waiting();
-    });
-    add_waiting();
-    for (LevelSums& one : sums) one.sum_over(context.comm);
-    for (size_t i = 0; i < group.size(); ++i) sums.back().add(sums[i], 1);
-    for (size_t i = 0; i < group.size(); ++i) markers.push_back(best_markers(sums[i], sums.back(), bins));
+      sums = std::move(above);
+    }
   }
-  return markers;
+  std::vector<LevelMarkers> levels;
+  for (size_t level = 0; level < tree.depth(); ++level)
+    levels.push_back({without_scores(against_all[level]), without_scores(against_siblings[level])});
+  return levels;
 }
 
 }  // namespace aitch

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "atlas/heat.hpp"
 #include "atlas/settings.hpp"
+#include "index/row_tree.hpp"
 #include "metric/learn/model_stage.hpp"
 #include "parallel/shard.hpp"
+#include "tree/clusters.hpp"
 
 /// The steps of an atlas. Each takes the values before it and returns its own, so it does the same whether those were
 /// made just now or last night. Everything is collective.
@@ -36,20 +37,30 @@ struct Searched {
 Searched search_atlas(const Context& context, Input& input, const Metric& metric, const AtlasSettings& settings,
                       const Step& index, const Step& graph);
 
-Bundle make_map(const Context& context, Input& input, const AtlasNodes& nodes, const Step& step);
-HeatCoordinates read_heat_coordinates(const Context& context, Input& input, const AtlasNodes& nodes, const Bundle& map);
+/// What the map and the clusters are both made from.
+struct AtlasGround {
+  /// The heat coordinates come from the `map`, if there is one already.
+  AtlasGround(const Context& context, Input& input, const Metric& metric, const Bundle& graph,
+              const std::optional<Bundle>& map);
 
-Bundle make_clusters(const Context& context, Input& input, const AtlasNodes& nodes, HeatCoordinates heat,
-                     const AtlasSettings& settings, const Step& step);
-/// The cluster of each of this rank's rows, or -1.
-std::vector<int32_t> read_assignments(const Context& context, Input& input, const Bundle& clusters);
+  /// The last answer is kept.
+  const NaturalClusters& natural(const Context& context, double resolution);
 
-Bundle make_markers(const Context& context, Input& input, std::span<const int32_t> assignments, const Step& step);
+  AtlasNodes nodes;
+  NodeCounts counts;
+  HeatCoordinates heat;
+
+ private:
+  std::optional<std::pair<double, NaturalClusters>> natural_;
+};
+
+Bundle make_map(const Context& context, Input& input, AtlasGround& ground, const Step& step);
+Bundle make_clusters(const Context& context, Input& input, AtlasGround& ground, const AtlasSettings& settings,
+                     const Step& step);
+
+Bundle make_markers(const Context& context, Input& input, const RowTree& tree, const Step& step);
 
 /// All the steps. The collection is not yet published.
 Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settings);
-
-/// Throws the InputError for a part that does not hold what it should. Not collective.
-void require_whole(bool whole, const Bundle& part);
 
 }  // namespace aitch

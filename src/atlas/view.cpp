@@ -259,8 +259,8 @@ void describe_atlas(const Context& context, Corpus& corpus, const Dataset& datas
   std::vector<int64_t> medoids;
   for (const Json& cluster : summary["clusters"].at("clusters")) medoids.push_back(cluster.at("medoid"));
   const size_t count = medoids.size();
-  const MapSample sample(context, corpus, rows.clusters, affordable_sample(reported_columns(dataset), tried.size()),
-                         medoids);
+  const MapSample sample(context, corpus, rows.clusters,
+                         affordable_sample(reported_columns(dataset), tried.size() + 2 * rows.tree.depth()), medoids);
 
   view = {{"rows", sample.row_numbers()},
           {"clusters", sample.gather<int32_t>([&](size_t row) { return rows.clusters[row]; })}};
@@ -269,6 +269,12 @@ void describe_atlas(const Context& context, Corpus& corpus, const Dataset& datas
   for (size_t i = 0; i < tried.size(); ++i) {
     const auto codes = sample.gather<int32_t>([&](size_t row) { return rows.alternatives[row * tried.size() + i]; });
     view["alternatives"].push_back({{"count", tried[i].at("clusters")}, {"codes", packed_codes(codes)}});
+  }
+
+  const auto paths = rows.tree.paths();
+  for (size_t level = 0; level < paths.size(); ++level) {
+    const auto codes = sample.gather<int32_t>([&](size_t row) { return rows.tree.clusters[level][row]; });
+    view["levels"].push_back({{"paths", paths[level]}, {"codes", packed_codes(codes)}});
   }
 
   ShownMarkers markers(summary["markers"].at("clusters"), sample.size());

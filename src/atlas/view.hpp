@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/json_fwd.hpp"
+#include "index/row_tree.hpp"
 #include "table/corpus.hpp"
 #include "table/dataset.hpp"
 
@@ -8,6 +9,7 @@ namespace aitch {
 
 /// This rank's rows of a finished atlas.
 struct AtlasRows {
+  const RowTree& tree;
   std::span<const int32_t> clusters;  // -1 for an empty row
   std::vector<float> places;          // x and y
   std::vector<int32_t> alternatives;  // a cluster for each number of clusters that was tried

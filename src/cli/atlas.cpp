@@ -25,8 +25,6 @@ Perform atlas_command(const OptionSet& options, Output& output) {
   declare_reading(options, rows);
   declare_output(options, output, "The folder for the results", "DIR");
   const OptionSet input = options.section("Input");
-  input.add("--metadata", rows.reading.metadata, "A table of what you know of the rows, to show in the report")
-      .shown_as("FILE");
   declare_show(input, settings.show);
   input
       .add("--min-total", settings.min_total,

@@ -12,6 +12,7 @@ Perform export_command(const OptionSet& options, Output& output) {
       .shown_as("PATH");
   declare_output(options, output, "A table, with tabs if it ends in .tsv, .tab or .txt; or, for an atlas, an .h5ad");
   options.flag("--markers", settings.markers, "List an atlas's markers in place of its rows");
+  options.flag("--siblings", settings.siblings, "List the markers of every level of its tree, against siblings");
   options.flag("--qiime", settings.qiime, "For QIIME 2: an atlas as sample metadata, or a matrix as a distance matrix");
   options.add("--into", settings.into, "Add the atlas to a copy of this AnnData file").shown_as("FILE");
   return [given](const Call& call) {

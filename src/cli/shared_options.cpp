@@ -109,6 +109,12 @@ void declare_reading(const OptionSet& options, Histograms& rows) {
            "Keep only bins whose name or description has this regular expression")
       .shown_as("PATTERN");
   section.add("--drop-bins", rows.reading.drop_bins, "Leave out such bins").shown_as("PATTERN");
+  section
+      .add("--metadata", rows.reading.metadata,
+           "A table of what you know of the rows, for --where and an atlas's report")
+      .shown_as("FILE");
+  section.add("--where", rows.reading.where, "Only the rows with these values; != leaves rows out, and < and > compare")
+      .shown_as("COLUMN=A,B");
   section.flag("--as-is", rows.reading.as_is, "Apply nothing that aitch knows of other tools' layouts");
   section.flag("--as-counts", rows.reading.as_counts, "Take the values as they are, though they look like logarithms");
   section.flag("--align-bins", rows.reading.align_bins, "Match the bins of queries, a model or several inputs by name");

@@ -1,10 +1,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include <fmt/format.h>
 #include "core/hash.hpp"
 #include "core/settings.hpp"
 #include "index/answers.hpp"
+#include "index/cluster_names.hpp"
 #include "index/index_reader.hpp"
+#include "index/row_tree.hpp"
 #include "index/steps.hpp"
 #include "search/settings.hpp"
 #include "simplex/mapper.hpp"
@@ -27,10 +30,12 @@ class AtlasLandmarks {
                                      reader.name(), difference));
       }
       opened.emplace(reader, dataset);
-      identities += identity.text();
+      if (&opened != &levels_) identities += identity.text();
     };
     open(clusters, "assignments", clusters_);
     open(map, "X", places_);
+    paths_ = RowTree(clusters, {}).paths();
+    open(clusters, paths_.size() > 1 ? "levels" : "assignments", levels_);
   }
 
   std::string identities;
@@ -47,8 +52,22 @@ class AtlasLandmarks {
     return place_among(nearest);
   }
 
+  /// The query's place in the tree, by the same vote among its nearest rows in this `cluster`.
+  std::string path(const Answer& answer, int32_t cluster) const {
+    std::vector<Landmark> nearest;
+    std::vector<int32_t> levels(paths_.size());
+    for (const Neighbor& row : answer.entries) {
+      int32_t theirs = 0;
+      clusters_->read(row.position, std::span(&theirs, 1));
+      levels_->read<int32_t>(row.position, levels);
+      if (theirs == cluster) nearest.push_back({row.distance, levels.back(), 0, 0});
+    }
+    return paths_.back().at(place_among(nearest).cluster);
+  }
+
  private:
-  std::optional<RawDataset> clusters_, places_;
+  std::optional<RawDataset> clusters_, levels_, places_;
+  std::vector<std::vector<std::string>> paths_;
 };
 
 /// What was saved, open on this rank.
@@ -60,6 +79,7 @@ struct Saved {
 
   IndexReader index;
   std::optional<AtlasLandmarks> landmarks;
+  std::vector<std::string> cluster_names;
 };
 
 /// The answers of this rank's queries, as the file has them. They start as those of a query with nothing in common.
@@ -76,7 +96,8 @@ class AnswerTable {
         places_(2 * queries, NAN),
         labels_(queries, -1),
         clusters_(queries, -1),
-        names_(saved.index.sample_names ? queries * k : 0) {}
+        names_(saved.index.sample_names ? queries * k : 0),
+        paths_(saved.landmarks ? queries : 0) {}
 
   void enter(size_t query, const Answer& answer, bool has_common_bins) {
     for (size_t place = 0; place < answer.rows.size(); ++place) {
@@ -93,6 +114,7 @@ class AnswerTable {
     if (!saved_.landmarks) return;
     const Landmark place = saved_.landmarks->place(answer);
     clusters_[query] = place.cluster;
+    paths_[query] = saved_.landmarks->path(answer, place.cluster);
     places_[2 * query] = place.x;
     places_[2 * query + 1] = place.y;
   }
@@ -117,6 +139,8 @@ class AnswerTable {
     if (!saved_.landmarks) return;
     writer.add_sharded<int32_t>("clusters", clusters_);
     writer.add_sharded<float>("map", places_, 2);
+    writer.add_sharded_names("paths", paths_);
+    if (!saved_.cluster_names.empty()) writer.add_replicated_names("cluster_names", saved_.cluster_names);
   }
 
  private:
@@ -127,7 +151,7 @@ class AnswerTable {
   std::vector<int64_t> indices_;
   std::vector<float> distances_, novelty_, confidence_, places_;
   std::vector<int32_t> labels_, clusters_;
-  std::vector<std::string> names_;
+  std::vector<std::string> names_, paths_;
 };
 
 bool uses_any(RowView<double> row, const std::vector<bool>& bins) {
@@ -195,6 +219,7 @@ Bundle answer_queries(Store& store, const Result::State& source, const Histogram
   comm.agree([&] {
     const auto phase = context.monitor.phase("open");
     saved.emplace(parts);
+    if (source.collection) saved->cluster_names = cluster_names(*source.collection);
   });
   const IndexReader& index = saved->index;
   const size_t k = settings.k.value_or(std::min<int64_t>(static_cast<int64_t>(index.head.usual_k), index.head.rows));
@@ -207,6 +232,9 @@ Bundle answer_queries(Store& store, const Result::State& source, const Histogram
   identity.set(
       "the index",
       fmt::format("{:016x}", digest(index.identity + (saved->landmarks ? saved->landmarks->identities : "")).low));
+  if (!saved->cluster_names.empty())
+    identity.set("names.csv",
+                 fmt::format("{:016x}", digest(fmt::format("{}", fmt::join(saved->cluster_names, "\n"))).low));
   const Step step = store.plan(identity);
   AnswerTable table(*saved, queries.corpus().my_rows().size(), k, settings.unknown_above);
   fill_answers(context, queries.corpus(), index, k, table);

@@ -169,8 +169,11 @@ void multiply_sparse(const Points& rows, Range range, const Points& weights, std
     size_t column = 0;
     for (; column + 8 * lanes <= width; column += 8 * lanes)
       gather_strip<8>(piece, lines + column, width, target + column);
+    for (; column + 4 * lanes <= width; column += 4 * lanes)
+      gather_strip<4>(piece, lines + column, width, target + column);
     for (; column + 2 * lanes <= width; column += 2 * lanes)
       gather_strip<2>(piece, lines + column, width, target + column);
+    for (; column + lanes <= width; column += lanes) gather_strip<1>(piece, lines + column, width, target + column);
     for (size_t entry = 0; column < width && entry < piece.size(); ++entry) {
       add_rest(piece.values[entry], lines + piece.indices[entry] * width, target, column, width);
     }
@@ -206,9 +209,15 @@ HWY_INLINE void gather_halved_strip(PointView source, const uint32_t* lines, siz
 
 void multiply_halved(const Points& rows, const uint32_t* lines, size_t words, float* out) {
   for_each_piece(rows, {0, std::ssize(rows)}, words, [&](size_t row, PointView piece) HWY_ATTR {
-    for (size_t word = 0; word < words; word += 4 * lanes) {
-      gather_halved_strip<4>(piece, lines + word, words, out + 2 * words * row + word);
-    }
+    float* target = out + 2 * words * row;
+    size_t word = 0;
+    for (; word + 4 * lanes <= words; word += 4 * lanes)
+      gather_halved_strip<4>(piece, lines + word, words, target + word);
+    for (; word + 3 * lanes <= words; word += 3 * lanes)
+      gather_halved_strip<3>(piece, lines + word, words, target + word);
+    for (; word + 2 * lanes <= words; word += 2 * lanes)
+      gather_halved_strip<2>(piece, lines + word, words, target + word);
+    for (; word < words; word += lanes) gather_halved_strip<1>(piece, lines + word, words, target + word);
   });
 }
 
@@ -232,6 +241,9 @@ void multiply_columns(const Points& rows, const Points& weights, float* out) {
     size_t column = 0;
     for (; column + 8 * lanes <= width; column += 8 * lanes)
       scatter_strip<8>(piece, line + column, width, out + column);
+    for (; column + 4 * lanes <= width; column += 4 * lanes)
+      scatter_strip<4>(piece, line + column, width, out + column);
+    for (; column + lanes <= width; column += lanes) scatter_strip<1>(piece, line + column, width, out + column);
     for (size_t entry = 0; column < width && entry < piece.size(); ++entry) {
       add_rest(piece.values[entry], line, out + piece.indices[entry] * width, column, width);
     }
@@ -252,7 +264,7 @@ HWY_EXPORT(multiply_halved);
 // A word has column j in its lower half, and is itself the float of column j + words_: its upper half is chosen so that
 // the whole is as near as can be.
 HalvedWeights::HalvedWeights(const Points& weights)
-    : columns_(weights.bins), words_(round_up(weights.bins, 128) / 2), lines_(weights.size() * words_) {
+    : columns_(weights.bins), words_(round_up(weights.bins, 32) / 2), lines_(weights.size() * words_) {
   for (size_t bin = 0; bin < weights.size(); ++bin) {
     const auto bits = [&](size_t column) {
       return std::bit_cast<uint32_t>(column < columns_ ? weights[bin].values[column] : 0.0F);

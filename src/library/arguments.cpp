@@ -79,7 +79,7 @@ void Arguments::add(const std::string& /*name*/, const Result& value) {
   }
 
 AITCH_FIELDS(ReadSettings, dataset, transpose, labels, labels_file, metadata, bin_names, header, skip_columns,
-             keep_bins, drop_bins, as_is, as_counts, align_bins, empty_rows)
+             keep_bins, drop_bins, as_is, as_counts, align_bins, empty_rows, where)
 
 template <>
 void Arguments::add(const std::string& name, const Histograms& value) {
@@ -114,7 +114,7 @@ AITCH_FIELDS(ClassifySettings, metric, embed, classifier, holdout, penalty, diff
 AITCH_FIELDS(KernelSettings, metric, embed, diffusion_time, rarefy, min_total, queries)
 AITCH_FIELDS(ConvertSettings, expm1, min_total, min_rows_per_bin)
 AITCH_FIELDS(SynthSettings, rows, bins, classes, depth)
-AITCH_FIELDS(ExportSettings, markers, qiime, into)
+AITCH_FIELDS(ExportSettings, markers, qiime, into, siblings)
 AITCH_FIELDS(InfoSettings, k, clusters)
 AITCH_FIELDS(Output, path, force, checkpoint, checkpoint_every, save, spare)
 template void Arguments::add(const std::string&, const std::string&);

@@ -3,6 +3,7 @@
 
 #include "aitch/atlas.hpp"
 #include "core/error.hpp"
+#include "index/row_tree.hpp"
 #include "present/atlas_tables.hpp"
 #include "present/findings.hpp"
 #include "present/pages.hpp"
@@ -27,6 +28,11 @@ Neighbors Atlas::neighbors() const {
   const Result graph = part("graph");
   return {static_cast<size_t>(graph.shape("indices").back()), graph.rows<int64_t>("indices"),
           graph.rows<float>("distances")};
+}
+
+std::vector<std::vector<int32_t>> Atlas::levels() const {
+  const Bundle& clusters = state().bundle("clusters");
+  return RowTree(clusters, state().my_rows(clusters.shape("assignments").at(0))).clusters;
 }
 
 std::vector<int32_t> Atlas::left_out() const {

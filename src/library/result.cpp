@@ -78,6 +78,7 @@ Result Result::in_memory() const {
     Collection collection = *copy->collection;
     for (auto& [name, part] : collection.parts) part = part.in_memory();
     collection.in_folder = false;
+    collection.folder.clear();
     copy->collection = std::make_shared<Collection>(std::move(collection));
   }
   return Result(copy);

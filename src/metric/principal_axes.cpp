@@ -101,6 +101,20 @@ PrincipalAxes principal_axes(Communicator& comm, const Points& sample, const Axe
       [&](const Points& scores) { return comm.concatenate_rows(kernels::multiply(by_bin, scores)); });
 }
 
+PrincipalAxes further_axes(const Points& rows, const Points& known, const Points& known_transposed,
+                           const AxesOptions& options) {
+  Communicator alone = Communicator::self();
+  return iterate(
+      alone, rows.size(), std::vector<float>(rows.bins), options,
+      [&](const Points& basis) { return kernels::multiply(rows, basis); },
+      [&](const Points& scores) {
+        Points basis = kernels::multiply_transposed(rows, scores);
+        kernels::add_scaled(basis.values, -1,
+                            kernels::multiply(known, kernels::multiply(known_transposed, basis)).values);
+        return basis;
+      });
+}
+
 ShardedSample::ShardedSample(const Communicator& comm, int64_t rows, size_t bins, size_t entries)
     : my_rows_(comm.share(rows)),
       my_bins_(comm.share(static_cast<int64_t>(bins))),

@@ -31,12 +31,18 @@ class ShardedSample {
   void append(const Points& rows);
   /// Collective. The options must ask for centring.
   PrincipalAxes principal_axes(Communicator& comm, const AxesOptions& options) const;
+  const Points& my_rows() const { return rows_; }
 
  private:
   Range my_rows_, my_bins_;
   int64_t appended_ = 0;
   Points rows_, band_;  // one rank needs no band
 };
+
+/// The centred leading directions of sparse `rows` among those at right angles to the orthonormal columns of `known`,
+/// which is also given transposed. It runs on this rank alone.
+PrincipalAxes further_axes(const Points& rows, const Points& known, const Points& known_transposed,
+                           const AxesOptions& options);
 
 std::vector<float> mean_row(const Points& rows);
 

@@ -15,6 +15,7 @@
 #include "present/palette.hpp"
 #include "present/parts.hpp"
 #include "present/pictures.hpp"
+#include "present/tree_section.hpp"
 
 namespace aitch::report {
 namespace {
@@ -93,8 +94,10 @@ Html cluster_card(Field summary, size_t number, Field labels) {
   const double total = summary["totals"]["geometric_means"].at(number).number();
   return element(
       "article",
-      fmt::format("<h3>{} Cluster {} <span class=note>{} rows, with totals near {}</span></h3>", cluster_symbol(number),
-                  number, counted(cluster["size"]), total >= 100 ? counted(total) : fmt::format("{:.2g}", total)) +
+      fmt::format("<h3>{} Cluster {}{} <span class=note>{} rows, with totals near {}</span></h3>",
+                  cluster_symbol(number), number,
+                  cluster["name"].text().empty() ? "" : ": " + escaped(cluster["name"], name_bytes),
+                  counted(cluster["size"]), total >= 100 ? counted(total) : fmt::format("{:.2g}", total)) +
           card_line(escaped(labels["name"], name_bytes) + ":", commonest) + marker_table({markers.begin(), split}) +
           (more.empty() ? "" : element("details", "<summary>More markers</summary>" + more)) +
           card_line("Medoid:", {escaped(cluster["medoid_name"], name_bytes)}) + card_line("Also typical:", typical));
@@ -225,12 +228,14 @@ Html other_counts(Field summary) {
   }
   return side_by_side(
       element("figure", line_chart(curve)) +
-      element("div",
-              "<p>Data often has groups within groups, so more than one number can be right. Click a number to "
-              "see its clusters on the map; its score is beneath it, and the best are outlined.</p>" +
-                  element("div", buttons, "class=counts") +
-                  note("For the markers of another number, repeat the command with <code>--clusters K "
-                       "--force</code>. Only the clusters, markers and report are made again.")));
+      element(
+          "div",
+          "<p>Data often has groups within groups, so more than one number can be right. Click a number to "
+          "see its clusters on the map; its score is beneath it, and those near the chosen one's are outlined. A score "
+          "takes no account of noise or of small groups that are apart, so another may be higher.</p>" +
+              element("div", buttons, "class=counts") +
+              note("For the markers of another number, repeat the command with <code>--clusters K "
+                   "--force</code>. Only the clusters, markers and report are made again.")));
 }
 
 Html how_computed(Field summary) {
@@ -268,6 +273,7 @@ std::string render_atlas(Field summary, Field view, std::string_view view_text) 
   const Html title = page_title(summary);
   const Html body = element("h1", title) + opening(summary) + map_panel(summary, view) + warnings(summary) +
                     section("groups", "Clusters", cluster_cards(summary, view)) +
+                    section("tree", "The tree of clusters", tree_section(summary, view)) +
                     section("markers", "Markers", marker_plot(summary, view)) +
                     section("metadata", "Clusters against labels and metadata", against_metadata(summary, view)) +
                     section("counts", "Other numbers of clusters", other_counts(summary)) +

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "index/cluster_names.hpp"
 
 namespace aitch {
 
@@ -12,6 +13,7 @@ AtlasTables::AtlasTables(const Collection& atlas)
       clusters(atlas.part("clusters")),
       markers(atlas.part("markers")),
       annotations(atlas.part("annotations")),
+      cluster_names(aitch::cluster_names(atlas)),
       name_(atlas.name),
       cluster_count_(clusters.read<int64_t>("medoids").size()) {
   const std::vector<int64_t> shape = clusters.shape("assignments");
@@ -47,7 +49,9 @@ std::vector<AtlasTables::Column> AtlasTables::metadata() const {
   return columns;
 }
 
-std::vector<std::string> AtlasTables::left_out_reasons() { return {"empty", "too few counts", "no bin in common"}; }
+std::vector<std::string> AtlasTables::left_out_reasons() {
+  return {"empty", "too few counts", "no bin in common", "not chosen"};
+}
 
 std::vector<int32_t> AtlasTables::left_out(Range range) const {
   const bool stated = annotations.has("left_out");  // before release 0.3, only empty rows were

@@ -45,6 +45,7 @@ class AtlasTables {
   void require(bool fits, const std::string& dataset) const;
 
   const Bundle graph, map, clusters, markers, annotations;
+  const std::vector<std::string> cluster_names;  // the user's, if there are any
 
  private:
   std::string name_;

@@ -36,6 +36,7 @@ class ExportJob {
   void run() {
     namespace fs = std::filesystem;
     std::error_code ignored;
+    settings_.markers = settings_.markers || settings_.siblings;
     open_atlas();
     check_request();
     PendingFile pending(output_.path);
@@ -108,7 +109,7 @@ class ExportJob {
     if (!atlas_) {
       export_result(result_.bundle(), table, context_.batch_bytes());
     } else if (settings_.markers) {
-      write_marker_table(*atlas_, table);
+      write_marker_table(*atlas_, table, settings_.siblings);
     } else {
       write_row_table(*atlas_, table, context_.batch_bytes());
     }

@@ -31,6 +31,12 @@ std::string left_out_of(Field summary) {
 std::string clusters_finding(Field summary) {
   const std::vector<Field> clusters = summary["clusters"]["clusters"].items();
   const std::string rows = filled_rows(summary);
+  if (clusters.size() == 1 && summary["clusters"]["chosen"].is_true()) {
+    return fmt::format("The {} rows {}, so they are left as one cluster.", rows,
+                       !summary["graph"]["structure"]["clear"].present()   ? "are too few to test for groups"
+                       : summary["graph"]["structure"]["clear"].is_false() ? "have no clear structure"
+                                                                           : "show no groups beyond noise and depth");
+  }
   if (summary["graph"]["structure"]["clear"].is_false()) {
     return fmt::format("The {} rows have no clear structure, so their {} cluster{} and the map may show only noise.",
                        rows, clusters.size(), clusters.size() == 1 ? "" : "s");
@@ -50,6 +56,7 @@ std::string clusters_finding(Field summary) {
 }
 
 std::string markers_finding(Field summary) {
+  if (summary["clusters"]["count"].count() == 1) return "A single cluster has no markers.";
   const std::vector<std::string> first = marker_names(summary, 0, 3), second = marker_names(summary, 1, 3);
   if (first.empty()) return "No bin is higher in the largest cluster than in the other rows.";
   return fmt::format("The largest is marked by {}{}.", listed(first),
@@ -123,7 +130,7 @@ std::string without_folder(const std::string& path) {
 double rows_in_atlas(Field summary) {
   const Field data = summary["data"];
   return data["rows"].number() - data["empty_rows"].number() - data["left_out"]["too_few_counts"].number() -
-         data["left_out"]["no_bin_in_common"].number();
+         data["left_out"]["no_bin_in_common"].number() - data["left_out"]["not_chosen"].number();
 }
 
 std::vector<std::string> marker_names(Field summary, size_t cluster, size_t most) {
@@ -172,16 +179,21 @@ std::string methods_paragraph(Field summary) {
   const std::string choice =
       clusters["chosen"].is_false()
           ? "The number of clusters was set by hand"
-          : fmt::format(
-                "Their number was chosen among {} candidates by a score based on assortativity, at resolution {:g}",
-                clusters["tried"].items().size(), clusters["resolution"].number());
+          : fmt::format("Their number was chosen by a score based on assortativity, at resolution {:g}",
+                        clusters["resolution"].number());
+  const char* method =
+      clusters["tree"].present()  // before release 0.3 there was none
+          ? "by merging small groups of the neighbour graph. Groups with hardly any outside neighbours were kept "
+            "apart, and "
+            "cuts were undone where the counts showed no structure beyond noise and sampling depth"
+          : "by K-medoids on heat-kernel coordinates of the neighbour graph, followed by refinement on the graph";
   return fmt::format(
       "A table of {} rows and {} features was analysed with aitch {} (command atlas, seed {:.0f}). {}Each row was "
       "divided "
       "by its total and mapped to the unit sphere under {}. {} "
       "their leading {} singular directions, and corrected for hubs (after Conneau et al., 2018). The {} "
       "nearest neighbours of each row were found with an estimated recall of {:.2f}. The rows were divided into {} "
-      "clusters by K-medoids on heat-kernel coordinates of the neighbour graph, followed by refinement on the graph. "
+      "clusters {}. "
       "{}. The map is a two-dimensional force-directed layout of the same graph. Markers were ranked by Cohen's d of "
       "the "
       "square root of a feature's share of each row, inside a cluster against outside it, weighted by the part of that "
@@ -193,7 +205,7 @@ std::string methods_paragraph(Field summary) {
           ? "Similarities were measured between short vectors, which are the centred rows on"
           : "Similarities between the centred rows were blended with those on",
       counted(graph["view"]["axes"]), counted(graph["k"]), graph["recall"]["measured"].number(),
-      counted(clusters["count"]), choice);
+      counted(clusters["count"]), method, choice);
 }
 
 }  // namespace aitch::report

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "index/cluster_names.hpp"
 #include "present/atlas_page.hpp"
+#include "present/findings.hpp"
 #include "present/pictures.hpp"
 #include "present/report.hpp"
 #include "table/columns.hpp"
@@ -42,6 +44,11 @@ Pages pages_of(const Collection& collection, std::span<const std::string> show) 
                     collection.name, Collection::view_name));
   }
   withhold_columns(whole, drawn, show);
+  const std::vector<std::string> names = cluster_names(collection);
+  for (size_t cluster = 0; cluster < names.size(); ++cluster) {
+    whole["clusters"]["clusters"][cluster]["name"] = names[cluster];
+    drawn["cluster_names"].push_back(report::short_name(names[cluster]));
+  }
   return {{"map.svg", report::map_picture(summary, view)},
           {"markers.svg", report::dot_plot(summary, view)},
           {"report.html", report::render_atlas(summary, view, to_text(drawn))}};

@@ -113,7 +113,9 @@ Html map_picture(Field summary, Field view) {
   const size_t count = summary["clusters"]["clusters"].items().size();
   size_t longest = 12;
   for (size_t cluster = 0; cluster < std::min(count, most_in_legend); ++cluster) {
-    const std::string label = fmt::format("{}: {}", cluster, fmt::join(marker_names(summary, cluster, 2), ", "));
+    const std::string name = short_name(summary["clusters"]["clusters"].at(cluster)["name"].text());
+    const std::string label = fmt::format(
+        "{}: {}", cluster, fmt::join(name.empty() ? marker_names(summary, cluster, 2) : std::vector{name}, ", "));
     longest = std::max(longest, label.size());
     svg += symbol_at(side + 6, margin + line * cluster - 4, 5, cluster) +
            text_at(side + 18, margin + line * cluster, label);

@@ -138,7 +138,12 @@ class Exporter {
     headings({"cluster", "x", "y"}, placed);
     for (size_t rank = 1; rank <= k; ++rank)
       headings({fmt::format("neighbor_{}", rank), fmt::format("distance_{}", rank)});
+    const std::vector<std::string> cluster_names = reader_.read_names("cluster_names");
+    const bool in_tree = reader_.has("paths");
+    headings({"path"}, in_tree);
+    headings({"name"}, !cluster_names.empty());
     table_.end_row();
+    std::vector<std::string> paths;
     std::vector<int64_t> indices;
     std::vector<int32_t> labels, clusters;
     std::vector<float> distances, novelty, confidence, places;
@@ -150,6 +155,7 @@ class Exporter {
       names = reader_.read_names("neighbor_names", {batch.first * shape[1], batch.end * shape[1]});
       if (labelled) labels = reader_.read<int32_t>("labels", batch);
       if (labelled) confidence = reader_.read<float>("confidence", batch);
+      paths = reader_.read_names("paths", batch);
       if (placed) clusters = reader_.read<int32_t>("clusters", batch);
       if (placed) places = reader_.read<float>("map", batch);
     };
@@ -171,6 +177,8 @@ class Exporter {
         names.empty() ? number_or_blank(indices[place]) : table_.text(names[place]);
         table_.real(distances[place]);
       }
+      if (in_tree) table_.text(paths[i]);
+      if (!cluster_names.empty()) table_.text(clusters.at(i) < 0 ? "" : cluster_names.at(clusters[i]));
       table_.end_row();
     });
   }

@@ -1,4 +1,6 @@
 #include "present/tables.hpp"
+#include "core/error.hpp"
+#include "index/row_tree.hpp"
 
 namespace aitch {
 namespace {
@@ -36,12 +38,15 @@ void write_row_table(const AtlasTables& atlas, TableWriter& table, size_t batch_
   const bool named = atlas.has_names();
   if (!named) std::erase(headings, "sample");
   const std::vector<AtlasTables::Column> columns = atlas.metadata();
+  std::vector<std::string> last{"path", "name", "left_out"};
+  if (atlas.cluster_names.empty()) std::erase(last, "name");
   for (const AtlasTables::Column& column : columns) {
     std::string name = column.name;
-    while (name == "left_out" || std::ranges::count(headings, name) > 0) name.insert(0, "metadata_");
+    while (std::ranges::count(last, name) > 0 || std::ranges::count(headings, name) > 0) name.insert(0, "metadata_");
     headings.push_back(name);
   }
-  headings.emplace_back("left_out");
+  headings.insert(headings.end(), last.begin(), last.end());
+  const std::vector<std::string> paths = RowTree(atlas.clusters, {}).paths().back();
   const std::vector<std::string> reasons = AtlasTables::left_out_reasons();
   for (const std::string& heading : headings) table.text(heading);
   table.end_row();
@@ -54,6 +59,7 @@ void write_row_table(const AtlasTables& atlas, TableWriter& table, size_t batch_
     const std::vector<float> places = atlas.read<float>(atlas.map, "X", batch, 2);
     const std::vector<double> totals = atlas.read<double>(atlas.annotations, "totals", batch);
     const std::vector<int32_t> left_out = atlas.left_out(batch);
+    const std::vector<int32_t> leaves = RowTree(atlas.clusters, batch).clusters.back();
     std::vector<MetadataCells> cells;
     cells.reserve(columns.size());
     for (const AtlasTables::Column& column : columns) cells.emplace_back(atlas, column, batch);
@@ -65,16 +71,26 @@ void write_row_table(const AtlasTables& atlas, TableWriter& table, size_t batch_
       table.real(places[2 * i + 1]);
       table.real(totals[i]);
       for (const MetadataCells& column : cells) column.write(i, table);
+      table.text(leaves[i] < 0 ? "" : paths[leaves[i]]);
+      if (!atlas.cluster_names.empty()) table.text(clusters[i] < 0 ? "" : atlas.cluster_names[clusters[i]]);
       table.text(left_out[i] < 0 ? "" : reasons[left_out[i]]);
       table.end_row();
     }
   }
 }
 
-void write_marker_table(const AtlasTables& atlas, TableWriter& table) {
-  const std::vector<int64_t> shape = atlas.markers.shape("bins"), bins = atlas.markers.read<int64_t>("bins");
-  atlas.require(shape.size() == 2, "bins");
-  for (const char* heading : {"cluster", "rank", "bin"}) table.text(heading);
+void write_marker_table(const AtlasTables& atlas, TableWriter& table, bool against_siblings) {
+  const std::string group = against_siblings ? "against_siblings/" : "";
+  if (!atlas.markers.has(group + "bins") && against_siblings)
+    throw InputError(atlas.name() + " is from a release that made no tree; make it anew with `force`");
+  const std::vector<int64_t> shape = atlas.markers.shape(group + "bins"),
+                             bins = atlas.markers.read<int64_t>(group + "bins");
+  std::vector<std::string> paths;
+  for (const std::vector<std::string>& level : RowTree(atlas.clusters, {}).paths())
+    paths.insert(paths.end(), level.begin(), level.end());
+  atlas.require(shape.size() == 2 && shape[0] == (against_siblings ? paths.size() : atlas.cluster_count()), "bins");
+  const bool named = !against_siblings && !atlas.cluster_names.empty();
+  for (const char* heading : {against_siblings ? "path" : "cluster", "rank", "bin"}) table.text(heading);
   std::vector<std::vector<std::string>> texts;
   for (const auto& [heading, dataset] :
        {std::pair{"feature", "feature_names"}, {"description", "feature_descriptions"}}) {
@@ -87,14 +103,17 @@ void write_marker_table(const AtlasTables& atlas, TableWriter& table) {
   std::vector<std::vector<float>> figures;
   for (const std::string dataset : {"effects", "rows_inside", "rows_outside", "mean_inside", "mean_outside"}) {
     table.text(dataset == "effects" ? "effect" : dataset);
-    atlas.require(figures.emplace_back(atlas.markers.read<float>(dataset)).size() == bins.size(), dataset);
+    atlas.require(figures.emplace_back(atlas.markers.read<float>(group + dataset)).size() == bins.size(), dataset);
   }
+  if (named) table.text("name");
   table.end_row();
   for (int64_t place = 0; place < std::ssize(bins); ++place) {
     if (bins[place] < 0) continue;
-    for (const int64_t number : {place / shape[1], place % shape[1] + 1, bins[place]}) table.integer(number);
+    against_siblings ? table.text(paths[place / shape[1]]) : table.integer(place / shape[1]);
+    for (const int64_t number : {place % shape[1] + 1, bins[place]}) table.integer(number);
     for (const std::vector<std::string>& names : texts) table.text(names[bins[place]]);
     for (const std::vector<float>& values : figures) table.real(values[place]);
+    if (named) table.text(atlas.cluster_names[place / shape[1]]);
     table.end_row();
   }
 }

@@ -9,6 +9,6 @@ namespace aitch {
 void write_row_table(const AtlasTables& atlas, TableWriter& table, size_t batch_bytes);
 
 /// A line for each marker of each cluster, the best first.
-void write_marker_table(const AtlasTables& atlas, TableWriter& table);
+void write_marker_table(const AtlasTables& atlas, TableWriter& table, bool against_siblings);
 
 }  // namespace aitch

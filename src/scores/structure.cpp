@@ -3,10 +3,12 @@
 #include <array>
 #include <numeric>
 
+#include "core/row_source.hpp"
 #include "kernels/elementwise.hpp"
-#include "kernels/panel.hpp"
 #include "kernels/random.hpp"
 #include "kernels/select.hpp"
+#include "scores/cosines.hpp"
+#include "simplex/mapper.hpp"
 
 namespace aitch {
 namespace {
@@ -17,28 +19,15 @@ constexpr int power_steps = 25;
 
 /// Turns each bin's values round within each stratum, by a random step of its own.
 Points shuffled(const Points& rows, uint64_t key) {
-  Points result(rows.bins, true);
-  for (size_t first = 0; first < rows.size(); first += stratum_rows) {
-    std::array<std::vector<std::pair<int32_t, float>>, stratum_rows> targets;
-    for (size_t i = 0; i < stratum_rows; ++i) {
-      const PointView row = rows[first + i];
-      std::array<int64_t, stratum_rows> merged;
-      std::ranges::transform(targets, merged.begin(), [](const auto& target) { return std::ssize(target); });
-      for (size_t entry = 0; entry < row.size(); ++entry) {
-        const size_t step = mix(key + first * max_bins + row.indices[entry]) % stratum_rows;
-        targets[(i + step) % stratum_rows].emplace_back(row.indices[entry], row.values[entry]);
-      }
-      for (size_t j = 0; j < stratum_rows; ++j) std::ranges::inplace_merge(targets[j], targets[j].begin() + merged[j]);
-    }
-    for (const auto& entries : targets) {
-      for (const auto& [bin, value] : entries) {
-        result.indices.push_back(bin);
-        result.values.push_back(value);
-      }
-      result.offsets.push_back(std::ssize(result.values));
-      kernels::scale_to_length(result.values_of(result.size() - 1));
+  Points by_bin = rows.transposed();
+  for (size_t bin = 0; bin < rows.bins; ++bin) {
+    for (int32_t& row : std::span(by_bin.indices).subspan(by_bin.offsets[bin], by_bin[bin].size())) {
+      const size_t first = row - row % stratum_rows;
+      row = static_cast<int32_t>(first + (row + mix(key + first * max_bins + bin) % stratum_rows) % stratum_rows);
     }
   }
+  Points result = by_bin.transposed();
+  for (size_t row = 0; row < result.size(); ++row) kernels::scale_to_length(result.values_of(row));
   return result;
 }
 
@@ -54,20 +43,12 @@ void centre_within_strata(Points& square) {
 /// sides gives the inner products.
 Points cosines_across_strata(const Points& rows) {
   const size_t count = rows.size();
-  const Codes codes = quantize(rows);
-  const Panel panel(codes, Range{0, static_cast<int64_t>(count)});
-  Points cosines = Points::zeros(count, count);
-  Buffer<int32_t> gaps;
-  for (size_t row = 0; row < count; ++row) {
-    const size_t line = row % Panel::max_queries;
-    if (line == 0) panel.gaps(codes, batch_at(row, Panel::max_queries, count), gaps);
-    std::copy_n(&gaps[line * panel.stride()], count, cosines.values_of(row).data());
-  }
+  Points cosines = squared_chords(rows);
   centre_within_strata(cosines);
   cosines = cosines.transposed();
   centre_within_strata(cosines);
   std::vector<float> scales;
-  for (size_t row = 0; row < count; ++row) scales.push_back(1 / std::sqrt(std::max(1.0F, -cosines[row].values[row])));
+  for (size_t row = 0; row < count; ++row) scales.push_back(1 / std::sqrt(std::max(1e-9F, -cosines[row].values[row])));
   for (size_t row = 0; row < count; ++row) {
     const std::span<float> line = cosines.values_of(row);
     for (size_t other = 0; other < count; ++other) line[other] *= -scales[row] * scales[other];
@@ -100,28 +81,50 @@ std::array<double, 2> signs_of_structure(const Points& rows, uint64_t key) {
 bool Structure::is_absent() const {
   // On draws from one multinomial, of 3 to 10,000 bins, the ratios stay below these.
   const double noise = 1 / std::sqrt(static_cast<double>(rows));
-  return rows > 0 && closeness < 1.03 + noise && main_trend < 1 + 4.5 * noise;
+  return rows > 0 && closeness < (dealt ? 1 : 1.03) + noise && main_trend < 1 + 4.5 * noise;
 }
 
-Structure test_structure(const Context& context, const Shard& rows) {
-  if (rows.total() < fewest_tested) return {};
-  const auto phase = context.monitor.phase("structure");
-  Communicator& comm = context.comm;
-  const uint64_t key = random_key(context.seed, "atlas.structure");
-  const size_t count = std::min<size_t>(rows.total(), most_tested) / stratum_rows * stratum_rows;
-  const std::vector<int64_t> positions = sample_without_replacement(rows.total(), count, key);
-  std::vector<float> totals(count);
-  fetch<float>(comm, rows.positions, rows.log_totals, positions, totals);
-  std::vector<uint32_t> order = numbers_in({0, static_cast<int64_t>(count)});
-  std::ranges::stable_sort(order, {}, [&](uint32_t i) { return totals[i]; });
-  const Points sample = replicate_rows(comm, rows, positions).take(order).with_layout(true);
+Counts dealt_anew(const Counts& counts, RandomStream random) {
+  Counts dealt(counts.bins, true);
+  for (size_t i = 0; i < counts.size(); ++i) {
+    for (size_t entry = 0; entry < counts[i].size(); ++entry) {
+      dealt.indices.insert(dealt.indices.end(), static_cast<size_t>(std::ceil(counts[i].values[entry])),
+                           static_cast<int32_t>(counts[i].bin(entry)));
+    }
+    dealt.offsets.push_back(std::ssize(dealt.indices));
+  }
+  dealt.values.assign(dealt.indices.size(), 1);
+  for (size_t left = dealt.indices.size(); left > 1; --left)
+    std::swap(dealt.indices[left - 1], dealt.indices[random.below(left)]);
+  return canonical(dealt);
+}
 
-  std::vector<std::array<double, 2>> signs;
-  if (comm.is_root()) signs.push_back(signs_of_structure(sample, key));
-  if (comm.rank() + 1 == comm.size()) signs.push_back(signs_of_structure(shuffled(sample, key), key));
-  signs = comm.concatenate(signs);
-  const auto ratio = [&](size_t sign) { return (signs[0][sign] + 1e-9) / (signs[1][sign] + 1e-9); };
-  return {static_cast<int64_t>(count), ratio(0), ratio(1)};
+Structure test_structure(const Counts& rows, const Metric& metric, uint64_t seed) {
+  constexpr double few_counts = 100;
+  if (rows.size() < fewest_tested) return {};
+  const uint64_t key = random_key(seed, "atlas.structure");
+  std::vector<int64_t> order = sample_without_replacement(
+      std::ssize(rows), std::min(rows.size(), most_tested) / stratum_rows * stratum_rows, key);
+  std::vector<double> totals(rows.size());
+  for (const int64_t row : order) totals[row] = kernels::sum(rows[row].values);
+  std::ranges::stable_sort(order, {}, [&](int64_t row) { return totals[row]; });
+  const Counts sample = rows.take(order).with_layout(true);
+  const bool dealt = kernels::sum(totals) <= few_counts * static_cast<double>(sample.size()) &&
+                     kernels::summarize(sample.values, {}).whole &&
+                     sample.values.size() * 4 < sample.size() * sample.bins;
+  const Counts by_chance = dealt ? dealt_anew(sample, RandomStream(key, 1)) : Counts();
+  const auto under = [&](const Metric& tried) {
+    Mapper mapper(tried);
+    const Points points = mapper.map(sample).with_layout(true);
+    const auto own = signs_of_structure(points, key);
+    const auto others =
+        signs_of_structure(dealt ? mapper.map(by_chance).with_layout(true) : shuffled(points, key), key);
+    return Structure{std::ssize(sample), (own[0] + 1e-9) / (others[0] + 1e-9), (own[1] + 1e-9) / (others[1] + 1e-9),
+                     dealt};
+  };
+  // A metric that favours rare bins can hide, in a sample of short rows, what the common ones show.
+  const Structure found = under(metric);
+  return dealt && found.is_absent() ? under(fixed_metric("fisher", rows.bins)) : found;
 }
 
 }  // namespace aitch

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "parallel/context.hpp"
-#include "parallel/shard.hpp"
+#include "kernels/random.hpp"
+#include "simplex/metric.hpp"
 
 namespace aitch {
 
@@ -12,10 +12,15 @@ struct Structure {
   double closeness = 1;   // how much more alike near rows are
   double main_trend = 1;  // how much stronger the leading direction is
 
+  bool dealt = false;  // shuffling would change the lengths of very short rows, so their counts were dealt out anew
+
   bool is_absent() const;
 };
 
-/// Collective. Of unit rows with their totals.
-Structure test_structure(const Context& context, const Shard& rows);
+/// Of up to 1,000 of these filled rows.
+Structure test_structure(const Counts& rows, const Metric& metric, uint64_t seed);
+
+/// The same totals, with the counts of all the rows dealt out anew.
+Counts dealt_anew(const Counts& counts, RandomStream random);
 
 }  // namespace aitch

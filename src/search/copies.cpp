@@ -1,6 +1,7 @@
 #include "search/copies.hpp"
 
 #include <numeric>
+#include "parallel/order.hpp"
 #include "parallel/records.hpp"
 #include "search/duplicates.hpp"
 
@@ -17,24 +18,47 @@ std::vector<int64_t> first_copies(const Context& context, const Shard& shard) {
   return firsts;
 }
 
-void keep_rows(Shard& shard, std::span<const uint32_t> kept) {
-  if (kept.size() == shard.points.size()) return;
-  Points points(shard.points.bins, shard.points.sparse);
-  points.reserve(shard.points.values.size());
-  for (size_t i = 0; i < kept.size(); ++i) {
-    points.append(shard.points[kept[i]]);
-    shard.row_numbers[i] = shard.row_numbers[kept[i]];
-    shard.log_totals[i] = shard.log_totals[kept[i]];
-    if (i % 4096 == 0) shard.points.release_before(kept[i]);
+/// Collective. Leaves in `shard` its `kept` rows, at their new `places`.
+void move_rows(const Context& context, Shard& shard, std::span<const uint32_t> kept, std::span<const int64_t> places,
+               const Partition& owners) {
+  Communicator& comm = context.comm;
+  const Range mine = owners.of(comm.rank());
+  const size_t entries = comm.sum(std::ssize(shard.points.values)) / owners.total() + 1,
+               step = divide_up(context.batch_bytes() / 32, entries);
+  std::vector<std::vector<uint32_t>> rounds(divide_up(owners.largest(), step));
+  for (uint32_t i = 0; i < kept.size(); ++i)
+    rounds[(places[i] - owners.of(owners.owner(places[i])).first) / step].push_back(i);
+  Shard moved{shard.distance,
+              Points(shard.points.bins, shard.points.sparse),
+              std::vector<int64_t>(mine.size()),
+              std::vector<float>(mine.size()),
+              owners,
+              mine,
+              shard.is_signed};
+  moved.points.reserve(2 * entries * mine.size());
+  const bool in_order = std::ranges::is_sorted(places) && comm.size() == 1;
+  Records<int64_t, int64_t, float, PointView> rows(comm);
+  for (const std::vector<uint32_t>& round : rounds) {
+    for (const uint32_t i : round)
+      rows.post(owners.owner(places[i]), places[i], shard.row_numbers[kept[i]], shard.log_totals[kept[i]],
+                shard.points[kept[i]]);
+    if (in_order) shard.points.release_before(kept[round.back()]);
+    auto arrived = rows.deliver();
+    std::vector<PointView> points(batch_at(moved.points.size(), step, mine.size()).size());
+    arrived.for_each([&](int, int64_t place, int64_t number, float log_total, PointView point) {
+      moved.row_numbers[place - mine.first] = number;
+      moved.log_totals[place - mine.first] = log_total;
+      points[(place - mine.first) % step] = point;
+    });
+    for (const PointView point : points) moved.points.append(point);
   }
-  shard.points = std::move(points);
-  shard.row_numbers.resize(kept.size());
-  shard.log_totals.resize(kept.size());
+  shard = std::move(moved);
 }
 
 }  // namespace
 
-Copies::Copies(const Context& context, Shard& shard, size_t longest_list) : row_numbers_(shard.row_numbers) {
+Copies::Copies(const Context& context, Shard& shard, size_t longest_list, std::optional<std::span<const uint64_t>> keys)
+    : row_numbers_(shard.row_numbers) {
   Communicator& comm = context.comm;
   const auto phase = context.monitor.phase("copies");
   const std::vector<int64_t> firsts = first_copies(context, shard);
@@ -43,9 +67,15 @@ Copies::Copies(const Context& context, Shard& shard, size_t longest_list) : row_
     if (firsts[row] == shard.mine.first + row) kept.push_back(row);
   }
   distinct_ = comm.partition(kept.size());
-  const Range mine = distinct_.of(comm.rank());
-  std::vector<int64_t> renumbered(firsts.size(), -1);
-  for (size_t i = 0; i < kept.size(); ++i) renumbered[kept[i]] = mine.first + static_cast<int64_t>(i);
+  std::vector<int64_t> places(kept.size()), renumbered(firsts.size(), -1);
+  std::iota(places.begin(), places.end(), distinct_.of(comm.rank()).first);
+  if (keys) {
+    std::vector<uint64_t> kept_keys(kept.size());
+    std::ranges::transform(kept, kept_keys.begin(), [&](uint32_t row) { return (*keys)[row]; });
+    places = places_in_order(comm, kept_keys);
+    distinct_ = Partition::even(distinct_.total(), comm.size());
+  }
+  for (size_t i = 0; i < kept.size(); ++i) renumbered[kept[i]] = places[i];
   distinct_positions_ = look_up(comm, shard.positions, renumbered, firsts);
 
   Records<int64_t, int64_t> later(comm);
@@ -59,9 +89,7 @@ Copies::Copies(const Context& context, Shard& shard, size_t longest_list) : row_
     if (std::vector<int64_t>& rows = later_copies_[position]; rows.size() < longest_list) rows.push_back(row);
   });
 
-  keep_rows(shard, kept);
-  shard.positions = distinct_;
-  shard.mine = mine;
+  if (keys || distinct_.total() < shard.total()) move_rows(context, shard, kept, places, distinct_);
   first_rows_ = shard.row_numbers;
 }
 

@@ -13,7 +13,8 @@ namespace aitch {
 class Copies {
  public:
   /// Leaves only the first copy of each row in `shard`, with new positions. Lists may later be `longest_list` long.
-  Copies(const Context& context, Shard& shard, size_t longest_list);
+  /// Given `keys` for the rows, the shard takes their order, and its row numbers no longer ascend.
+  Copies(const Context& context, Shard& shard, size_t longest_list, std::optional<std::span<const uint64_t>> keys = {});
 
   /// For each of this rank's filled rows, its position among the distinct ones.
   const std::vector<int64_t>& distinct_positions() const { return distinct_positions_; }

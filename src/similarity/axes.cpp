@@ -4,13 +4,14 @@
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
 #include "metric/principal_axes.hpp"
+#include "similarity/local_axes.hpp"
 #include "simplex/mapper.hpp"
 
 namespace aitch {
 namespace {
 
-constexpr int axis_iterations = 2, sharded_iterations = 3;  // short vectors have no whole row to make up for an axis
-constexpr size_t most_axis_columns = size_t{1} << 15;       // the axes are replicated, so the rarest bins go without
+constexpr int axis_iterations = 2;
+constexpr size_t most_axis_columns = size_t{1} << 15;  // the axes are replicated, so the rarest bins go without
 
 /// New numbers for the columns that most rows use, and -1 for the others.
 std::vector<int32_t> choose_columns(const std::vector<int64_t>& users) {
@@ -52,7 +53,8 @@ Axes::Axes(const Context& context, Corpus& corpus, const Metric& metric, std::sp
     context.monitor.progress("finding axes", static_cast<double>(first), 2.0 * static_cast<double>(sample.size()));
   }
   PrincipalAxes axes =
-      held.principal_axes(context.comm, {count, true, sharded_iterations, random_key(context.seed, "atlas.axes")});
+      held.principal_axes(context.comm, {count / 2, true, axis_iterations, random_key(context.seed, "atlas.axes")});
+  add_local_axes(context, held, count / 4, axes);
   basis_ = std::move(axes.basis);
   spread_ = std::move(axes.spread);
   Points centre(axes.centre.size(), false);

@@ -38,7 +38,8 @@ Centring::Centring(Communicator& comm, const Shard& shard, const Points& sample)
   for (const bool common : {true, false}) {
     for (size_t bin = 0; bin < bins; ++bin) {
       if (users[bin] == 0 || common != (dense || users[bin] * common_from_one_in >= shard.total())) continue;
-      const double mean = static_cast<double>(sums[bin]) / mean_scale / static_cast<double>(shard.total());
+      const double mean =
+          trust_in(shard.total()) * static_cast<double>(sums[bin]) / mean_scale / static_cast<double>(shard.total());
       column_of_[bin] = static_cast<int32_t>(mean_.size());
       mean_.push_back(static_cast<float>(mean));
       users_.push_back(users[bin]);

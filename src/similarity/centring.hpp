@@ -6,6 +6,10 @@
 
 namespace aitch {
 
+/// How far the mean and the axes of so many rows are believed: hardly with 30, by half with 300, and fully with
+/// thousands.
+inline double trust_in(int64_t rows) { return static_cast<double>(rows) / (static_cast<double>(rows) + 300); }
+
 /// Takes the mean row m from a row F, and scales it to length 1, without making sparse rows dense. Only the *common*
 /// bins really lose their mean. The rare ones keep it, so a centred row is `c + pull * (m over the rare bins)`, where c
 /// is the true one; `along_rare_mean` is all that it takes to undo that in a distance.

@@ -2,9 +2,9 @@
 
 #include "core/hash.hpp"
 #include "kernels/elementwise.hpp"
-#include "kernels/panel.hpp"
 #include "kernels/random.hpp"
 #include "metric/principal_axes.hpp"
+#include "scores/cosines.hpp"
 #include "simplex/mapper.hpp"
 
 namespace aitch {
@@ -27,39 +27,12 @@ Points half_of(const Points& rows, uint64_t half) {
   return part;
 }
 
-/// The cosines between all rows, each less their mean; centring the squared distances on both sides gives those.
-Points centred_cosines(const Points& rows) {
-  const Codes codes = quantize(rows);
-  const Panel panel(codes, Range{0, std::ssize(rows)});
-  Points cosines = Points::zeros(rows.size(), rows.size());
-  Buffer<int32_t> gaps;
-  for (size_t row = 0; row < rows.size(); ++row) {
-    if (row % Panel::max_queries == 0) panel.gaps(codes, batch_at(row, Panel::max_queries, rows.size()), gaps);
-    std::copy_n(&gaps[row % Panel::max_queries * panel.stride()], rows.size(), cosines.values_of(row).data());
-  }
-  const std::vector<float> means = mean_row(cosines);
-  const float mean = std::reduce(means.begin(), means.end()) / static_cast<float>(means.size());
-  std::vector<float> scales(rows.size());
-  for (size_t row = 0; row < rows.size(); ++row) scales[row] = 1 / std::sqrt(std::max(1.0F, 2 * means[row] - mean));
-  for (size_t row = 0; row < rows.size(); ++row) {
-    const std::span<float> line = cosines.values_of(row);
-    for (size_t other = 0; other < line.size(); ++other) {
-      line[other] = (means[row] + means[other] - mean - line[other]) * scales[row] * scales[other];
-    }
-    line[row] = -1;
-  }
-  return cosines;
-}
-
 /// The mean of `judged` over each row's nearest by `choosing`.
 double foretold(const Points& choosing, const Points& judged) {
   double sum = 0;
   for (size_t row = 0; row < choosing.size(); ++row) {
-    std::vector<uint32_t> order = numbers_in({0, std::ssize(choosing)});
-    const std::span<const float> line = choosing[row].values;
-    std::ranges::partial_sort(order, order.begin() + trial_neighbors, {},
-                              [&](uint32_t other) { return std::pair(-line[other], other); });
-    for (const uint32_t other : std::span(order).first(trial_neighbors)) sum += judged[row].values[other];
+    for (const uint32_t other : places_of_largest(choosing[row].values, trial_neighbors))
+      sum += judged[row].values[other];
   }
   return sum / static_cast<double>(choosing.size() * trial_neighbors);
 }

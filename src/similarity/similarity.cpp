@@ -168,7 +168,7 @@ SimilarRows fit_similarity(const Context& context, Shard rows) {
   auto [scores, most_excess] = project_rows(rows.points, centring, axes);
   ExactSums held(1);
   for (size_t row = 0; row < scores.size(); ++row) held.add(0, kernels::dot(scores[row].values, scores[row].values));
-  const double share = std::min(1.0, held.totals(comm)[0] / static_cast<double>(rows.total()));
+  const double share = trust_in(rows.total()) * std::min(1.0, held.totals(comm)[0] / static_cast<double>(rows.total()));
 
   SimilarRows similar{{std::move(centring), std::move(axes), share, comm.max_real(most_excess)}};
   Points points = similar.similarity.make_points(rows.mine.size(), rows.points.values.size());

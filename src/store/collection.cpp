@@ -20,7 +20,7 @@ Collection Collection::open(const std::string& folder) {
     const std::string path = fs::path(folder) / file;
     return renaming && fs::exists(staged_path(path), ignored) ? staged_path(path) : path;
   };
-  Collection collection{folder, true};
+  Collection collection{folder, true, folder};
   for (const std::string part_name : part_names) {
     try {
       collection.parts.emplace(part_name, Bundle(path_to(part_name + ".h5")));

@@ -27,6 +27,7 @@ struct Collection {
 
   std::string name;  // the folder, if it is in one
   bool in_folder = false;
+  std::string folder;  // where it lies, or is about to
   std::map<std::string, Bundle> parts;
   std::map<std::string, std::string> faults;  // why a part did not open
   std::string summary_text;

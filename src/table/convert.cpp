@@ -35,7 +35,7 @@ std::vector<T> values_at(const std::vector<T>& values, std::span<const int64_t> 
 class Conversion {
  public:
   Conversion(const Context& context, Input& input, ConvertSettings filters)
-      : context_(context), table_(input.dataset()), filters_(filters), corpus_(input.corpus()) {
+      : context_(context), input_(input), table_(input.dataset()), filters_(filters), corpus_(input.corpus()) {
     choose_bins();
     measure();
   }
@@ -64,12 +64,13 @@ class Conversion {
   }
 
  private:
-  /// The rows of a block that reach --min-total, with all their bins.
+  /// The rows of a block that meet --where and reach --min-total, with all their bins.
   Batch filter_rows(const Counts& block, int64_t first_row) const {
     Batch batch{Counts(block.bins, block.sparse)};
     batch.counts.reserve(block.values.size());
     std::vector<double> undone;
     for (size_t i = 0; i < block.size(); ++i) {
+      if (!input_.is_chosen(first_row + static_cast<int64_t>(i))) continue;
       RowView<double> row = block[i];
       if (filters_.expm1) {
         undone.resize(row.size());
@@ -215,6 +216,7 @@ class Conversion {
   }
 
   Context context_;
+  const Input& input_;
   Dataset& table_;
   ConvertSettings filters_;
   Corpus& corpus_;

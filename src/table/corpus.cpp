@@ -6,14 +6,32 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+#include <unordered_map>
 #include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
+#include "parallel/order.hpp"
 #include "simplex/mapper.hpp"
 
 namespace aitch {
 namespace {
 
 constexpr size_t blocks_between_agreements = 1024;
+
+/// A hash of a row's first non-zeros, to three digits of their shares. Neither its layout nor its scale changes it.
+uint64_t content_key(RowView<double> row) {
+  constexpr int hashed = 64, dropped_bits = 42;
+  constexpr double odd_scale = 0.7390851332;  // keeps simple fractions off the edges between rounded values
+  const double scale = odd_scale / kernels::maximum(row.values);
+  uint64_t key = 0;
+  for (size_t entry = 0, left = hashed; entry < row.size() && left > 0; ++entry) {
+    if (row.values[entry] == 0) continue;
+    key +=
+        mix(row.bin(entry) << (64 - dropped_bits) ^ std::bit_cast<uint64_t>(row.values[entry] * scale) >> dropped_bits);
+    --left;
+  }
+  return key;
+}
 
 }  // namespace
 
@@ -54,7 +72,8 @@ class Corpus::Surveyor {
           kernels::summarize(row.values, row.sparse ? std::span<int64_t>() : statistics.rows_using_bin);
       if (!summary.valid) refuse(row, number);
       for (const int32_t bin : row.indices) ++statistics.rows_using_bin[bin];
-      if (std::isinf(summary.smallest_positive)) found.my_empty_rows.push_back(number);
+      std::isinf(summary.smallest_positive) ? found.my_empty_rows.push_back(number)
+                                            : found.my_keys.push_back(content_key(row));
       statistics.smallest_positive = std::min(statistics.smallest_positive, summary.smallest_positive);
       statistics.whole_counts = statistics.whole_counts && summary.whole;
       found.largest_value = std::max(found.largest_value, summary.largest);
@@ -73,6 +92,7 @@ class Corpus::Surveyor {
                                      source_.name(), number, row.bin(entry), row.values[entry]));
       }
       found.fingerprint += digest(row, number).low;
+      found.my_keys.push_back(mix(number));
     }
     found.stored_values += static_cast<int64_t>(block.values.size());
   }
@@ -204,16 +224,16 @@ Sample Corpus::sample(size_t count, uint64_t key) {
 
 std::vector<int64_t> Corpus::sample_rows(size_t count, uint64_t key) {
   const Survey& found = survey();
-  const Range mine = found.positions.of(context_.comm.rank());
-  std::vector<int64_t> filled_before;  // for each empty row
-  for (const int64_t row : found.my_empty_rows) {
-    filled_before.push_back(row - my_rows().first - static_cast<int64_t>(filled_before.size()));
-  }
-  std::vector<int64_t> numbers = sample_without_replacement(found.positions.total(), count, key);
-  for (int64_t& number : numbers) {
-    const int64_t place = number - mine.first;
-    const int64_t skipped = std::ranges::upper_bound(filled_before, place) - filled_before.begin();
-    number = mine.contains(number) ? my_rows().first + place + skipped : 0;
+  if (!places_) places_ = places_in_order(context_.comm, found.my_keys);
+  std::unordered_map<int64_t, size_t> turns;
+  for (const int64_t place : sample_without_replacement(found.positions.total(), count, key))
+    turns.emplace(place, turns.size());
+  std::vector<int64_t> numbers(turns.size());
+  auto empty = found.my_empty_rows.begin();
+  for (int64_t row = my_rows().first; const int64_t place : *places_) {
+    for (; empty != found.my_empty_rows.end() && *empty == row; ++empty) ++row;
+    if (const auto turn = turns.find(place); turn != turns.end()) numbers[turn->second] = row;
+    ++row;
   }
   context_.comm.sum_in_place(numbers);
   return numbers;

@@ -15,14 +15,16 @@ class Mapper;
 /// bring no warning either.
 enum class EmptyRows { skip, error, allow, blanked };
 
-/// What one pass over all the rows finds. The same on every rank, but for `my_empty_rows`.
+/// What one pass over all the rows finds. The same on every rank, but for what is called "my".
 struct Survey {
   CorpusStatistics statistics;
   int64_t stored_values = 0;
   double largest_value = 0;
   uint64_t fingerprint = 0;            // of the shape and the values
   std::vector<int64_t> my_empty_rows;  // in Corpus::my_rows(), ascending
-  Partition positions;                 // who holds which filled rows
+  std::vector<uint64_t>
+      my_keys;          // of the filled ones, by their shares alone, to put them in an order that is not the file's
+  Partition positions;  // who holds which filled rows
 };
 
 /// A bounded sample, whole on every rank.
@@ -63,8 +65,8 @@ class Corpus {
   /// The same with each batch of points `reduced` to `width` values a row, so that the whole ones are never all held.
   Shard load(const Metric& metric, size_t width, const std::function<Points(const Points&)>& reduced);
 
-  /// `count` filled rows, or all if there are fewer, in a random order that `key` decides. A smaller count gives a
-  /// prefix of the same sample.
+  /// `count` filled rows, or all if there are fewer, in a random order that `key` and the rows' contents decide. A
+  /// smaller count gives a prefix of the same sample.
   Sample sample(size_t count, uint64_t key);
   /// Just their numbers.
   std::vector<int64_t> sample_rows(size_t count, uint64_t key);
@@ -84,6 +86,7 @@ class Corpus {
   bool are_points_;
   Partition row_owners_;
   std::optional<Survey> survey_;
+  std::optional<std::vector<int64_t>> places_;  // of this rank's filled rows, in the order of their keys
 };
 
 }  // namespace aitch

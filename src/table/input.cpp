@@ -9,6 +9,7 @@
 #include "table/bins.hpp"
 #include "table/formats/doubts.hpp"
 #include "table/formats/text.hpp"
+#include "table/row_choice.hpp"
 
 namespace aitch {
 namespace {
@@ -36,15 +37,19 @@ Dataset open_rows(const Store& store, const Histograms& rows, const InputNeeds& 
   if (needs.are_points && rows.reading.empty_rows == "error") {
     throw InputError("`empty_rows` does not apply to ordinary points, where zeros are a point too; leave it out");
   }
+  const bool chooses = !rows.reading.where.empty();
+  if (needs.are_points && chooses)
+    throw InputError("`where` does not apply to ordinary points, of which none can be left empty");
   const auto phase = store.context().monitor.phase("open");
   if (rlimit files{}; rows.paths.size() > 1 && getrlimit(RLIMIT_NOFILE, &files) == 0) {  // every input stays open
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
-  return open_dataset(store.context(), rows.paths,
-                      {rows.reading, "", rows.table.get(), needs.setting_prefix, store.scratch_folder(),
-                       needs.are_points, needs.with_columns, needs.joins_by_name, needs.streams_names},
-                      needs.bins);
+  return open_dataset(
+      store.context(), rows.paths,
+      {rows.reading, "", rows.table.get(), needs.setting_prefix, store.scratch_folder(), needs.are_points,
+       needs.with_columns || chooses, needs.joins_by_name, needs.streams_names && !chooses},
+      needs.bins);
 }
 
 }  // namespace
@@ -55,6 +60,22 @@ Input::Input(const Store& store, const Histograms& rows, const InputNeeds& needs
                          : needs.may_all_be_empty       ? EmptyRows::allow
                                                         : EmptyRows::skip;
   corpus_ = std::make_unique<Corpus>(context_, *dataset_.source, rule, dataset_.are_points);
+  if (!reading_.where.empty()) apply_where();
+}
+
+void Input::apply_where() {
+  Communicator& comm = context_.comm;
+  chosen_ = choose_rows(comm, dataset_, reading_.where);
+  const int64_t first_row = corpus_->my_rows().first, rows = dataset_.source->rows();
+  unchosen_ = comm.sum(std::count(chosen_.begin(), chosen_.end(), false));
+  if (unchosen_ == rows) throw InputError(fmt::format("{}: no row meets all of `where`", dataset_.source->name()));
+  context_.monitor.tell(fmt::format("{} of the {} rows meet `where`", rows - unchosen_, rows));
+  uint64_t checksum = 0;
+  for (size_t row = 0; row < chosen_.size(); ++row) checksum += chosen_[row] ? mix(first_row + row) : 0;
+  edits_.set("the rows that --where chooses", fmt::format("{} {:016x}", rows - unchosen_, comm.wrapping_sum(checksum)));
+  edit_rows([chosen = chosen_, first_row](int64_t row, std::span<double> values) {
+    if (!chosen[row - first_row]) std::ranges::fill(values, 0);
+  });
 }
 
 std::unique_ptr<Input> Input::open_queries(const Store& store, Histograms queries) const {
@@ -90,6 +111,9 @@ void Input::leave_out_rows(std::optional<double> min_total) {
   std::vector<int64_t> first(std::min<int64_t>(dataset_.source->rows(), 100));
   std::iota(first.begin(), first.end(), 0);
   screening_ = screen_rows(context_, *corpus_, min_total, are_cell_barcodes(row_names(first)));
+  for (size_t row = 0; row < chosen_.size(); ++row) {
+    if (!chosen_[row]) screening_.verdicts[row] = LeftOut::unchosen;
+  }
   const Screening& found = screening_;
   if (found.shallow + found.alone == 0) return;
   const std::string finding = left_out_finding(found.shallow, found.min_total, found.alone);
@@ -208,11 +232,13 @@ Json Input::summary() {
           {"rows", source.rows()},
           {"bins", source.bins()},
           {"sparse", source.sparse()},
-          {"empty_rows", source.rows() - corpus_->survey().positions.total() - screening_.shallow - screening_.alone},
+          {"empty_rows",
+           source.rows() - corpus_->survey().positions.total() - screening_.shallow - screening_.alone - unchosen_},
           {"left_out",
            {{"too_few_counts", screening_.shallow},
             {"min_total", screening_.min_total},
-            {"no_bin_in_common", screening_.alone}}},
+            {"no_bin_in_common", screening_.alone},
+            {"not_chosen", unchosen_}}},
           {"classes", dataset_.class_names().size()}};
 }
 

@@ -56,6 +56,9 @@ class Input {
   Dataset& dataset() { return dataset_; }
   Corpus& corpus() { return *corpus_; }
 
+  /// Whether one of this rank's rows meets `where`. Others read as empty. Not collective.
+  bool is_chosen(int64_t row) const { return chosen_.empty() || chosen_[row - corpus_->my_rows().first]; }
+
   /// From now on, rows that cannot be judged read as empty ones. Says how many there are.
   void leave_out_rows(std::optional<double> min_total);
   /// After leave_out_rows: from now on, every row reads as a random part of its counts, with the least of their totals.
@@ -96,13 +99,16 @@ class Input {
 
  private:
   void edit_rows(RowEdit edit);
+  void apply_where();
 
   Context context_;
   ReadSettings reading_;
   Dataset dataset_;
   std::unique_ptr<Corpus> corpus_;
   Screening screening_;
-  std::string fingerprint_;  // of the rows as they were given
+  std::vector<bool> chosen_;  // of this rank's rows, under `where`
+  int64_t unchosen_ = 0;      // on all ranks
+  std::string fingerprint_;   // of the rows as they were given
   Identity edits_;
 };
 

@@ -98,6 +98,7 @@ std::vector<std::string> ColumnBuilder::gather_categories(Communicator& comm, si
 
 /// Collective. The number of each text, if all are numbers with one decimal mark.
 std::optional<std::vector<double>> ColumnBuilder::as_numbers(const Context& context) const {
+  if (heading_.name == tree_path_heading) return {};
   std::array<int64_t, 5> tally{};
   auto& [words, numbers, points, commas, plain_marks] = tally;
   std::vector<double> values;

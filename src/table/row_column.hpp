@@ -11,6 +11,9 @@ class BundleWriter;
 
 inline constexpr size_t max_categories = 1000;  // a column with more is kept as texts, unless it holds the labels
 
+/// In an exported atlas. Its values are no numbers: 3.1 is not 3.10.
+inline constexpr std::string_view tree_path_heading = "path";
+
 /// One thing that the user knows of each of this rank's rows.
 struct RowColumn {
   enum class Kind { categories, numbers, texts };

@@ -10,7 +10,6 @@
 #include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
 #include "scores/structure.hpp"
-#include "simplex/mapper.hpp"
 #include "table/formats/text.hpp"
 
 namespace aitch {
@@ -28,30 +27,6 @@ double total_at(size_t step) { return std::exp2(static_cast<double>(step) / octa
 
 /// Far below a typical total, and too little to show what a row holds.
 double too_few_beside(double typical) { return std::max(std::min(typical / 20, 500.0), typical / 1000); }
-
-Structure structure_of(const Counts& counts) {
-  Communicator alone = Communicator::self();
-  Shard shard = make_shard(alone, Distance::angle, Mapper(fixed_metric("fisher", counts.bins)).map(counts));
-  for (size_t i = 0; i < counts.size(); ++i)
-    shard.log_totals.push_back(static_cast<float>(std::log(kernels::sum(counts[i].values))));
-  return test_structure(QuietContext(alone), shard);
-}
-
-/// The same totals, with the counts of all the rows dealt out anew.
-Counts dealt_anew(const Counts& counts, RandomStream random) {
-  Counts dealt(counts.bins, true);
-  for (size_t i = 0; i < counts.size(); ++i) {
-    for (size_t entry = 0; entry < counts[i].size(); ++entry) {
-      dealt.indices.insert(dealt.indices.end(), static_cast<size_t>(std::ceil(counts[i].values[entry])),
-                           static_cast<int32_t>(counts[i].bin(entry)));
-    }
-    dealt.offsets.push_back(std::ssize(dealt.indices));
-  }
-  dealt.values.assign(dealt.indices.size(), 1);
-  for (size_t left = dealt.indices.size(); left > 1; --left)
-    std::swap(dealt.indices[left - 1], dealt.indices[random.below(left)]);
-  return canonical(dealt);
-}
 
 /// Collective. Whether the rows under `min_total` are more alike than chance would make them, as empty droplets, which
 /// all draw on one soup, are not.
@@ -71,7 +46,8 @@ bool have_structure(const Context& context, Corpus& corpus, const Screening& scr
              by_chance = static_cast<double>(soup.values.size());
   if (std::abs(used - by_chance) > 0.01 * by_chance + 4 * std::sqrt(kernels::sum(soup.values) - by_chance)) return true;
   // The atlas's own test is biased on rows of a few counts, so it is held against what it finds in a true soup.
-  const Structure found = structure_of(counts), in_soup = structure_of(soup);
+  const Metric fisher = fixed_metric("fisher", counts.bins);
+  const Structure found = test_structure(counts, fisher, 0), in_soup = test_structure(soup, fisher, 0);
   return found.rows > 0 &&
          !Structure{found.rows, found.closeness / in_soup.closeness, found.main_trend / in_soup.main_trend}.is_absent();
 }

@@ -6,7 +6,7 @@
 namespace aitch {
 
 /// These numbers are stored.
-enum class LeftOut : uint8_t { no = 0, empty = 1, shallow = 2, alone = 3 };
+enum class LeftOut : uint8_t { no = 0, empty = 1, shallow = 2, alone = 3, unchosen = 4 };
 
 /// How many rows have each total, in eighths of an octave. That bounds it, and makes it the same on any ranks.
 class TotalsHistogram {

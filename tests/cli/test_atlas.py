@@ -34,13 +34,15 @@ def unit(rows):
 
 def true_distances(counts, with_views=True):
     """The definition, on every pair. The views are those of up to 128 bins, where the axes hold all variance."""
-    centred = unit(mapped(counts) - mapped(counts).mean(0))
+    trust = counts.shape[0] / (counts.shape[0] + 300)
+    centred = unit(mapped(counts) - trust * mapped(counts).mean(0))
     similarity = centred @ centred.T
     if with_views:
         _, spread, axes = np.linalg.svd(centred - centred.mean(0), full_matrices=False)
         scores = centred @ axes.T
         wide, narrow = unit(scores * spread**-0.5), unit((scores * spread**-0.25)[:, :32])
-        similarity = (similarity + 0.4 * (wide @ wide.T + narrow @ narrow.T)) / 1.8
+        mix = 0.4 * trust**2
+        similarity = (similarity + mix * (wide @ wide.T + narrow @ narrow.T)) / (1 + 2 * mix)
     np.fill_diagonal(similarity, -np.inf)
     crowding = np.sort(similarity, axis=1)[:, -10:].mean(1)
     return 1 - similarity + (crowding[:, None] + crowding) / 2

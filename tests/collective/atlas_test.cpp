@@ -1,11 +1,14 @@
 #include <array>
 
-#include "atlas/layout.hpp"
 #include "core/decompose.hpp"
+#include "graph/layout.hpp"
 #include "search/all_pairs.hpp"
 #include "support/all_ranks.hpp"
 #include "support/brute_force.hpp"
 #include "support/histograms.hpp"
+#include "tree/merging.hpp"
+#include "parallel/order.hpp"
+#include "scores/cosines.hpp"
 
 namespace aitch {
 namespace {
@@ -148,7 +151,7 @@ std::vector<Place> lay_out_slowly(std::vector<Place> places, std::span<const int
 COLLECTIVE_TEST_F(SmallGraph, TheLayoutKeepsNeighboursAsWellAsPlainUmap) {
   const Graph graph = on(comm);
   const std::vector<Place> my_start =
-      starting_places(context, graph, heat_coordinates(context, graph, usual_most_clusters));
+      starting_places(context, graph, heat_coordinates(context, graph));
   const std::vector<Place> start = comm.concatenate(my_start),
                            places = comm.concatenate(lay_out(context, graph, my_start));
   if (!comm.is_root()) return;
@@ -158,6 +161,71 @@ COLLECTIVE_TEST_F(SmallGraph, TheLayoutKeepsNeighboursAsWellAsPlainUmap) {
   Communicator alone = Communicator::self();
   const std::vector<Place> by_one = lay_out(QuietContext(alone, 5), on(alone), start);
   EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(by_one)), std::as_bytes(std::span(places))));
+}
+
+COLLECTIVE_TEST_F(SmallGraph, PiecesAndTheirMergesKeepEveryEdge) {
+  const Graph graph = on(comm);
+  const Pieces pieces = find_pieces(context, graph, 10);
+  const std::vector<int32_t> of_node = comm.concatenate(pieces.of_node);
+  GroupGraph between(comm, graph, pieces);
+  if (!comm.is_root()) return;
+  Communicator alone = Communicator::self();
+  const Pieces by_one = find_pieces(QuietContext(alone, 5), on(alone), 10);
+  EXPECT_EQ(by_one.of_node, of_node);
+  EXPECT_EQ(by_one.seams, pieces.seams);
+  ASSERT_GT(pieces.count, 10);
+
+  const Merges merges = merge_siblings(between, std::vector<int32_t>(pieces.count), false);
+  ASSERT_EQ(merges.size(), pieces.count - 1);
+  for (size_t made = 0; made < merges.size(); ++made) {
+    const std::vector<int32_t> numbers = after_merges(pieces.count, std::span(merges).first(made));
+    double within = 0, tie = 0;
+    for (size_t at = 0; at < nodes * nodes; ++at) {
+      const int32_t from = numbers[of_node[at / nodes]], to = numbers[of_node[at % nodes]];
+      within += from == to ? weights.values[at] : 0;
+      tie += from == numbers[merges[made].kept] && to == numbers[merges[made].absorbed] ? weights.values[at] : 0;
+    }
+    EXPECT_EQ(merges[made].tie, tie);
+    EXPECT_NEAR(between.within_and_chance().first, within / between.volume, 1e-12);
+    between.merge(merges[made].kept, merges[made].absorbed);
+  }
+}
+
+COLLECTIVE_TEST(Merging, AverageLinkageTakesTheNearestGroupsEachTime) {
+  constexpr size_t count = 30;
+  const Points points = random_points({.rows = count, .bins = 400, .sparse = true, .groups = 4, .depth = 100});
+  const Points chords = squared_chords(points);
+  Distances distances = Distances::zeros(count, count);
+  for (size_t at = 0; at < count * count; ++at) {
+    distances.values[at] = std::pow(distance(Distance::euclidean, points[at / count], points[at % count], points.bins), 2);
+    EXPECT_NEAR(chords.values[at], distances.values[at], 1e-4);
+  }
+  const Merges merges = merge_by_distance(distances);
+  ASSERT_EQ(merges.size(), count - 1);
+  for (size_t made = 0; made < merges.size(); ++made) {
+    const std::vector<int32_t> numbers = after_merges(count, std::span(merges).first(made));
+    std::map<std::pair<int32_t, int32_t>, std::pair<double, double>> sums;
+    for (size_t at = 0; at < count * count; ++at) {
+      if (numbers[at / count] == numbers[at % count]) continue;
+      auto& [sum, pairs] = sums[{numbers[at / count], numbers[at % count]}];
+      sum += distances.values[at];
+      ++pairs;
+    }
+    double least = INFINITY;
+    for (const auto& [groups, sum] : sums) least = std::min(least, sum.first / sum.second);
+    EXPECT_NEAR(merges[made].height, least, 1e-12);
+  }
+}
+
+COLLECTIVE_TEST(Order, IsThatOfAStableSort) {
+  Communicator comm = all_ranks();
+  std::vector<uint64_t> keys(500);
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = mix(i % 170);
+  const Range mine = comm.share(std::ssize(keys));
+  const std::vector<int64_t> places = comm.concatenate(places_in_order(comm, std::span(keys).subspan(mine.first, mine.size())));
+  std::vector<uint32_t> order = numbers_in({0, std::ssize(keys)});
+  std::ranges::stable_sort(order, {}, [&](uint32_t i) { return keys[i]; });
+  for (size_t place = 0; place < order.size(); ++place) EXPECT_EQ(places[order[place]], place);
 }
 
 COLLECTIVE_TEST(AllPairs, AgreeWithBruteForce) {

@@ -23,7 +23,7 @@ Step ModelStage::plan(Store& store, Input& input) {
   }
   const std::optional<Step> adopted =
       metric_.model ? store.adopt_part("model", identity, metric_.model->state().bundle()) : std::nullopt;
-  return adopted ? *adopted : store.plan_part("model", identity);
+  return adopted ? *adopted : store.plan_part("model", identity, {.version = 2});
 }
 
 Identity ModelStage::identity_of_rows(const Step& step) const {

@@ -72,7 +72,8 @@ function byMarker(marker) {
 function byCluster() {
   const markersOf = cluster => view.markers.filter(marker => marker.cluster === cluster).slice(0, 2);
   return byGroup('cluster', view.clusters, look.sizes.map((size, cluster) => ({
-    name: `${cluster}`, size, detail: markersOf(cluster).map(marker => withoutChecksum(marker.name)).join(', '),
+    name: `${cluster}`, size,
+    detail: view.cluster_names?.[cluster] || markersOf(cluster).map(marker => withoutChecksum(marker.name)).join(', '),
   })), true);
 }
 
@@ -83,11 +84,15 @@ const byColumn = column => column.numbers !== undefined
 const byAlternative = ({count, codes}) =>
   byGroup(`with ${count} clusters`, codesOf(codes), Array.from({length: count}, (_, cluster) => ({name: `${cluster}`})), true);
 
+const byLevel = ({paths, codes}) => byGroup('path', codesOf(codes), paths.map(name => ({name})), true);
+
 const colourings = [
   {key: 'cluster', title: 'Cluster', make: byCluster},
   {key: 'total', title: 'Row total', make: () => byNumber('row total', floatsOf(view.totals), Math.log)},
   ...view.columns.filter(column => column.name !== undefined).map((column, place) => (
     {key: `column-${place}`, heading: 'Labels and metadata', title: column.name, make: () => byColumn(column)})),
+  ...(view.levels?.length > 1 ? view.levels : []).map((level, depth) => (
+    {key: `level-${depth}`, heading: 'Levels of the tree', title: `Level ${depth + 1}, with ${level.paths.length} groups`, make: () => byLevel(level)})),
   ...view.alternatives.map(split => (
     {key: `count-${split.count}`, heading: 'Numbers of clusters', title: `${split.count} clusters`, make: () => byAlternative(split)})),
   ...[...view.markers].sort((one, other) => one.cluster - other.cluster).map(marker => (

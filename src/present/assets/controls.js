@@ -108,6 +108,13 @@ function linkToMap() {
       byId('explorer').scrollIntoView({block: 'center'});
     };
   }
+  for (const node of document.querySelectorAll('[data-level]')) {
+    node.onclick = () => {
+      colourBy(view.levels.length > 1 ? `level-${node.dataset.level}` : 'cluster');
+      legend.children[node.dataset.group].click();
+      byId('explorer').scrollIntoView({block: 'center'});
+    };
+  }
 }
 
 fillMenu();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "atlas/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace aitch {
 

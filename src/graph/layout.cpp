@@ -1,4 +1,4 @@
-#include "atlas/layout.hpp"
+#include "graph/layout.hpp"
 
 #include <bit>
 

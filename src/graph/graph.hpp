@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/neighbor.hpp"
 #include "kernels/graph.hpp"
 #include "parallel/context.hpp"
 #include "parallel/halo.hpp"
@@ -23,11 +24,25 @@ std::vector<int64_t> number_nodes(const Context& context, Points leading_scores)
 std::vector<int64_t> arrange_by_node(Communicator& comm, const Partition& owners, std::span<const int64_t> nodes,
                                      std::span<const int64_t> values, size_t width = 1);
 
+/// How many of a row's neighbours are tied to it, given the nearest first. A gap that is wider than all the rest
+/// of the list ends it, so that a group which is smaller than a list can still be apart.
+size_t neighbors_before_gap(std::span<const Neighbor> nearest);
+
+struct Tie {
+  int64_t from, to, weight;
+};
+
+/// Sorts the ties, and adds up those with the same ends.
+void merge_repeats(std::vector<Tie>& ties);
+
 /// This rank's part of a symmetric graph with whole weights.
 struct Graph {
-  /// Collective. `neighbors` lists `length` nodes for each of this rank's, nearest first. An edge weighs `length` less
-  /// its place in the list, summed over both of its ends.
+  /// Collective. `neighbors` lists `length` nodes for each of this rank's, nearest first; a short list ends in -1. An
+  /// edge weighs `length` less its place in the list, summed over both of its ends.
   Graph(Communicator& comm, Partition owners, std::span<const int64_t> neighbors, size_t length);
+  /// Collective. `ties` are those that start at this rank's nodes, in any order. Repeats add up, and a node's ties to
+  /// itself count only in its degree.
+  Graph(Communicator& comm, Partition owners, std::vector<Tie> ties);
 
   Partition owners;
   Range mine;
@@ -37,11 +52,15 @@ struct Graph {
   Buffer<float> weights;
   std::vector<int64_t> degrees;  // the weight of each node's edges
   int64_t volume = 0;            // of all nodes' degrees
-  size_t length;
+  size_t length = 0;
   std::optional<Halo> halo;
 
   int64_t total() const { return owners.total(); }
   kernels::Edges edges() const { return {offsets, ends, weights}; }
+
+ private:
+  /// Collective. Given the far node of each edge.
+  void connect(Communicator& comm, std::span<const int64_t> far_nodes);
 };
 
 }  // namespace aitch

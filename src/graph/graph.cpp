@@ -1,4 +1,4 @@
-#include "atlas/graph.hpp"
+#include "graph/graph.hpp"
 
 #include <numeric>
 
@@ -22,7 +22,9 @@ Buffer<int64_t> edges_from_both_ends(Communicator& comm, const Partition& owners
   Records<int64_t, int64_t> leaving(comm);
   starts.assign(mine.size() + 1, static_cast<int64_t>(length));
   for (size_t entry = 0; entry < neighbors.size(); ++entry) {
-    if (mine.contains(neighbors[entry])) {
+    if (neighbors[entry] < 0) {
+      --starts[entry / length];
+    } else if (mine.contains(neighbors[entry])) {
       ++starts[neighbors[entry] - mine.first];
     } else {
       leaving.post(owners.owner(neighbors[entry]), neighbors[entry], packed(owner_of(entry), entry));
@@ -40,7 +42,7 @@ Buffer<int64_t> edges_from_both_ends(Communicator& comm, const Partition& owners
   const auto add = [&](int64_t node, int64_t edge) { edges[--starts[node - mine.first]] = edge; };
   for (const auto& [node, edge] : arrived) add(node, edge);
   for (size_t entry = 0; entry < neighbors.size(); ++entry) {
-    add(owner_of(entry), packed(neighbors[entry], entry));
+    if (neighbors[entry] >= 0) add(owner_of(entry), packed(neighbors[entry], entry));
     if (mine.contains(neighbors[entry])) add(neighbors[entry], packed(owner_of(entry), entry));
   }
   return edges;
@@ -59,6 +61,28 @@ size_t graph_neighbors(int64_t nodes, size_t k) {
   // must stay shorter than the groups are large.
   constexpr size_t fewest = 5, most = 200, one_in = 4;
   return std::min<size_t>(std::clamp(std::min<size_t>(k * 5 / 3, nodes / one_in), fewest, most), nodes - 1);
+}
+
+size_t neighbors_before_gap(std::span<const Neighbor> nearest) {
+  constexpr size_t fewest = 7;  // fewer are often near-copies, and no group
+  const float whole = nearest.back().distance - nearest.front().distance;
+  for (size_t count = fewest; count < nearest.size(); ++count) {
+    if (2 * (nearest[count].distance - nearest[count - 1].distance) > whole) return count;
+  }
+  return nearest.size();
+}
+
+void merge_repeats(std::vector<Tie>& ties) {
+  std::ranges::sort(ties, {}, [](const Tie& tie) { return std::pair(tie.from, tie.to); });
+  size_t kept = 0;
+  for (const Tie tie : ties) {
+    if (kept > 0 && ties[kept - 1].from == tie.from && ties[kept - 1].to == tie.to) {
+      ties[kept - 1].weight += tie.weight;
+    } else {
+      ties[kept++] = tie;
+    }
+  }
+  ties.resize(kept);
 }
 
 std::vector<int64_t> number_nodes(const Context& context, Points leading_scores) {
@@ -85,7 +109,7 @@ std::vector<int64_t> arrange_by_node(Communicator& comm, const Partition& owners
 
 Graph::Graph(Communicator& comm, Partition partition, std::span<const int64_t> neighbors, size_t length)
     : owners(std::move(partition)), mine(owners.of(comm.rank())), degrees(mine.size()), length(length) {
-  std::vector<int64_t> starts, ghosts;
+  std::vector<int64_t> starts;
   Buffer<int64_t> edges = edges_from_both_ends(comm, owners, neighbors, length, starts);
   size_t count = 0;
   weights.reserve(edges.size());
@@ -102,14 +126,35 @@ Graph::Graph(Communicator& comm, Partition partition, std::span<const int64_t> n
       }
       edges[count++] = end;
       weights.push_back(static_cast<float>(weight));
-      if (!mine.contains(end)) ghosts.push_back(end);
     }
     offsets.push_back(static_cast<int64_t>(count));
   }
+  connect(comm, std::span(edges).first(count));
+}
+
+Graph::Graph(Communicator& comm, Partition partition, std::vector<Tie> ties)
+    : owners(std::move(partition)), mine(owners.of(comm.rank())), degrees(mine.size()) {
+  merge_repeats(ties);
+  std::vector<int64_t> far_nodes;
+  offsets.assign(mine.size() + 1, 0);
+  for (const auto& [from, to, weight] : ties) {
+    degrees[from - mine.first] += weight;
+    if (from == to) continue;
+    ++offsets[from - mine.first + 1];
+    far_nodes.push_back(to);
+    weights.push_back(static_cast<float>(weight));
+  }
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  connect(comm, far_nodes);
+}
+
+void Graph::connect(Communicator& comm, std::span<const int64_t> far_nodes) {
+  std::vector<int64_t> ghosts;
+  std::ranges::copy_if(far_nodes, std::back_inserter(ghosts), [&](int64_t node) { return !mine.contains(node); });
   halo.emplace(comm, owners, ghosts);
   checked_cast<int32_t>(2 * halo->size());  // the layout's kernel indexes pairs
-  ends.resize(count);
-  for (size_t edge = 0; edge < count; ++edge) ends[edge] = static_cast<int32_t>(halo->place_of(edges[edge]));
+  ends.resize(far_nodes.size());
+  for (size_t edge = 0; edge < ends.size(); ++edge) ends[edge] = static_cast<int32_t>(halo->place_of(far_nodes[edge]));
   volume = comm.sum(std::accumulate(degrees.begin(), degrees.end(), int64_t{0}));
 }
 

@@ -1,6 +1,5 @@
-#include "atlas/heat.hpp"
+#include "graph/heat.hpp"
 
-#include "atlas/settings.hpp"
 #include "kernels/elementwise.hpp"
 
 namespace aitch {
@@ -32,21 +31,15 @@ Points after_time(const Points& coordinates, std::span<const double> eigenvalues
 Points HeatCoordinates::for_clusters(size_t clusters) const {
   constexpr size_t per_cluster = 2, spare = 10;  // later eigenvectors have all but died away
   return after_time(coordinates, eigenvalues, per_cluster * clusters + spare,
-                    heat_time(eigenvalues, clusters) - heat_time(eigenvalues, most_clusters));
+                    heat_time(eigenvalues, clusters) - heat_time(eigenvalues, most_heat_clusters));
 }
 
-size_t most_clusters_solved_for(size_t clusters) {
-  size_t most = usual_most_clusters;
-  while (most < clusters) most *= 2;
-  return std::min(most, max_atlas_clusters);
-}
-
-HeatCoordinates heat_coordinates(const Context& context, const Graph& graph, size_t most_clusters) {
-  const Spectrum spectrum = leading_eigenpairs(context, graph, most_clusters * 3 / 2);
-  return {
-      spectrum.values, most_clusters,
-      after_time(spectrum.vectors, spectrum.values, spectrum.values.size(), heat_time(spectrum.values, most_clusters)),
-      spectrum.products};
+HeatCoordinates heat_coordinates(const Context& context, const Graph& graph) {
+  const Spectrum spectrum = leading_eigenpairs(context, graph, most_heat_clusters * 3 / 2);
+  return {spectrum.values,
+          after_time(spectrum.vectors, spectrum.values, spectrum.values.size(),
+                     heat_time(spectrum.values, most_heat_clusters)),
+          spectrum.products};
 }
 
 }  // namespace aitch

@@ -1,4 +1,4 @@
-#include "atlas/spectrum.hpp"
+#include "graph/spectrum.hpp"
 
 #include <fmt/core.h>
 

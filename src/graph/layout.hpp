@@ -1,6 +1,6 @@
 #pragma once
 
-#include "atlas/heat.hpp"
+#include "graph/heat.hpp"
 
 namespace aitch {
 

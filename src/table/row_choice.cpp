@@ -1,0 +1,114 @@
+#include "table/row_choice.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "table/formats/record_reader.hpp"
+#include "table/formats/text.hpp"
+
+namespace aitch {
+namespace {
+
+/// Only the constructor is collective.
+class Condition {
+ public:
+  Condition(Communicator& comm, const Dataset& dataset, const std::string& text) : text_(text) {
+    const size_t sign = text.find_first_of("=<>");
+    if (sign == std::string::npos) refuse("write COLUMN=A,B or COLUMN!=A,B, or compare a number with < or >");
+    const size_t start = sign > 0 && text.compare(sign - 1, 2, "!=") == 0 ? sign - 1 : sign;
+    const size_t end = text.compare(sign + 1, 1, "=") == 0 ? sign + 2 : sign + 1;
+    sign_ = text.substr(start, end - start);
+    find_column(dataset, std::string(trimmed(std::string_view(text).substr(0, start))));
+    const std::string values(trimmed(std::string_view(text).substr(end)));
+    if (is_comparison()) {
+      limit_ = number_in(values);
+      if (column_->kind == RowColumn::Kind::texts ||
+          !std::ranges::all_of(column_->categories,
+                               [](const std::string& one) { return parse_number(one).has_value(); }))
+        refuse(fmt::format("the column {} does not hold numbers", shown(column_->name)));
+    } else {
+      const bool whole = std::ranges::count(column_->categories, values) > 0;  // a value may hold a comma
+      for (const std::string& value : whole ? std::vector{values} : split_at_commas(values)) add_value(comm, value);
+    }
+    for (const std::string& category : column_->categories)
+      of_categories_.push_back(is_comparison() ? holds_for(parse_number(category).value_or(NAN)) : is_listed(category));
+  }
+
+  bool holds(size_t row) const {
+    const bool met = column_->kind == RowColumn::Kind::numbers ? holds_for(column_->numbers[row])
+                     : column_->kind == RowColumn::Kind::texts
+                         ? is_listed(column_->texts[row])
+                         : column_->codes[row] >= 0 && of_categories_[column_->codes[row]];
+    return met != (sign_ == "!=");
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw InputError(fmt::format("`where` {}: {}", shown(text_), cause));
+  }
+  bool is_comparison() const { return sign_[0] == '<' || sign_[0] == '>'; }
+
+  double number_in(const std::string& value) const {
+    const std::optional<double> number = parse_number(value);
+    if (!number) refuse(shown(value) + " is not a number");
+    return *number;
+  }
+
+  void find_column(const Dataset& dataset, const std::string& name) {
+    std::vector<std::string> names;
+    std::ranges::transform(dataset.columns, std::back_inserter(names), &RowColumn::name);
+    const size_t place = find_heading(names, name);
+    if (place == names.size())
+      refuse(fmt::format("there is no column {}; {}", shown(name),
+                         names.empty() ? "give a table of columns to `metadata`" : "there are " + shown(names, 60)));
+    column_ = &dataset.columns[place];
+  }
+
+  /// Collective. A slip in typing must not pass for a value that no row has.
+  void add_value(Communicator& comm, const std::string& value) {
+    const std::vector<std::string>& categories = column_->categories;
+    values_.push_back(value);
+    if (column_->kind == RowColumn::Kind::numbers) {
+      numbers_.push_back(number_in(value));
+      if (comm.any(std::ranges::count(column_->numbers, numbers_.back()) > 0)) return;
+    } else {
+      const auto matches = [&](const std::string& one) { return is_under(one, value); };
+      if (comm.any(std::ranges::any_of(categories, matches) || std::ranges::any_of(column_->texts, matches))) return;
+    }
+    refuse(fmt::format("no row has {} there{}", shown(value),
+                       categories.empty() ? "" : "; the values are " + shown(categories, 30)));
+  }
+
+  /// A path in a tree of clusters stands for all beneath it.
+  bool is_under(const std::string& own, const std::string& value) const {
+    return own == value || (column_->name == tree_path_heading && own.starts_with(value + "."));
+  }
+  bool is_listed(const std::string& own) const {
+    return std::ranges::any_of(values_, [&](const std::string& value) { return is_under(own, value); });
+  }
+  bool holds_for(double number) const {
+    if (!is_comparison()) return std::ranges::count(numbers_, number) > 0;
+    return (sign_[0] == '<' ? number < limit_ : number > limit_) || (sign_.size() == 2 && number == limit_);
+  }
+
+  std::string text_, sign_;
+  const RowColumn* column_ = nullptr;
+  std::vector<std::string> values_;
+  std::vector<double> numbers_;
+  double limit_ = 0;
+  std::vector<bool> of_categories_;
+};
+
+}  // namespace
+
+std::vector<bool> choose_rows(Communicator& comm, const Dataset& dataset, std::span<const std::string> conditions) {
+  std::vector<bool> chosen(dataset.my_rows.size(), true);
+  for (const std::string& text : conditions) {
+    const Condition condition(comm, dataset, text);
+    for (size_t row = 0; row < chosen.size(); ++row) chosen[row] = chosen[row] && condition.holds(row);
+  }
+  return chosen;
+}
+
+}  // namespace aitch

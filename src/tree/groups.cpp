@@ -1,0 +1,99 @@
+#include "tree/groups.hpp"
+
+#include <set>
+
+#include <cmath>
+#include "core/hash.hpp"
+
+namespace aitch {
+
+Groups Groups::renumbered(std::span<const int32_t> numbers) const {
+  Groups result{static_cast<size_t>(std::ranges::max(numbers)) + 1, of_node};
+  for (int32_t& group : result.of_node) group = numbers[group];
+  return result;
+}
+
+std::vector<Tie> ties_between(const Graph& graph, std::vector<int64_t> labels) {
+  constexpr size_t slots = 1 << 14;  // near nodes have near numbers, so most repeats are caught here
+  labels.resize(graph.halo->size());
+  graph.halo->refresh<int64_t>(labels);
+  std::vector<Tie> ties, recent(slots);
+  const auto add = [&](int64_t from, int64_t to, int64_t weight) {
+    Tie& slot = recent[mix(from << 24 ^ to) % slots];
+    if (slot.from != from || slot.to != to) {
+      if (slot.weight > 0) ties.push_back(slot);
+      slot = {from, to, 0};
+    }
+    slot.weight += weight;
+  };
+  for (size_t node = 0; node < graph.mine.size(); ++node) {
+    int64_t inside = graph.degrees[node];
+    for (int64_t edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
+      if (labels[graph.ends[edge]] == labels[node]) continue;
+      const auto weight = static_cast<int64_t>(graph.weights[edge]);
+      add(labels[node], labels[graph.ends[edge]], weight);
+      inside -= weight;
+    }
+    add(labels[node], labels[node], std::max<int64_t>(inside, 0));  // heavy weights are rounded
+  }
+  std::ranges::copy_if(recent, std::back_inserter(ties), [](const Tie& tie) { return tie.weight > 0; });
+  merge_repeats(ties);
+  return ties;
+}
+
+GroupGraph::GroupGraph(Communicator& comm, const Graph& graph, const Groups& of) : groups(of.count) {
+  std::vector<int64_t> sizes(of.count);
+  for (const int32_t group : of.of_node) ++sizes[group];
+  comm.sum_in_place(sizes);
+  for (size_t group = 0; group < of.count; ++group) groups[group].nodes = sizes[group];
+  // Doubles hold these whole numbers exactly, so the order of the sums does not matter.
+  for (const Tie& tie : comm.concatenate(ties_between(graph, {of.of_node.begin(), of.of_node.end()}))) {
+    Group& from = groups[tie.from];
+    const auto weight = static_cast<double>(tie.weight);
+    (tie.from == tie.to ? from.inside : from.ties[static_cast<int32_t>(tie.to)]) += weight;
+    from.volume += weight;
+    volume += weight;
+  }
+}
+
+std::pair<double, double> GroupGraph::within_and_chance() const {
+  double within = 0, chance = 0;
+  for (const Group& group : groups) {
+    within += group.inside / volume;
+    chance += std::pow(group.volume / volume, 2);
+  }
+  return {within, chance};
+}
+
+void GroupGraph::merge(int32_t kept, int32_t absorbed) {
+  const Group gone = std::exchange(groups[absorbed], {});
+  Group& group = groups[kept];
+  group.nodes += gone.nodes;
+  group.volume += gone.volume;
+  group.inside += gone.inside;
+  for (const auto& [other, weight] : gone.ties) {
+    groups[other].ties.erase(absorbed);
+    if (other == kept) {
+      group.inside += 2 * weight;
+    } else {
+      groups[other].ties[kept] = group.ties[other] += weight;
+    }
+  }
+}
+
+Parts cut_by(Communicator& comm, const Groups& parents, const Groups& pieces) {
+  const auto pair_of = [&](size_t node) { return int64_t{parents.of_node[node]} << 32 | pieces.of_node[node]; };
+  std::set<int64_t> met;
+  for (size_t node = 0; node < parents.of_node.size(); ++node) met.insert(pair_of(node));
+  std::vector<int64_t> pairs = comm.concatenate(std::vector(met.begin(), met.end()));
+  std::ranges::sort(pairs);
+  pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
+  Parts parts{{pairs.size()}};
+  for (const int64_t pair : pairs) parts.parents.push_back(static_cast<int32_t>(pair >> 32));
+  for (size_t node = 0; node < parents.of_node.size(); ++node) {
+    parts.of_node.push_back(static_cast<int32_t>(std::ranges::lower_bound(pairs, pair_of(node)) - pairs.begin()));
+  }
+  return parts;
+}
+
+}  // namespace aitch
