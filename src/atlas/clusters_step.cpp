@@ -95,7 +95,7 @@ StoredTree describe_tree(Communicator& comm, Input& input, const AtlasGround& gr
       listed.push_back({{"size", clusters.sizes[cluster]},
                         {"parent", parents[cluster]},
                         {"medoid", stored.medoids.back()},
-                        {"apart", own.apart},
+                        {"apart", std::ranges::count(parents, parents[cluster]) > 1 ? Json(own.apart) : Json()},
                         {"tied_to_siblings", own.tied_share}});
     }
     if (level != tree.chosen) continue;

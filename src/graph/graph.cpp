@@ -48,6 +48,22 @@ Buffer<int64_t> edges_from_both_ends(Communicator& comm, const Partition& owners
   return edges;
 }
 
+/// Sorts the ties, and adds up those with the same ends.
+void merge_repeats(std::vector<Tie>& ties) {
+  const auto ends = [](const Tie& tie) { return std::pair(tie.from, tie.to); };
+  if (!std::ranges::is_sorted(ties, {}, ends))
+    std::ranges::stable_sort(ties, {}, ends);  // each rank sends a sorted run
+  size_t kept = 0;
+  for (const Tie tie : ties) {
+    if (kept > 0 && ties[kept - 1].from == tie.from && ties[kept - 1].to == tie.to) {
+      ties[kept - 1].weight += tie.weight;
+    } else {
+      ties[kept++] = tie;
+    }
+  }
+  ties.resize(kept);
+}
+
 }  // namespace
 
 Partition node_owners(int64_t nodes, int ranks) {
@@ -70,19 +86,6 @@ size_t neighbors_before_gap(std::span<const Neighbor> nearest) {
     if (2 * (nearest[count].distance - nearest[count - 1].distance) > whole) return count;
   }
   return nearest.size();
-}
-
-void merge_repeats(std::vector<Tie>& ties) {
-  std::ranges::sort(ties, {}, [](const Tie& tie) { return std::pair(tie.from, tie.to); });
-  size_t kept = 0;
-  for (const Tie tie : ties) {
-    if (kept > 0 && ties[kept - 1].from == tie.from && ties[kept - 1].to == tie.to) {
-      ties[kept - 1].weight += tie.weight;
-    } else {
-      ties[kept++] = tie;
-    }
-  }
-  ties.resize(kept);
 }
 
 std::vector<int64_t> number_nodes(const Context& context, Points leading_scores) {
@@ -152,7 +155,7 @@ void Graph::connect(Communicator& comm, std::span<const int64_t> far_nodes) {
   std::vector<int64_t> ghosts;
   std::ranges::copy_if(far_nodes, std::back_inserter(ghosts), [&](int64_t node) { return !mine.contains(node); });
   halo.emplace(comm, owners, ghosts);
-  checked_cast<int32_t>(2 * halo->size());  // the layout's kernel indexes pairs
+  checked_cast<int32_t>(halo->size());
   ends.resize(far_nodes.size());
   for (size_t edge = 0; edge < ends.size(); ++edge) ends[edge] = static_cast<int32_t>(halo->place_of(far_nodes[edge]));
   volume = comm.sum(std::accumulate(degrees.begin(), degrees.end(), int64_t{0}));

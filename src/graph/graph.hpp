@@ -32,9 +32,6 @@ struct Tie {
   int64_t from, to, weight;
 };
 
-/// Sorts the ties, and adds up those with the same ends.
-void merge_repeats(std::vector<Tie>& ties);
-
 /// This rank's part of a symmetric graph with whole weights.
 struct Graph {
   /// Collective. `neighbors` lists `length` nodes for each of this rank's, nearest first; a short list ends in -1. An

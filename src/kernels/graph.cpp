@@ -51,14 +51,24 @@ void advance(const Edges& edges, const float* HWY_RESTRICT current, float* HWY_R
 void sum_forces(const Edges& edges, std::span<const Place> places, const Repellers& repellers,
                 std::span<Place> forces) {
   const StripTag d;
-  const hn::RebindToSigned<StripTag> d32;
   const auto one = Set(d, 1.0F), softening = Set(d, repulsion_softening), push = Set(d, repellers.weight);
+  // The far places of many nodes are fetched ahead by plain loads, which on most processors beat gathers.
+  constexpr size_t together = 64;
+  Buffer<Place> far;
+  int64_t first_edge = 0;
   for (size_t node = 0; node < edges.nodes(); ++node) {
+    if (node % together == 0) {
+      first_edge = edges.offsets[node];
+      const size_t count = edges.offsets[std::min(node + together, edges.nodes())] - first_edge;
+      far.resize(std::max(far.size(), count + strip_lanes), Place());
+      for (size_t i = 0; i < count; ++i) far[i] = places[edges.ends[first_edge + i]];
+    }
     const auto x = Set(d, places[node].x), y = Set(d, places[node].y);
     auto along_x = Zero(d), along_y = Zero(d);
     for (int64_t edge = edges.offsets[node], end = edges.offsets[node + 1]; edge < end; edge += strip_lanes) {
-      const auto at = hn::ShiftLeft<1>(load_padded(d32, &edges.ends[edge], end - edge, 0));
-      const auto dx = Sub(GatherIndex(d, &places[0].x, at), x), dy = Sub(GatherIndex(d, &places[0].y, at), y);
+      hn::Vec<StripTag> far_x, far_y;
+      LoadInterleaved2(d, &far[edge - first_edge].x, far_x, far_y);
+      const auto dx = Sub(far_x, x), dy = Sub(far_y, y);
       const auto pull =
           Div(load_padded(d, &edges.weights[edge], end - edge, 0.0F), MulAdd(dx, dx, MulAdd(dy, dy, one)));
       along_x = MulAdd(pull, dx, along_x);

@@ -52,21 +52,44 @@ std::string format_size(double bytes) {
   return fmt::format("{:.1f} TB", bytes);
 }
 
-std::optional<int64_t> control_group_limit(const std::string& groups, const std::string& mounts) {
+namespace {
+
+/// The least that `read(folder, whether it is of version 2)` finds, from this process's groups up to the root.
+template <class Read>
+std::optional<int64_t> least_in_groups(const std::string& groups, const std::string& mounts,
+                                       const std::string& controller, Read read) {
   std::optional<int64_t> least;
   std::ifstream lines(groups);
   for (std::string number, controllers, group;
        std::getline(lines, number, ':') && std::getline(lines, controllers, ':') && std::getline(lines, group);) {
-    if (!controllers.empty() && controllers != "memory") continue;
+    if (!controllers.empty() && ("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
     for (std::filesystem::path path = group;; path = path.parent_path()) {
-      const std::string file = controllers.empty()
-                                   ? fmt::format("{}{}/memory.max", mounts, path.string())
-                                   : fmt::format("{}/memory{}/memory.limit_in_bytes", mounts, path.string());
-      if (int64_t limit = 0; std::ifstream(file) >> limit) least = std::min(limit, least.value_or(limit));
+      const int64_t limit = read(fmt::format("{}/{}{}/", mounts, controllers.empty() ? "" : controller, path.string()),
+                                 controllers.empty());
+      if (limit > 0) least = std::min(limit, least.value_or(limit));
       if (!path.has_relative_path()) break;
     }
   }
   return least;
+}
+
+}  // namespace
+
+std::optional<int64_t> control_group_limit(const std::string& groups, const std::string& mounts) {
+  return least_in_groups(groups, mounts, "memory", [](const std::string& folder, bool unified) {
+    int64_t limit = 0;
+    std::ifstream(folder + (unified ? "memory.max" : "memory.limit_in_bytes")) >> limit;
+    return limit;
+  });
+}
+
+std::optional<int64_t> control_group_cores(const std::string& groups, const std::string& mounts) {
+  return least_in_groups(groups, mounts, "cpu", [](const std::string& folder, bool unified) {
+    int64_t quota = 0, period = 0;
+    std::ifstream(folder + (unified ? "cpu.max" : "cpu.cfs_quota_us")) >> quota >> period;
+    if (!unified) std::ifstream(folder + "cpu.cfs_period_us") >> period;
+    return quota > 0 && period > 0 ? (quota + period - 1) / period : 0;
+  });
 }
 
 size_t process_memory_limit(int processes_on_node) {

@@ -17,4 +17,7 @@ size_t process_memory_limit(int processes_on_node);
 /// /proc/self/cgroup, and `mounts` is /sys/fs/cgroup.
 std::optional<int64_t> control_group_limit(const std::string& groups, const std::string& mounts);
 
+/// Likewise the least share of the processors, in cores and rounded up.
+std::optional<int64_t> control_group_cores(const std::string& groups, const std::string& mounts);
+
 }  // namespace aitch

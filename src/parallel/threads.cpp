@@ -4,11 +4,11 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <fstream>
 #include <mutex>
 #include <thread>
 
 #include "core/environment.hpp"
+#include "parallel/memory.hpp"
 #include "parallel/transport.hpp"
 
 namespace aitch {
@@ -147,11 +147,10 @@ class ThreadTransport : public Transport {
   ThreadTeam& team_;
 };
 
-/// A container's share of the processors, rounded up, if it has one.
+/// What a container or a job's control group allows.
 int cores_by_quota() {
-  int64_t quota = 0, period = 0;
-  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
-  return quota > 0 && period > 0 ? static_cast<int>(divide_up(quota, period)) : max_threads;
+  return static_cast<int>(
+      std::min<int64_t>(control_group_cores("/proc/self/cgroup", "/sys/fs/cgroup").value_or(max_threads), max_threads));
 }
 
 /// What SLURM gave this task, or else its job on this node. Not every site binds tasks to their cores.

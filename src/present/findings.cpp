@@ -185,7 +185,7 @@ std::string methods_paragraph(Field summary) {
       clusters["tree"].present()  // before release 0.3 there was none
           ? "by merging small groups of the neighbour graph. Groups with hardly any outside neighbours were kept "
             "apart, and "
-            "cuts were undone where the counts showed no structure beyond noise and sampling depth"
+            "cuts were undone where the counts showed no structure beyond noise and depth"
           : "by K-medoids on heat-kernel coordinates of the neighbour graph, followed by refinement on the graph";
   return fmt::format(
       "A table of {} rows and {} features was analysed with aitch {} (command atlas, seed {:.0f}). {}Each row was "

@@ -58,7 +58,7 @@ void stream_rows(const Context& context, const RowSource& source, std::string_vi
 /// Validates one rank's rows and gathers its part of the survey.
 class Corpus::Surveyor {
  public:
-  explicit Surveyor(const RowSource& source) : source_(source) {
+  Surveyor(const RowSource& source, bool keeps_keys) : source_(source), keeps_keys_(keeps_keys) {
     found.statistics.rows_using_bin.resize(source.bins());
     found.statistics.smallest_positive = std::numeric_limits<double>::infinity();
   }
@@ -72,8 +72,11 @@ class Corpus::Surveyor {
           kernels::summarize(row.values, row.sparse ? std::span<int64_t>() : statistics.rows_using_bin);
       if (!summary.valid) refuse(row, number);
       for (const int32_t bin : row.indices) ++statistics.rows_using_bin[bin];
-      std::isinf(summary.smallest_positive) ? found.my_empty_rows.push_back(number)
-                                            : found.my_keys.push_back(content_key(row));
+      if (std::isinf(summary.smallest_positive)) {
+        found.my_empty_rows.push_back(number);
+      } else if (keeps_keys_) {
+        found.my_keys.push_back(content_key(row));
+      }
       statistics.smallest_positive = std::min(statistics.smallest_positive, summary.smallest_positive);
       statistics.whole_counts = statistics.whole_counts && summary.whole;
       found.largest_value = std::max(found.largest_value, summary.largest);
@@ -114,6 +117,7 @@ class Corpus::Surveyor {
   }
 
   const RowSource& source_;
+  bool keeps_keys_;
 };
 
 Corpus::Corpus(const Context& context, const RowSource& source, EmptyRows empty_rows, bool are_points)
@@ -133,7 +137,7 @@ void Corpus::for_each_block(const std::function<void(const Counts&, int64_t)>& v
   const auto phase = context_.monitor.phase("read");
   const WorkScope own(context_.comm, Work::own);
   std::optional<Surveyor> surveyor;
-  if (!survey_) surveyor.emplace(source_);
+  if (!survey_) surveyor.emplace(source_, keeps_keys_);
   stream_rows(context_, source_, "reading", [&](const Counts& block, int64_t first_row) {
     if (surveyor) are_points_ ? surveyor->add_points(block, first_row) : surveyor->add(block, first_row);
     visit(block, first_row);

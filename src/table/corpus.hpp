@@ -53,6 +53,9 @@ class Corpus {
   const Partition& row_owners() const { return row_owners_; }
   Range my_rows() const { return row_owners_.of(context_.comm.rank()); }
 
+  /// Before the first pass: saves the memory of the rows' keys, without which no sample can be drawn.
+  void forgo_samples() { keeps_keys_ = false; }
+
   // All of these are collective.
 
   /// Streams this rank's rows, empty ones too, through `visit(block, its first row number)`. `visit` makes no
@@ -83,7 +86,7 @@ class Corpus {
   Context context_;
   const RowSource& source_;
   EmptyRows empty_rows_;
-  bool are_points_;
+  bool are_points_, keeps_keys_ = true;
   Partition row_owners_;
   std::optional<Survey> survey_;
   std::optional<std::vector<int64_t>> places_;  // of this rank's filled rows, in the order of their keys

@@ -60,6 +60,7 @@ Input::Input(const Store& store, const Histograms& rows, const InputNeeds& needs
                          : needs.may_all_be_empty       ? EmptyRows::allow
                                                         : EmptyRows::skip;
   corpus_ = std::make_unique<Corpus>(context_, *dataset_.source, rule, dataset_.are_points);
+  if (needs.streams_names) corpus_->forgo_samples();
   if (!reading_.where.empty()) apply_where();
 }
 

@@ -16,7 +16,7 @@ struct InputNeeds {
   bool are_points = false;     // any finite numbers, and not histograms
   bool with_columns = false;
   bool may_all_be_empty = false;
-  bool streams_names = false;
+  bool streams_names = false;  // and holds nothing for each row, so that no sample can be drawn
   bool joins_by_name = false;  // several files, whatever `align_bins` says
   std::string setting_prefix;
 };

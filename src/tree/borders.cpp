@@ -27,7 +27,7 @@ class Borders {
         graph_(graph),
         count_(clusters.count),
         clusters_(clusters.of_node),
-        parents_(count_),
+        parents_(count_, parents == nullptr ? 0 : static_cast<int64_t>(count_)),
         ties_(count_) {
     constexpr int node_bits = 40;
     clusters_.resize(graph.halo->size());
@@ -41,7 +41,7 @@ class Borders {
       insides[own] += inside;
       const int64_t hold = std::min<int64_t>(inside + 1, 1 << 22);
       anchors[own] = std::min(anchors[own], -(hold << node_bits | (graph.mine.first + static_cast<int64_t>(node))));
-      if (parents != nullptr) parents_[own] = -parents->of_node[node];
+      if (parents != nullptr) parents_[own] = parents->of_node[node];
       if (inside < graph.degrees[node]) border_.push_back(static_cast<uint32_t>(node));
     }
     context.comm.sum_in_place(insides);
@@ -74,12 +74,15 @@ class Borders {
     const uint64_t key = random_key(context_.seed, "atlas.moves", half / 2);
     const std::vector<int64_t> volumes = this->volumes();
 
+    std::vector<int64_t> wholes(count_);
+    for (size_t cluster = 0; cluster < count_; ++cluster) wholes[parents_[cluster]] += volumes[cluster];
     move([&](uint32_t node) { return mix(key + graph_.mine.first + node) % 2 == half % 2; },
          [&](uint32_t node, int32_t cluster, float tie) {
            // Without a price on size, large clusters would nibble away small ones; with no cap, the reverse.
            const int64_t others = volumes[cluster] - (cluster == clusters_[node] ? graph_.degrees[node] : 0);
            return tie - static_cast<double>(graph_.degrees[node]) *
-                            std::min(size_price * static_cast<double>(others) / static_cast<double>(graph_.volume),
+                            std::min(size_price * static_cast<double>(others) /
+                                         static_cast<double>(wholes[parents_[cluster]]),
                                      most_price);
          });
   }
@@ -121,7 +124,7 @@ class Borders {
   const Graph& graph_;
   size_t count_;
   std::vector<int32_t> clusters_;  // of this rank's nodes and the halo's
-  std::vector<int64_t> parents_;   // the same for clusters of one parent
+  std::vector<int64_t> parents_;   // of each cluster
   std::vector<bool> apart_;
   std::vector<uint32_t> border_;
   std::vector<float> ties_;  // zeros, between nodes

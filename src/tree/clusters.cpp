@@ -62,6 +62,10 @@ NaturalClusters find_natural_clusters(const Context& context, const Graph& graph
   found.clusters = found.pieces.renumbered(cut);
   found.island_of_cluster = handed_on(islands, cut);
   smooth_borders(context, graph, &heat, nullptr, found.clusters);
+  const std::vector<int32_t> kept =
+      without_scraps(GroupGraph(comm, graph, found.clusters), found.island_of_cluster, false);
+  found.clusters = found.clusters.renumbered(kept);
+  found.island_of_cluster = handed_on(found.island_of_cluster, kept);
 
   ClusterSamples samples(context, graph, counts, found.clusters);
   const auto testing = context.monitor.phase("tests");

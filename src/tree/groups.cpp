@@ -3,7 +3,6 @@
 #include <set>
 
 #include <cmath>
-#include "core/hash.hpp"
 
 namespace aitch {
 
@@ -14,30 +13,37 @@ Groups Groups::renumbered(std::span<const int32_t> numbers) const {
 }
 
 std::vector<Tie> ties_between(const Graph& graph, std::vector<int64_t> labels) {
-  constexpr size_t slots = 1 << 14;  // near nodes have near numbers, so most repeats are caught here
   labels.resize(graph.halo->size());
   graph.halo->refresh<int64_t>(labels);
-  std::vector<Tie> ties, recent(slots);
-  const auto add = [&](int64_t from, int64_t to, int64_t weight) {
-    Tie& slot = recent[mix(from << 24 ^ to) % slots];
-    if (slot.from != from || slot.to != to) {
-      if (slot.weight > 0) ties.push_back(slot);
-      slot = {from, to, 0};
-    }
-    slot.weight += weight;
-  };
-  for (size_t node = 0; node < graph.mine.size(); ++node) {
-    int64_t inside = graph.degrees[node];
-    for (int64_t edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
-      if (labels[graph.ends[edge]] == labels[node]) continue;
-      const auto weight = static_cast<int64_t>(graph.weights[edge]);
-      add(labels[node], labels[graph.ends[edge]], weight);
-      inside -= weight;
-    }
-    add(labels[node], labels[node], std::max<int64_t>(inside, 0));  // heavy weights are rounded
+  // The labels that this rank sees get numbers from 0, so that each one's ties can be summed in a plain array.
+  std::vector<uint32_t> order = numbers_in({0, std::ssize(labels)}), places(labels.size());
+  std::ranges::stable_sort(order, {}, [&](uint32_t node) { return labels[node]; });
+  std::vector<int64_t> seen;
+  for (const uint32_t node : order) {
+    if (seen.empty() || seen.back() != labels[node]) seen.push_back(labels[node]);
+    places[node] = static_cast<uint32_t>(seen.size() - 1);
   }
-  std::ranges::copy_if(recent, std::back_inserter(ties), [](const Tie& tie) { return tie.weight > 0; });
-  merge_repeats(ties);
+  std::vector<Tie> ties;
+  std::vector<int64_t> sums(seen.size());
+  std::vector<uint32_t> touched;
+  const auto add = [&](uint32_t to, int64_t weight) {
+    if (weight > 0 && std::exchange(sums[to], sums[to] + weight) == 0) touched.push_back(to);
+  };
+  for (size_t i = 0; i < order.size(); ++i) {
+    const uint32_t node = order[i], from = places[node];
+    if (node < graph.mine.size()) {
+      int64_t loop = graph.degrees[node];
+      for (int64_t edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
+        add(places[graph.ends[edge]], static_cast<int64_t>(graph.weights[edge]));
+        loop -= static_cast<int64_t>(graph.weights[edge]);
+      }
+      add(from, loop);
+    }
+    if (i + 1 < order.size() && places[order[i + 1]] == from) continue;
+    std::ranges::sort(touched);
+    for (const uint32_t to : touched) ties.push_back({seen[from], seen[to], std::exchange(sums[to], 0)});
+    touched.clear();
+  }
   return ties;
 }
 

@@ -163,6 +163,11 @@ Merges merge_siblings(GroupGraph graph, std::span<const int32_t> parents, bool o
   return merges;
 }
 
+std::vector<int32_t> without_scraps(const GroupGraph& graph, std::span<const int32_t> parents, bool own_chance) {
+  const Merges merges = merge_siblings(graph, parents, own_chance);
+  return after_merges(graph.size(), {merges.begin(), std::ranges::find(merges, false, &Merge::takes_scrap)});
+}
+
 Merges merge_all(const GroupGraph& groups, Distances distances) {
   GroupGraph graph = groups;
   const double usual = std::accumulate(distances.values.begin(), distances.values.end(), 1e-30) /

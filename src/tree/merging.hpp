@@ -31,6 +31,9 @@ Merges merge_into_islands(GroupGraph graph, std::vector<double> seams);
 /// twentieth of their parent.
 Merges merge_siblings(GroupGraph graph, std::span<const int32_t> parents, bool own_chance);
 
+/// What each group becomes, after those of the merges above that take in scraps.
+std::vector<int32_t> without_scraps(const GroupGraph& graph, std::span<const int32_t> parents, bool own_chance);
+
 /// The squared distances between the groups' profiles.
 using Distances = Rows<double>;
 

@@ -40,8 +40,8 @@ double thinned_count(double count, double chance, RandomStream& random) {
   return kept;
 }
 
-/// Thins the rows until their totals are spread as those of `shallow` are.
-Counts thinned_like(const Counts& deep, const Counts& shallow, uint64_t key) {
+/// Thins the rows until their totals are spread as those of `shallow` are. Values that are not `whole` are only scaled.
+Counts thinned_like(const Counts& deep, const Counts& shallow, bool whole, uint64_t key) {
   const std::vector<double> totals = totals_of(deep);
   std::vector<double> goals = totals_of(shallow);
   std::ranges::sort(goals);
@@ -53,7 +53,7 @@ Counts thinned_like(const Counts& deep, const Counts& shallow, uint64_t key) {
     const double chance = goals[(2 * place + 1) * goals.size() / (2 * order.size())] / totals[row];
     if (chance >= 1) continue;
     RandomStream random(key, row);
-    for (double& count : thinned.values_of(row)) count = thinned_count(count, chance, random);
+    for (double& count : thinned.values_of(row)) count = whole ? thinned_count(count, chance, random) : count * chance;
     if (is_empty_row(thinned[row])) thinned.values_of(row)[random.below(deep[row].size())] = 1;
   }
   return canonical(thinned);
@@ -191,8 +191,8 @@ std::optional<bool> ClusterSamples::have_structure(std::span<const int32_t> some
     const auto part = static_cast<size_t>(std::round(share * static_cast<double>(wanted)));
     Counts first = draw(some, std::max<size_t>(part, 1)), second = draw(others, std::max<size_t>(wanted - part, 1));
     if (median_total(first) < median_total(second)) std::swap(first, second);
-    if (counts_.whole && median_total(first) > uneven_depth * median_total(second))
-      first = thinned_like(first, second, random_key(seed_, "atlas.thinning"));
+    // The test compares rows of like totals, so it would miss any difference between sides whose totals do not overlap.
+    first = thinned_like(first, second, counts_.whole, random_key(seed_, "atlas.thinning"));
     first.append(second);
     return test_structure(first, counts_.metric, seed_);
   };
@@ -217,7 +217,7 @@ bool ClusterSamples::differ_only_in_depth(int32_t deep, int32_t shallow) const {
     rows.append(theirs);
     return distinctness(Mapper(counts_.metric).map(rows));
   };
-  return beside_theirs(thinned_like(ours, theirs, random_key(seed_, "atlas.thinning"))) <
+  return beside_theirs(thinned_like(ours, theirs, true, random_key(seed_, "atlas.thinning"))) <
          mixed_below * beside_theirs(ours);
 }
 

@@ -140,7 +140,9 @@ def test_any_number_of_separate_groups_is_found(aitch, groups):
 
 
 def test_resolution_sets_how_fine_the_clusters_are(aitch):
-    corpus = aitch.corpus(histograms(1000, 12, classes=1)[0])
+    random = np.random.default_rng(0)
+    mixtures = random.dirichlet(np.ones(6), 1500) @ random.dirichlet(np.ones(100), 6)
+    corpus = aitch.corpus(random.multinomial(3000, mixtures))
     found = []
     for resolution in (0.1, 0.5, 2):
         aitch("atlas", corpus, *FISHER, "--resolution", resolution, "--force", "-o", "out")
@@ -174,7 +176,7 @@ def test_what_cannot_be_done_is_refused_with_its_cause(aitch):
     corpus = aitch.corpus(counts, labels=np.arange(30) % 2)
     assert "at most 29" in aitch.refusal("atlas", corpus, "-k", 30, "-o", "a")
     assert "only 30" in aitch.refusal("atlas", corpus, "--clusters", 31, "-o", "b")
-    assert "1 to 500" in aitch.refusal("atlas", corpus, "--clusters", 501, "-o", "c")
+    assert "1 to 2000" in aitch.refusal("atlas", corpus, "--clusters", 2001, "-o", "c")
     assert "angle" in aitch.refusal("atlas", corpus, "--metric", "braycurtis", "-o", "d")
     assert "labels never" in aitch.refusal("atlas", corpus, "--select", "labels", "-o", "e")
     assert "needs about" in aitch.refusal("atlas", corpus, "--memory", "10M", "-o", "f")

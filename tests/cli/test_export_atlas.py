@@ -69,6 +69,7 @@ def test_the_table_of_rows(atlas):
         "total",
         "type",
         "metadata_total",
+        "path",
         "left_out",
     ]
     assert [line["sample"] for line in table[-3:]] == ["'=cmd()", *NAMES[-2:]]

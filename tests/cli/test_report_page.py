@@ -73,7 +73,7 @@ def loneliest(places, among):
 
 def test_it_opens_with_findings_and_the_map_and_ends_with_the_method(atlas, page):
     assert page("[...document.querySelectorAll('h2')].map(node => node.textContent)") == [
-        *("Clusters", "Markers", "Clusters against labels and metadata"),
+        *("Clusters", "The tree of clusters", "Markers", "Clusters against labels and metadata"),
         *("Other numbers of clusters", "How it was computed"),
     ]
     findings = page("byId('findings').textContent")

@@ -39,7 +39,7 @@ def test_groups_that_are_apart_are_parted_however_small_or_many(aitch, sizes):
     assert adjusted_rand_score(labels, clusters_of(aitch, counts, *FISHER)) == 1
     assert summary(aitch)["graph"]["structure"]["clear"]
     tree = summary(aitch)["clusters"]["tree"]
-    assert tree["chosen"] == len(tree["levels"]) - 1 and all(one["apart"] for one in tree["levels"][-1])
+    assert tree["chosen"] == len(tree["levels"]) - 1 and all(one["apart"] is not False for one in tree["levels"][-1])
 
 
 @pytest.mark.parametrize("count", [3, 4, 5])
@@ -139,7 +139,7 @@ def test_names_reach_reports_exports_and_queries_but_never_other_clusters(aitch,
     names = aitch.folder / "out/names.csv"
     names.write_bytes(text := b"Cluster;Name\r\n0;<b>T cells</b>\r\n\r\n4;=B\r\n")
     aitch("report", "out")
-    assert "Cluster 0: &lt;b&gt;T cells" in (aitch.folder / "out/report.html").read_text()
+    assert "Cluster 0: &#60;b&#62;T cells" in (aitch.folder / "out/report.html").read_text()
     aitch("query", "out", aitch.corpus(counts[::40] + 1, "new.h5"), "-o", "answers.h5")
     for source, own in (("out", labels), ("answers.h5", labels[::40])):
         aitch("export", source, "-o", "named.csv", "--force")

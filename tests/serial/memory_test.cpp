@@ -35,6 +35,20 @@ TEST_F(ControlGroups, OfVersion2GiveTheLeastLimitOnTheWayToTheRoot) {
   EXPECT_EQ(limit(), 3000);
 }
 
+TEST_F(ControlGroups, GiveTheLeastQuotaOfCoresRoundedUp) {
+  const auto cores = [&] { return control_group_cores(folder / "groups", folder / "mounts"); };
+  write("groups", "0::/job/step");
+  write("mounts/job/step/cpu.max", "max 100000");
+  EXPECT_EQ(cores(), std::nullopt);
+  write("mounts/job/cpu.max", "250000 100000");
+  EXPECT_EQ(cores(), 3);
+  write("groups", "5:cpu,cpuacct:/job\n4:cpuset:/other");
+  write("mounts/cpu/cpu.cfs_quota_us", "-1");
+  write("mounts/cpu/job/cpu.cfs_quota_us", "50000");
+  write("mounts/cpu/job/cpu.cfs_period_us", "100000");
+  EXPECT_EQ(cores(), 1);
+}
+
 TEST_F(ControlGroups, OfVersion1FollowTheMemoryController) {
   write("groups", "5:cpu,cpuacct:/other\n4:memory:/slurm/job\n0::/");
   write("mounts/memory/memory.limit_in_bytes", "9223372036854771712");
