@@ -17,7 +17,7 @@ from . import _core, _display
 from ._base import CountsTransformer, metric_of
 from ._calls import real_number, whole_number
 from ._files import FilePath, ResultFiles, names_in
-from ._layers import is_anndata
+from ._layers import is_anndata, unchanged_file_of
 from ._rows import Counts, borrow, histograms_of
 
 MARKER_FIGURES = ("rows_inside", "rows_outside", "mean_inside", "mean_outside")
@@ -115,11 +115,14 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     def fit(self, X: Counts, y: Any = None, *, metadata: pd.DataFrame | None = None) -> Atlas:
         """Makes the atlas of raw counts or shares, one histogram a row. `y` is ignored.
 
-        `X` may be a list of files in any of the program's formats. They are one table, which is streamed.
+        `X` may be a list of files in any of the program's formats. They are one table, which is streamed. So is
+        a backed AnnData that is still as its file has it.
 
         `metadata` has what you know of the rows, in their order. It never affects the atlas, but the summary says
         which of its columns the clusters follow, and the saved report shows them all.
         """
+        if metadata is None and (path := unchanged_file_of(X)):
+            X = [path]
         if not (isinstance(X, list | tuple) and X and all(isinstance(path, str | os.PathLike) for path in X)):
             return self._fit(X, metadata, X.obs if is_anndata(X) else None)
         if metadata is not None:

@@ -56,6 +56,8 @@ class Reading:
     skip_columns: list[str]
     keep_bins: str
     drop_bins: str
+    where: list[str]
+    metadata: str
     as_is: bool
     as_counts: bool
 

@@ -17,6 +17,18 @@ def is_anndata(X: Counts) -> bool:
     return hasattr(X, "obs_names")
 
 
+def unchanged_file_of(X: Counts) -> str | None:
+    """The file of a backed AnnData, if reading that gives the same rows, names and columns."""
+    if not is_anndata(X) or not X.isbacked or X.is_view or X.file["X"].file.mode != "r":
+        return None
+    import anndata
+
+    stored = anndata.read_h5ad(X.filename, backed="r")
+    same = stored.obs.equals(X.obs) and stored.var.equals(X.var) and set(stored.layers) == set(X.layers)
+    stored.file.close()
+    return str(X.filename) if same else None
+
+
 def as_table(X: Counts) -> Counts:
     """An AnnData becomes a Table, and anything else stays as it is."""
     return table_of(X) if is_anndata(X) else X

@@ -25,6 +25,8 @@ def read(
     skip_columns: Sequence[str] = (),
     keep_features: str | None = None,
     drop_features: str | None = None,
+    where: str | Sequence[str] = (),
+    metadata: FilePath | None = None,
     as_is: bool = False,
     as_counts: bool = False,
     verbose: bool = True,
@@ -50,6 +52,10 @@ def read(
         The names of a text table's columns that are not counts.
     keep_features, drop_features : str, optional
         Regular expressions on the features' names and descriptions.
+    where : str or list of str
+        Read only the rows that meet these conditions, such as "site=gut,skin", "site!=gut" or "age<30".
+    metadata : str or path, optional
+        A table with more columns for `where`.
     as_is : bool, default=False
         Apply nothing that aitch knows of other tools' layouts.
     as_counts : bool, default=False
@@ -78,6 +84,8 @@ def read(
     reading.header = "auto" if header is None else "yes" if header else "no"
     reading.skip_columns = [skip_columns] if isinstance(skip_columns, str) else list(map(str, skip_columns))
     reading.keep_bins, reading.drop_bins = keep_features or "", drop_features or ""
+    reading.where = [where] if isinstance(where, str) else list(where)
+    reading.metadata = os.fspath(metadata or "")
     reading.transpose, reading.as_is, reading.as_counts = bool(transpose), bool(as_is), bool(as_counts)
     with engine("read", verbose=verbose) as runner:
         corpus = runner.convert(os.fspath(path), reading)

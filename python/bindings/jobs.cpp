@@ -30,6 +30,8 @@ void bind_settings(nb::module_& module) {
       .def_rw("skip_columns", &ReadSettings::skip_columns)
       .def_rw("keep_bins", &ReadSettings::keep_bins)
       .def_rw("drop_bins", &ReadSettings::drop_bins)
+      .def_rw("where", &ReadSettings::where)
+      .def_rw("metadata", &ReadSettings::metadata)
       .def_rw("as_is", &ReadSettings::as_is)
       .def_rw("as_counts", &ReadSettings::as_counts);
 }

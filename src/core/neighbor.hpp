@@ -59,7 +59,7 @@ class NeighborLists {
   void merge(size_t query, std::span<const Neighbor> neighbors);
 
   size_t k_ = 0;
-  std::vector<Neighbor> entries_;
+  Buffer<Neighbor> entries_;
 };
 
 }  // namespace aitch

@@ -76,12 +76,47 @@ std::array<double, 2> signs_of_structure(const Points& rows, uint64_t key) {
   return {near, largest};
 }
 
+/// How often two bins meet in a row that have met in another, with less weight for common bins; and the variance that
+/// chance would give that sum.
+std::pair<double, double> repeated_pairs(const Counts& rows) {
+  constexpr size_t most_paired = 30;  // of a row's bins
+  std::vector<double> users(rows.bins);
+  for (const int32_t bin : rows.indices) ++users[bin];
+  std::vector<std::pair<int32_t, int32_t>> pairs;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const std::span<const int32_t> bins = rows[row].indices.last(std::min(most_paired, rows[row].size()));
+    for (size_t i = 0; i < bins.size(); ++i) {
+      for (const int32_t other : bins.first(i)) pairs.emplace_back(bins[i], other);
+    }
+  }
+  std::ranges::sort(pairs);
+  double sum = 0, variance = 0;
+  for (size_t i = 1, earlier = 0; i < pairs.size(); ++i) {
+    earlier = pairs[i] == pairs[i - 1] ? earlier + 1 : 0;
+    const double weight = static_cast<double>(earlier) / std::sqrt(users[pairs[i].first] * users[pairs[i].second]);
+    sum += weight;
+    variance += weight * weight;
+  }
+  return {sum, variance};
+}
+
+/// Short texts are too sparse for their nearest rows to show much. But they repeat their words more often or less than
+/// chance would, or their pairs of words more often.
+bool differ_in_repeats(const Counts& rows, const Counts& dealt) {
+  const auto used = static_cast<double>(rows.values.size()), by_chance = static_cast<double>(dealt.values.size());
+  if (std::abs(used - by_chance) > 0.01 * by_chance + 4 * std::sqrt(2 * kernels::sum(dealt.values) - used - by_chance))
+    return true;
+  const auto [pairs, variance] = repeated_pairs(rows);
+  const auto [chance_pairs, chance_variance] = repeated_pairs(dealt);
+  return pairs > 1.1 * chance_pairs + 4 * std::sqrt(variance + chance_variance);
+}
+
 }  // namespace
 
 bool Structure::is_absent() const {
   // On draws from one multinomial, of 3 to 10,000 bins, the ratios stay below these.
   const double noise = 1 / std::sqrt(static_cast<double>(rows));
-  return rows > 0 && closeness < (dealt ? 1 : 1.03) + noise && main_trend < 1 + 4.5 * noise;
+  return rows > 0 && !repeats && closeness < (dealt ? 1 : 1.03) + noise && main_trend < 1 + 4.5 * noise;
 }
 
 Counts dealt_anew(const Counts& counts, RandomStream random) {
@@ -112,19 +147,13 @@ Structure test_structure(const Counts& rows, const Metric& metric, uint64_t seed
   const bool dealt = kernels::sum(totals) <= few_counts * static_cast<double>(sample.size()) &&
                      kernels::summarize(sample.values, {}).whole &&
                      sample.values.size() * 4 < sample.size() * sample.bins;
+  Mapper mapper(metric);
   const Counts by_chance = dealt ? dealt_anew(sample, RandomStream(key, 1)) : Counts();
-  const auto under = [&](const Metric& tried) {
-    Mapper mapper(tried);
-    const Points points = mapper.map(sample).with_layout(true);
-    const auto own = signs_of_structure(points, key);
-    const auto others =
-        signs_of_structure(dealt ? mapper.map(by_chance).with_layout(true) : shuffled(points, key), key);
-    return Structure{std::ssize(sample), (own[0] + 1e-9) / (others[0] + 1e-9), (own[1] + 1e-9) / (others[1] + 1e-9),
-                     dealt};
-  };
-  // A metric that favours rare bins can hide, in a sample of short rows, what the common ones show.
-  const Structure found = under(metric);
-  return dealt && found.is_absent() ? under(fixed_metric("fisher", rows.bins)) : found;
+  const Points points = mapper.map(sample).with_layout(true);
+  const auto own = signs_of_structure(points, key);
+  const auto others = signs_of_structure(dealt ? mapper.map(by_chance).with_layout(true) : shuffled(points, key), key);
+  return {std::ssize(sample), (own[0] + 1e-9) / (others[0] + 1e-9), (own[1] + 1e-9) / (others[1] + 1e-9), dealt,
+          dealt && differ_in_repeats(sample, by_chance)};
 }
 
 }  // namespace aitch

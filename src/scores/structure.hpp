@@ -12,7 +12,8 @@ struct Structure {
   double closeness = 1;   // how much more alike near rows are
   double main_trend = 1;  // how much stronger the leading direction is
 
-  bool dealt = false;  // shuffling would change the lengths of very short rows, so their counts were dealt out anew
+  bool dealt = false;    // shuffling would change the lengths of very short rows, so their counts were dealt out anew
+  bool repeats = false;  // such rows repeat bins, or pairs of them, as the dealt ones do not
 
   bool is_absent() const;
 };

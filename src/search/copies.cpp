@@ -18,10 +18,30 @@ std::vector<int64_t> first_copies(const Context& context, const Shard& shard) {
   return firsts;
 }
 
+/// For one rank's dense rows, which need no second copy: swaps each of the `kept` into its place, and drops the rest.
+void swap_rows(Shard& shard, std::span<const uint32_t> kept, std::span<const int64_t> places) {
+  std::vector<int64_t> goals(shard.mine.size(), -1);
+  for (size_t i = 0; i < kept.size(); ++i) goals[kept[i]] = places[i];
+  for (int64_t row = 0; row < std::ssize(goals); ++row) {
+    for (int64_t goal = goals[row]; goal >= 0 && goal != row; goal = goals[row]) {
+      std::ranges::swap_ranges(shard.points.values_of(row), shard.points.values_of(goal));
+      std::swap(shard.row_numbers[row], shard.row_numbers[goal]);
+      std::swap(shard.log_totals[row], shard.log_totals[goal]);
+      std::swap(goals[row], goals[goal]);
+    }
+  }
+  shard.points.values.resize(kept.size() * shard.points.bins);
+  shard.row_numbers.resize(kept.size());
+  shard.log_totals.resize(kept.size());
+  shard.mine = {0, std::ssize(kept)};
+  shard.positions = Partition::even(shard.mine.end, 1);
+}
+
 /// Collective. Leaves in `shard` its `kept` rows, at their new `places`.
 void move_rows(const Context& context, Shard& shard, std::span<const uint32_t> kept, std::span<const int64_t> places,
                const Partition& owners) {
   Communicator& comm = context.comm;
+  if (comm.size() == 1 && !shard.points.sparse) return swap_rows(shard, kept, places);
   const Range mine = owners.of(comm.rank());
   const size_t entries = comm.sum(std::ssize(shard.points.values)) / owners.total() + 1,
                step = divide_up(context.batch_bytes() / 32, entries);

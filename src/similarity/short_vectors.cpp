@@ -64,7 +64,7 @@ MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int 
   if (!short_vectors_would_pay(statistics.filled_rows, statistics.non_zeros())) return whole;
   const double searching = static_cast<double>(source.rows()) * (2200 + 32.0 * static_cast<double>(k));
   const double sample = 8 * std::min<double>(sampled_values, static_cast<double>(statistics.non_zeros()));
-  return {std::max(searching, ranks > 1 ? 2 * sample : sample), 160 << 20};  // several hold it by rows and by bins
+  return {std::max(searching, ranks > 1 ? 2.4 * sample : sample), 160 << 20};  // several hold it by rows and by bins
 }
 
 bool ShortVectorTrial::passed() const { return by_short_vectors >= 0.95 * by_whole_rows; }

@@ -36,11 +36,8 @@ Dataset open_dataset(const Context& context, std::span<const std::string> paths,
     options.path = options.table->name;
     tables.push_back(open_memory_table(context, options));
   }
-  for (const std::string& path : paths) {
-    if (path.empty()) throw InputError("the name of the file is empty");
-    options.path = path;
-    tables.push_back(open_table(context, options));
-  }
+  std::ranges::move(open_tables(context, options, paths), std::back_inserter(tables));
+  if (!paths.empty()) options.path = paths.back();
   if (tables.empty()) throw InputError("no rows were given");
   DatasetOptions joining = options;
   joining.align_bins = options.align_bins || options.joins_by_name;

@@ -40,6 +40,8 @@ int64_t MemoryNeed::ranks_within(size_t budget) const {
   return room > 0 ? std::max<int64_t>(1, static_cast<int64_t>(std::ceil(sharded_bytes / room))) : 0;
 }
 
+MemoryNeed learning_memory(const RowSource& corpus) { return {0, fixed_bytes(corpus, 0, 0)}; }
+
 MemoryNeed knn_memory(const RowSource& corpus, const RowSource* queries, size_t k, size_t components) {
   // The points, their codes at half the size, and room for a rank to hold more than its even share.
   const auto asked = static_cast<double>((queries == nullptr ? corpus : *queries).rows());

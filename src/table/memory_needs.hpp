@@ -16,6 +16,9 @@ struct MemoryNeed {
   int64_t ranks_within(size_t budget) const;
 };
 
+/// Learning holds only samples of the rows, but several numbers for each bin.
+MemoryNeed learning_memory(const RowSource& corpus);
+
 /// `components` is 0 without denoising; `queries` is null for a graph.
 MemoryNeed knn_memory(const RowSource& corpus, const RowSource* queries, size_t k, size_t components = 0);
 MemoryNeed cluster_memory(const RowSource& corpus, size_t clusters, size_t components = 0);

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <deque>
 #include "store/leftovers.hpp"
 #include "table/bin_choice.hpp"
 #include "table/bins.hpp"
@@ -15,6 +16,7 @@
 #include "table/formats/known_layouts.hpp"
 #include "table/formats/text.hpp"
 #include "table/hdf5_table.hpp"
+#include "table/shared_spool.hpp"
 
 namespace aitch {
 namespace {
@@ -34,46 +36,8 @@ void with_unpacking_folder(const DatasetOptions& options, const std::string& pat
   }
 }
 
-/// Collective. The root fills a spool, which every rank can then read. On one machine its files lose their names as
-/// soon as all have opened them, so not even a kill leaves them behind; a network file system needs the names.
-std::shared_ptr<const Spool> share_spool(const Context& context, const DatasetOptions& options,
-                                         const std::function<void(Spool&)>& fill) {
-  struct Held {
-    std::optional<ScratchFolder> folder;  // on the root
-    std::optional<Spool> spool;
-  };
-  Communicator& comm = context.comm;
-  const auto held = std::make_shared<Held>();
-  const std::string parent = scratch_parent(options);
-  std::string folder;
-  const auto open = [&] { held->spool.emplace(folder, parent, 2 * context.batch_bytes()); };
-  comm.agree([&] {
-    if (!comm.is_root()) return;
-    folder = held->folder.emplace(parent).path();
-    open();
-  });
-  comm.broadcast(folder);
-  const auto open_on_the_others = [&] {
-    comm.agree([&] {
-      if (!comm.is_root()) open();
-    });
-  };
-  const bool one_machine = comm.ranks_on_node() == comm.size();
-  if (one_machine) {
-    open_on_the_others();
-    held->folder.reset();
-  }
-  comm.agree([&] {
-    if (!comm.is_root()) return;
-    fill(*held->spool);
-    if (!one_machine) held->spool->sync();
-  });
-  if (!one_machine) open_on_the_others();
-  return {held, &*held->spool};
-}
-
-/// Collective. The root's contents and count of non-zeros, for all.
-void broadcast_contents(Communicator& comm, Contents& contents, int64_t& nonzeros) {
+/// Collective. The `root`'s contents and count of non-zeros, for all.
+void broadcast_contents(Communicator& comm, int root, Contents& contents, int64_t& nonzeros) {
   const auto lists = {&contents.bin_names.names,
                       &contents.bin_names.descriptions,
                       &contents.bin_names.kinds,
@@ -91,7 +55,7 @@ void broadcast_contents(Communicator& comm, Contents& contents, int64_t& nonzero
     message.put(list->size());
     for (const std::string& text : *list) message.put_array(text);
   }
-  comm.broadcast(message);
+  comm.broadcast(message, root);
   const auto shape = message.take<SpoolShape>();
   contents.bins = shape.bins;
   contents.sparse = shape.sparse;
@@ -169,62 +133,29 @@ Contents read_artifact(const Context& context, Spool& spool, DatasetOptions opti
           .facts = std::move(headings)};
 }
 
-/// Collective.
-InputTable open_through_spool(const Context& context, const DatasetOptions& options, Format format,
-                              ReadOptions reading) {
-  Contents contents;
-  int64_t nonzeros = 0;
-  const auto spool = share_spool(context, options, [&](Spool& filling) {
-    if (format == Format::qza || format == Format::npz) {
-      with_unpacking_folder(options, reading.path, [&](const std::string& folder) {
-        reading.unpacking_folder = folder;
-        contents = format == Format::qza ? read_artifact(context, filling, options, folder)
-                                         : read_into(filling, format, reading);
-      });
-    } else {
-      contents = read_into(filling, format, reading);
-    }
-    nonzeros = filling.nonzeros();
-  });
-  broadcast_contents(context.comm, contents, nonzeros);
-  InputTable table;
-  context.comm.agree([&] {
-    table = {spooled_rows(spool, {contents.bins, contents.sparse, nonzeros}, options.path),
-             {options.path, contents.bins, std::move(contents.bin_names.names), contents.index_base,
-              std::move(contents.bin_names.descriptions)},
-             contents.index_base >= 0,
-             spooled_names(spool),
-             {{}, spooled_labels(spool), options.path},
-             {},
-             {contents.samples_in_columns, std::move(contents.notes)},
-             false,
-             contents.fixed_sides,
-             contents.layout,
-             contents.known_by_header,
-             std::move(contents.other_columns),
-             std::move(contents.bin_names.kinds)};
-    table.warnings = std::move(contents.warnings);
-    for (const std::string& name : contents.facts) {
-      const Heading heading{.name = name, .separator = format == Format::table ? '\t' : '\0'};
-      table.columns.push_back({heading, spooled_facts(spool, table.columns.size()), options.path});
-      if (format == Format::biom_json && name == options.labels) table.labels = table.columns.back();
-    }
-  });
+InputTable spooled_table(const DatasetOptions& options, Format format, const std::shared_ptr<const Spool>& spool,
+                         Contents contents, int64_t nonzeros) {
+  InputTable table = {spooled_rows(spool, {contents.bins, contents.sparse, nonzeros}, options.path),
+                      {options.path, contents.bins, std::move(contents.bin_names.names), contents.index_base,
+                       std::move(contents.bin_names.descriptions)},
+                      contents.index_base >= 0,
+                      spooled_names(spool),
+                      {{}, spooled_labels(spool), options.path},
+                      {},
+                      {contents.samples_in_columns, std::move(contents.notes)},
+                      false,
+                      contents.fixed_sides,
+                      contents.layout,
+                      contents.known_by_header,
+                      std::move(contents.other_columns),
+                      std::move(contents.bin_names.kinds)};
+  table.warnings = std::move(contents.warnings);
+  for (const std::string& name : contents.facts) {
+    const Heading heading{.name = name, .separator = format == Format::table ? '\t' : '\0'};
+    table.columns.push_back({heading, spooled_facts(spool, table.columns.size()), options.path});
+    if (format == Format::biom_json && name == options.labels) table.labels = table.columns.back();
+  }
   return table;
-}
-
-/// Collective. The columns of `source` as rows.
-std::unique_ptr<RowSource> transposed(const Context& context, const DatasetOptions& options, const RowSource& source) {
-  int64_t nonzeros = 0;
-  const auto spool = share_spool(context, options, [&](Spool& filling) {
-    source.scan({0, source.rows()}, [&](const Counts& block, int64_t first) {
-      for (size_t i = 0; i < block.size(); ++i) filling.add_column(first + i, block[i]);
-    });
-    filling.finish(static_cast<int64_t>(source.bins()));
-    nonzeros = filling.nonzeros();
-  });
-  return spooled_rows(spool, {static_cast<size_t>(source.rows()), true, context.comm.max(nonzeros)}, source.name(),
-                      source.advice_on_negatives());
 }
 
 /// Collective.
@@ -263,47 +194,110 @@ void require_same_shape(Communicator& comm, const RowSource& source) {
       fmt::format("{} is not the same table on all ranks; put it where all of them see one file", source.name()));
 }
 
-/// Collective. The matrix that the options name, as they say that it lies.
+/// The matrix that the options name, as they say that it lies. One that cannot be read by rows goes through a spool,
+/// and several of those can be filled at once.
+class Opening {
+ public:
+  /// Collective. The rank `filler` will fill the spool.
+  Opening(const Context& context, DatasetOptions given, int filler)
+      : options(std::move(given)), context_(context), filler_(filler) {
+    context.comm.agree([&] {
+      reading_ = reading_of(options, matrix_file_of(options.path));
+      format_ = detect_format(reading_.path);
+      refuse_idle_options(options, format_);
+      if (format_ == Format::hdf5)
+        table_ = open_hdf5_table(options, {context.memory_bytes, static_cast<size_t>(context.comm.ranks_in_process())},
+                                 by_columns_);
+      if (format_ == Format::array) table_.source = open_array_in_place(reading_);
+      if (format_ == Format::array) table_.reading.samples_in_columns = options.transpose;
+    });
+    if (table_.source) require_same_shape(context.comm, *table_.source);
+    if (by_columns_ || !table_.source) spool_.emplace(context, scratch_parent(options), filler);
+  }
+
+  const DatasetOptions options;
+
+  bool spools() const { return spool_.has_value(); }
+
+  /// Not collective, and all ranks call it.
+  void fill() {
+    if (!spool_) return;
+    spool_->fill([&](Spool& spool) {
+      by_columns_ ? transpose_into(spool) : parse_into(spool);
+      nonzeros_ = spool.nonzeros();
+    });
+  }
+
+  /// Collective.
+  InputTable finish() {
+    Communicator& comm = context_.comm;
+    if (spool_) {
+      const std::shared_ptr<const Spool> spool = spool_->share();
+      broadcast_contents(comm, filler_, contents_, nonzeros_);
+      comm.agree([&] {
+        if (by_columns_) {
+          const RowSource& columns = *table_.source;
+          table_.source = spooled_rows(spool, {static_cast<size_t>(columns.rows()), true, nonzeros_}, columns.name(),
+                                       columns.advice_on_negatives());
+        } else {
+          table_ = spooled_table(options, format_, spool, std::move(contents_), nonzeros_);
+        }
+      });
+    }
+    table_.bins.owner = options.path;
+    table_.bins.count = table_.source->bins();
+    if (!options.bin_names.empty()) attach_bin_names(context_, options, format_, table_);
+    comm.agree([&] { choose_bins(context_, options, table_); });
+    table_.may_turn = format_ == Format::table && !table_.fixed_sides && !options.transpose && !options.as_is &&
+                      options.labels.empty() && options.skip_columns.empty() && !options.are_points;
+    return std::move(table_);
+  }
+
+ private:
+  void transpose_into(Spool& spool) const {
+    const RowSource& source = *table_.source;
+    source.scan({0, source.rows()}, [&](const Counts& block, int64_t first) {
+      for (size_t i = 0; i < block.size(); ++i) spool.add_column(first + i, block[i]);
+    });
+    spool.finish(static_cast<int64_t>(source.bins()));
+  }
+
+  void parse_into(Spool& spool) {
+    const auto parse = [&](const std::string& folder) {
+      reading_.unpacking_folder = folder;
+      contents_ = format_ == Format::qza ? read_artifact(context_, spool, options, folder)
+                                         : read_into(spool, format_, reading_);
+    };
+    format_ == Format::qza || format_ == Format::npz ? with_unpacking_folder(options, reading_.path, parse) : parse("");
+  }
+
+  const Context& context_;
+  int filler_;
+  InputTable table_;
+  Format format_{};
+  ReadOptions reading_;
+  bool by_columns_ = false;
+  std::optional<SharedSpool> spool_;
+  Contents contents_;
+  int64_t nonzeros_ = 0;
+};
+
+/// Collective.
 InputTable open_as_given(const Context& context, const DatasetOptions& options) {
-  InputTable table;
-  Format format{};
-  ReadOptions reading;
-  bool by_columns = false;
-  context.comm.agree([&] {
-    reading = reading_of(options, matrix_file_of(options.path));
-    format = detect_format(reading.path);
-    refuse_idle_options(options, format);
-    if (format == Format::hdf5)
-      table = open_hdf5_table(options, {context.memory_bytes, static_cast<size_t>(context.comm.ranks_in_process())},
-                              by_columns);
-    if (format == Format::array) table.source = open_array_in_place(reading);
-    if (format == Format::array) table.reading.samples_in_columns = options.transpose;
-  });
-  if (table.source) require_same_shape(context.comm, *table.source);
-  if (by_columns) table.source = transposed(context, options, *table.source);
-  if (!table.source) table = open_through_spool(context, options, format, reading);
-  table.bins.owner = options.path;
-  table.bins.count = table.source->bins();
-  if (!options.bin_names.empty()) attach_bin_names(context, options, format, table);
-  context.comm.agree([&] { choose_bins(context, options, table); });
-  table.may_turn = format == Format::table && !table.fixed_sides && !options.transpose && !options.as_is &&
-                   options.labels.empty() && options.skip_columns.empty() && !options.are_points;
-  return table;
+  Opening opening(context, options, 0);
+  context.comm.agree([&] { opening.fill(); });
+  return opening.finish();
 }
 
-}  // namespace
-
-InputTable open_table(const Context& context, const DatasetOptions& all_options) {
-  DatasetOptions options = all_options;
-  if (!options.labels_file.empty()) options.labels.clear();  // it names a column of that file
-  InputTable table = open_as_given(context, options);
+/// Collective. Opens the table again if it plainly lies the other way, or has its counts elsewhere.
+InputTable settled(const Context& context, DatasetOptions options, InputTable table) {
   if (const std::string sign = table.may_turn ? sign_of_turning(context, table) : ""; !sign.empty()) {
     context.monitor.tell(fmt::format(
         "{} is transposed, to have a sample in each column, since {}; `as_is` switches this off", options.path, sign));
     options.transpose = true;
     table = open_as_given(context, options);
   }
-  if (const std::string layer = table.layer_of_counts; !layer.empty() && all_options.dataset.empty()) {
+  if (const std::string layer = table.layer_of_counts; !layer.empty() && options.dataset.empty()) {
     if (const std::string fault = fault_of_values(context, options, table); !fault.empty()) {
       context.monitor.tell(fmt::format("{}: X holds {}, so the counts are taken from /{}", options.path, fault, layer));
       options.dataset = layer;
@@ -316,6 +310,26 @@ InputTable open_table(const Context& context, const DatasetOptions& all_options)
   restore_counts(context, options, table);
   warn_of_doubts(context, options, table);
   return table;
+}
+
+}  // namespace
+
+std::vector<InputTable> open_tables(const Context& context, DatasetOptions options,
+                                    std::span<const std::string> paths) {
+  if (!options.labels_file.empty()) options.labels.clear();  // it names a column of that file
+  std::deque<Opening> openings;
+  for (int filler = 0; const std::string& path : paths) {
+    if (path.empty()) throw InputError("the name of the file is empty");
+    options.path = path;
+    if (openings.emplace_back(context, options, filler).spools()) filler = (filler + 1) % context.comm.size();
+  }
+  context.comm.agree([&] {
+    for (Opening& opening : openings) opening.fill();
+  });
+  std::vector<InputTable> tables;
+  for (; !openings.empty(); openings.pop_front())
+    tables.push_back(settled(context, openings[0].options, openings[0].finish()));
+  return tables;
 }
 
 }  // namespace aitch

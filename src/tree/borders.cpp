@@ -9,6 +9,7 @@ namespace aitch {
 namespace {
 
 constexpr int centring_steps = 3, half_sweeps = 8;
+constexpr double settled_share = 0.85;  // of a node's ties in its own cluster, with which it is on no border
 constexpr double size_price = 2, most_price = 0.4;
 
 /// Collective.
@@ -42,7 +43,8 @@ class Borders {
       const int64_t hold = std::min<int64_t>(inside + 1, 1 << 22);
       anchors[own] = std::min(anchors[own], -(hold << node_bits | (graph.mine.first + static_cast<int64_t>(node))));
       if (parents != nullptr) parents_[own] = parents->of_node[node];
-      if (inside < graph.degrees[node]) border_.push_back(static_cast<uint32_t>(node));
+      if (static_cast<double>(inside) < settled_share * static_cast<double>(graph.degrees[node]))
+        border_.push_back(static_cast<uint32_t>(node));
     }
     context.comm.sum_in_place(insides);
     context.comm.min_in_place(anchors);

@@ -8,7 +8,9 @@
 namespace aitch {
 namespace {
 
-/// Pieces are well under the size of a cluster, and few enough for every rank to hold their graph.
+constexpr int64_t most_piece_ties = 100000;  // every rank holds and merges the graph of the pieces
+
+/// Pieces are well under the size of a cluster.
 double piece_resolution(int64_t nodes) {
   constexpr double least_nodes = 20, highest = 60;
   return std::clamp(static_cast<double>(nodes) / least_nodes, 1.0, highest);
@@ -54,7 +56,8 @@ NaturalClusters find_natural_clusters(const Context& context, const Graph& graph
                                       const NodeCounts& counts, double resolution) {
   const auto phase = context.monitor.phase("cluster");
   Communicator& comm = context.comm;
-  NaturalClusters found{find_pieces(context, graph, piece_resolution(graph.total()) * std::max(1.0, resolution))};
+  NaturalClusters found{
+      find_pieces(context, graph, piece_resolution(graph.total()) * std::max(1.0, resolution), most_piece_ties)};
   const GroupGraph pieces(comm, graph, found.pieces);
   const std::vector<int32_t> islands = islands_of(context, pieces, found.pieces.seams),
                              cut = best_cut(pieces, islands, resolution);
@@ -97,10 +100,10 @@ ClusterLadder::ClusterLadder(const Context& context, const Graph& graph, const H
       graph_(graph),
       heat_(heat),
       natural_(natural),
-      parts_(cut_by(context.comm, natural.clusters, natural.pieces)) {
+      parts_(pieces_within(context.comm, graph, natural.clusters, natural.pieces)) {
   constexpr double finer = 3;
   for (double resolution = finer * piece_resolution(graph.total()); parts_.count < most; resolution *= finer)
-    parts_ = cut_by(context.comm, natural.clusters, find_pieces(context, graph, resolution));
+    parts_ = pieces_within(context.comm, graph, natural.clusters, find_pieces(context, graph, resolution));
   merges_ = merge_siblings(GroupGraph(context.comm, graph, parts_), parts_.parents, false);
   std::ranges::stable_partition(merges_,
                                 [&](const Merge& merge) { return natural.is_noise[parts_.parents[merge.kept]]; });

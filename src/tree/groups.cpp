@@ -102,4 +102,44 @@ Parts cut_by(Communicator& comm, const Groups& parents, const Groups& pieces) {
   return parts;
 }
 
+std::vector<int32_t> main_overlaps(Communicator& comm, const Groups& groups, const Groups& others) {
+  const Parts parts = cut_by(comm, groups, others);
+  std::vector<int64_t> sizes(parts.count), number_sums(parts.count), most(groups.count);
+  for (size_t node = 0; node < parts.of_node.size(); ++node) {
+    ++sizes[parts.of_node[node]];
+    number_sums[parts.of_node[node]] += others.of_node[node];
+  }
+  comm.sum_in_place(sizes);
+  comm.sum_in_place(number_sums);
+  std::vector<int32_t> main(groups.count);
+  for (size_t part = 0; part < parts.count; ++part) {
+    if (sizes[part] <= most[parts.parents[part]]) continue;
+    most[parts.parents[part]] = sizes[part];
+    main[parts.parents[part]] = static_cast<int32_t>(number_sums[part] / sizes[part]);
+  }
+  return main;
+}
+
+Parts pieces_within(Communicator& comm, const Graph& graph, const Groups& parents, const Groups& pieces) {
+  const std::vector<int32_t> homes = main_overlaps(comm, pieces, parents);
+  const auto stray = static_cast<int32_t>(pieces.count);
+  Groups settled{pieces.count + 1, pieces.of_node};
+  for (size_t node = 0; node < graph.mine.size(); ++node) {
+    if (homes[pieces.of_node[node]] != parents.of_node[node]) settled.of_node[node] = stray;
+  }
+  std::vector<int32_t> around = settled.of_node;
+  around.resize(graph.halo->size());
+  graph.halo->refresh<int32_t>(around);
+  for (size_t node = 0; node < graph.mine.size(); ++node) {
+    float heaviest = 0;
+    for (int64_t edge = graph.offsets[node]; around[node] == stray && edge < graph.offsets[node + 1]; ++edge) {
+      const int32_t piece = around[graph.ends[edge]];
+      if (piece == stray || homes[piece] != parents.of_node[node] || graph.weights[edge] <= heaviest) continue;
+      heaviest = graph.weights[edge];
+      settled.of_node[node] = piece;
+    }
+  }
+  return cut_by(comm, parents, settled);
+}
+
 }  // namespace aitch

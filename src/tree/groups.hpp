@@ -54,6 +54,13 @@ struct Parts : Groups {
 /// Collective.
 Parts cut_by(Communicator& comm, const Groups& parents, const Groups& pieces);
 
+/// Collective. The same with no slivers: a piece stays only in the parent that has most of it, and its other nodes join
+/// a neighbour's piece.
+Parts pieces_within(Communicator& comm, const Graph& graph, const Groups& parents, const Groups& pieces);
+
+/// Collective. For each of the `groups`, the one of the `others` that has most of its nodes.
+std::vector<int32_t> main_overlaps(Communicator& comm, const Groups& groups, const Groups& others);
+
 /// Collective. The ties between the `labels` of a graph's nodes, as far as this rank's edges go. `labels` are of this
 /// rank's nodes.
 std::vector<Tie> ties_between(const Graph& graph, std::vector<int64_t> labels);

@@ -34,7 +34,7 @@ std::vector<std::vector<int32_t>> coarser_levels(const Distances& distances) {
 Parts finer_level(const Context& context, const Graph& graph, const NodeCounts& counts, const Pieces& pieces,
                   const Groups& clusters) {
   Communicator& comm = context.comm;
-  const Parts parts = cut_by(comm, clusters, pieces);
+  const Parts parts = pieces_within(comm, graph, clusters, pieces);
   const GroupGraph between(comm, graph, parts);
   std::vector<Merges> merges(clusters.count);
   for (const Merge& merge : merge_siblings(between, parts.parents, true))
@@ -66,25 +66,6 @@ Parts finer_level(const Context& context, const Graph& graph, const NodeCounts& 
   const auto testing = context.monitor.phase("tests");
   return cut_by(comm, clusters,
                 finer.renumbered(merge_noise(comm, GroupGraph(comm, graph, finer), finer.parents, samples)));
-}
-
-/// Collective. The island that has most of each leaf's nodes.
-std::vector<int32_t> main_islands(Communicator& comm, const Groups& leaves, const Groups& islands) {
-  const Parts parts = cut_by(comm, leaves, islands);
-  std::vector<int64_t> sizes(parts.count), island_sums(parts.count), most(leaves.count);
-  for (size_t node = 0; node < parts.of_node.size(); ++node) {
-    ++sizes[parts.of_node[node]];
-    island_sums[parts.of_node[node]] += islands.of_node[node];
-  }
-  comm.sum_in_place(sizes);
-  comm.sum_in_place(island_sums);
-  std::vector<int32_t> main(leaves.count);
-  for (size_t part = 0; part < parts.count; ++part) {
-    if (sizes[part] <= most[parts.parents[part]]) continue;
-    most[parts.parents[part]] = sizes[part];
-    main[parts.parents[part]] = static_cast<int32_t>(island_sums[part] / sizes[part]);
-  }
-  return main;
 }
 
 /// `above` is each leaf's cluster on the level before.
@@ -128,7 +109,7 @@ Tree grow_tree(const Context& context, const Graph& graph, const NodeCounts& cou
   if (leaves.count > chosen.count) tree.levels.push_back({after_merges(leaves.count, {})});
 
   const GroupGraph between(comm, graph, leaves);
-  const std::vector<int32_t> islands = main_islands(comm, leaves, natural.islands), root(leaves.count);
+  const std::vector<int32_t> islands = main_overlaps(comm, leaves, natural.islands), root(leaves.count);
   for (size_t depth = 0; depth < tree.levels.size(); ++depth) {
     tree.levels[depth].evidence =
         evidence_of(between, islands, depth == 0 ? root : tree.levels[depth - 1].of_leaf, tree.levels[depth].of_leaf);

@@ -11,6 +11,7 @@ namespace aitch {
 namespace {
 
 constexpr int most_sweeps = 6;
+constexpr double lowest_resolution = 3;
 constexpr int64_t settled_one_in = 50;  // nodes that still move
 
 /// The piece that a node is in, by the number of a node that has been in it.
@@ -149,7 +150,7 @@ std::vector<double> seams_of(Communicator& comm, const Graph& fine, std::span<co
 
 }  // namespace
 
-Pieces find_pieces(const Context& context, const Graph& graph, double resolution) {
+Pieces find_pieces(const Context& context, const Graph& graph, double resolution, int64_t most_ties) {
   const auto phase = context.monitor.phase("pieces");
   Communicator& comm = context.comm;
   std::optional<Graph> coarse;
@@ -162,6 +163,10 @@ Pieces find_pieces(const Context& context, const Graph& graph, double resolution
     shrinks = 10 * owners.total() < 9 * fine.total();
     Graph next = coarsened(comm, fine, pieces, owners);
     seams = seams_of(comm, fine, seams, pieces, next, !coarse);
+    if (!shrinks && resolution > lowest_resolution && comm.sum(std::ssize(next.ends)) > most_ties) {
+      resolution *= 0.7;
+      shrinks = true;
+    }
     coarse = std::move(next);
     context.checkpoint.stop_if_signalled();
   }

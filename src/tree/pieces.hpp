@@ -10,8 +10,9 @@ struct Pieces : Groups {
 };
 
 /// Collective. Louvain's method at a high `resolution`, so that no piece is much over that part of the graph. A piece
-/// that is an island joins no other, and takes in only those that are mostly tied to it.
-Pieces find_pieces(const Context& context, const Graph& graph, double resolution);
+/// that is an island joins no other, and takes in only those that are mostly tied to it. While the pieces have more
+/// than `most_ties` between them, the resolution is lowered.
+Pieces find_pieces(const Context& context, const Graph& graph, double resolution, int64_t most_ties = INT64_MAX);
 
 /// Whether a group is apart. A large one must also be held together far more strongly than it is tied to the rest,
 /// which a stretch of a long gradient is not.

@@ -13,7 +13,7 @@
 namespace aitch {
 namespace {
 
-constexpr size_t sampled_values = size_t{1} << 22, fewest_sampled = 12, most_sampled = 500;
+constexpr size_t sampled_values = size_t{1} << 22, sampled_rows = 4000, fewest_sampled = 12, most_sampled = 500;
 constexpr size_t most_tested_values = size_t{1} << 18;
 constexpr size_t mixed_rows = 100, fewest_mixed = 10;
 
@@ -86,7 +86,8 @@ ClusterSamples::ClusterSamples(const Context& context, const Graph& graph, const
                                const Groups& clusters)
     : counts_(counts), seed_(context.seed), rows_(clusters.count), sizes_(clusters.count) {
   const auto phase = context.monitor.phase("sample");
-  const size_t each = std::clamp(sampled_values / (counts.per_row * clusters.count), fewest_sampled, most_sampled);
+  const size_t each = std::clamp(std::min(sampled_values / counts.per_row, sampled_rows) / clusters.count,
+                                 fewest_sampled, most_sampled);
   for (const int32_t cluster : clusters.of_node) ++sizes_[cluster];
   context.comm.sum_in_place(sizes_);
   struct Drawn {

@@ -74,7 +74,24 @@ def test_files_of_any_format_are_one_table_with_bins_matched_by_name(aitch, tabl
     assert rows["sample"].is_unique and rows["sample"][[0, 45, 50]].tolist() == ["s0-monday", "s45", "s0-tuesday"]
 
 
+def test_ranks_parse_different_files_and_any_may_find_a_fault(aitch, table):
+    names = [f"part{number}.csv" for number in range(5)]
+    for number, name in enumerate(names):
+        table[18 * number : 18 * number + 18].to_csv(aitch.folder / name)
+    for folder, options in (("one", {}), ("ranks", {"ranks": 3}), ("threads", {"threads": 4})):
+        aitch("atlas", *names, "-o", folder, **options)
+        assert bits(aitch, folder) == bits(aitch, "one")
+    with open(aitch.folder / names[4], "a") as file:
+        file.write("late,1,2\n")
+    assert names[4] in aitch.refusal("atlas", *names, "-o", "faulty", ranks=3)
+
+
 def test_files_that_name_their_bins_differently_are_refused(aitch, table):
     table[:50].to_csv(aitch.folder / "monday.csv")
     table[50:].add_prefix("other_").to_csv(aitch.folder / "tuesday.csv")
     assert "tuesday.csv has no bin in common" in aitch.refusal("atlas", "monday.csv", "tuesday.csv", "-o", "out")
+
+
+def test_learning_refuses_more_bins_than_its_budget_holds(aitch):
+    wide = sp.csr_matrix((np.ones(40), (np.arange(40) // 2, np.arange(40) % 7)), (20, 2**24))
+    assert "learning needs about" in aitch.refusal("learn", aitch.corpus(wide), "--memory", "300M", "-o", "model.h5")

@@ -60,6 +60,15 @@ def test_one_multinomial_is_hardly_ever_cut(aitch):
     assert cut <= 2
 
 
+def test_texts_of_a_few_words_are_not_taken_for_noise(aitch):
+    random = np.random.default_rng(0)
+    labels, weights = np.arange(3000) % 15, np.tile(1 / np.arange(10, 3010), (15, 1))
+    for topic in range(15):
+        weights[topic, random.choice(3000, 6)] += 0.3
+    counts = random.multinomial(7, (weights / weights.sum(1, keepdims=True))[labels])
+    assert adjusted_rand_score(labels, clusters_of(aitch, counts, "--metric", "sqrt-tfidf", "--min-total", 0)) > 0.3
+
+
 def test_depth_makes_no_cluster_but_does_not_hide_one(aitch):
     counts, labels = drawn([600, 300, 300], bins=2000, depth=np.repeat([500, 5000, 500, 5000], 300))
     assert adjusted_rand_score(labels, clusters_of(aitch, counts)) == 1
@@ -131,7 +140,9 @@ def test_an_export_chooses_the_rows_of_a_deeper_atlas(aitch, family_tree):
         clusters = aitch.read(f"{name}/clusters.h5", "assignments")
         assert ((clusters >= 0) == kept).all() and adjusted_rand_score(labels[kept], clusters[kept]) == 1
         aitch("export", name, "-o", f"{name}.csv")
-        assert [line["left_out"] for line in lines_of(aitch, f"{name}.csv")] == np.where(kept, "", "not chosen").tolist()
+        assert [line["left_out"] for line in lines_of(aitch, f"{name}.csv")] == np.where(
+            kept, "", "not chosen"
+        ).tolist()
 
 
 def test_names_reach_reports_exports_and_queries_but_never_other_clusters(aitch, family_tree):

@@ -145,3 +145,21 @@ def test_the_transformer_searches_for_scanpy(cells):
     sc.pp.pca(cells, 5)
     with pytest.raises(ValueError, match="use_rep='X'"):
         sc.pp.neighbors(cells, transformer=aitch.KNeighborsTransformer())
+
+
+def test_a_backed_anndata_is_streamed_from_its_file_unless_it_has_changed(cells):
+    cells.write_h5ad("cells.h5ad")
+    backed, expected = anndata.read_h5ad("cells.h5ad", backed="r"), aitch.Atlas().fit(cells)
+    streamed = aitch.Atlas().fit(backed)
+    backed.obs["plate"] = np.arange(backed.n_obs) % 2
+    changed = aitch.Atlas().fit(backed)
+    assert [atlas.summary_["data"]["name"].endswith("cells.h5ad") for atlas in (streamed, changed)] == [True, False]
+    np.testing.assert_array_equal(streamed.levels_, expected.levels_)
+    assert expected.labels_.tolist() in expected.levels_.T.tolist()
+
+
+def test_read_takes_only_the_rows_that_are_chosen(cells):
+    cells.write_h5ad("cells.h5ad")
+    first = cells.obs["type"].iloc[0]
+    table = aitch.read("cells.h5ad", where=f"type={first}")
+    assert table.sample_names.tolist() == cells.obs_names[cells.obs["type"] == first].tolist()

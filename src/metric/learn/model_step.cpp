@@ -9,6 +9,7 @@
 #include "metric/learn/selection_record.hpp"
 #include "metric/metric_choice.hpp"
 #include "store/metric_file.hpp"
+#include "table/memory_needs.hpp"
 
 namespace aitch {
 namespace {
@@ -77,6 +78,7 @@ Bundle record_metric(Input& input, const Metric& metric, const Step& step) {
 
 Bundle learn_model(const Context& context, Input& input, const LearnSettings& options, const Step& step,
                    LearnedFor use) {
+  require_memory(context, learning_memory(input.corpus().source()), "learning");
   const LearnPlan settings = settings_from(options, input, use);
   const LearnedModel model = learn_metric(context, input.corpus(), settings);
   const Criterion criterion = settings.selection.value_or(SelectionSettings{}).criterion;
