@@ -106,7 +106,8 @@ StoredTree describe_tree(Communicator& comm, Input& input, const AtlasGround& gr
 }
 
 /// Collective. The clusters of this rank's rows for each of `counts`, a column each. Adds their scores to the summary.
-std::vector<int32_t> describe_alternatives(const Context& context, const AtlasNodes& nodes, const ClusterLadder& ladder,
+std::vector<int32_t> describe_alternatives(const Context& context, const AtlasNodes& nodes,
+                                           const NaturalClusters& natural, const ClusterLadder& ladder,
                                            std::span<const int64_t> counts, const Groups& chosen, double resolution,
                                            Json& summary) {
   std::vector<int32_t> table(nodes.of_row.size() * counts.size());
@@ -121,11 +122,17 @@ std::vector<int32_t> describe_alternatives(const Context& context, const AtlasNo
     context.monitor.progress("clustering", static_cast<double>(i), static_cast<double>(counts.size()));
     context.checkpoint.stop_if_signalled();
   }
+  // No number is as good that merges islands, or that cuts noise; and none is if all the clusters are islands.
+  const size_t islands = std::set(natural.island_of_cluster.begin(), natural.island_of_cluster.end()).size();
+  const bool has_noise = std::ranges::count(natural.is_noise, true) > 0;
+  const auto could_do = [&](size_t count) {
+    return islands < chosen.count && count >= islands && (count < chosen.count || (count > chosen.count && !has_noise));
+  };
   summary["nearly_as_good"] = Json::array();
   for (Json& trial : summary["tried"]) {
     const double excess = (trial["score"].get<double>() - of_chosen) / (of_chosen > 0 ? of_chosen : 1);
     trial["score"] = 1 + excess;
-    if (trial["clusters"] != chosen.count && std::abs(excess) <= close_score)
+    if (could_do(trial["clusters"]) && std::abs(excess) <= close_score)
       summary["nearly_as_good"].push_back(trial["clusters"]);
   }
   return table;
@@ -155,7 +162,7 @@ Bundle make_clusters(const Context& context, Input& input, AtlasGround& ground, 
                {"natural_count", natural.clusters.count},
                {"resolution", settings.resolution}};
   const std::vector<int32_t> alternatives =
-      describe_alternatives(context, ground.nodes, ladder, counts, chosen, resolution, summary);
+      describe_alternatives(context, ground.nodes, natural, ladder, counts, chosen, resolution, summary);
   const StoredTree stored = describe_tree(context.comm, input, ground, tree, summary);
   std::vector<int64_t> medoids;
   std::vector<std::string> medoid_names;

@@ -14,7 +14,8 @@ const Stage layout_stage{"atlas.layout"};
 constexpr size_t starting_clusters = 15;
 constexpr size_t rows_for_start = 2048;
 constexpr float starting_spread = 2, starting_noise = 0.1F;
-constexpr int64_t epochs = 200, epochs_between_checks = 20;
+// A small map can afford more epochs, and keeps its neighbours a little better for them.
+constexpr int64_t fewest_epochs = 200, most_epochs = 600, affordable_moves = 2000000, epochs_between_checks = 20;
 constexpr size_t repeller_count = 2048;
 // Beside a node's springs. It starts weak, so that groups can gather before they spread.
 constexpr float repulsion = 12, starting_repulsion = 0.1F, repulsion_growth = 2;
@@ -99,6 +100,7 @@ std::vector<Place> starting_places(const Context& context, const Graph& graph, c
 
 std::vector<Place> lay_out(const Context& context, const Graph& graph, std::span<const Place> start) {
   const auto phase = context.monitor.phase("layout");
+  const int64_t epochs = std::clamp(affordable_moves / graph.total(), fewest_epochs, most_epochs);
   const Springs springs(graph);
   std::vector<Motion> motions(start.size());
   for (size_t node = 0; node < start.size(); ++node) motions[node].place = start[node];

@@ -52,13 +52,16 @@ class TreeList {
     }
     line += counted(cluster["size"]) + " rows";
     if (!has_siblings) return line + ".";
+    const double tied = cluster["tied_to_siblings"].number();
     std::vector<Html> markers;
     for (const Field marker : summary_["markers"]["against_siblings"].at(level).at(number).items())
       markers.push_back(fmt::format("<span data-bin={}>{}</span>", marker["bin"].count(),
                                     escaped(short_name(marker["name"].text()))));
     return fmt::format("{}, {} its siblings <span class=note>({} of its ties go to them)</span>.{}", line,
                        cluster["apart"].is_true() ? "apart from" : "shading into",
-                       whole_percent(cluster["tied_to_siblings"].number()),
+                       tied == 0     ? "none"
+                       : tied < 0.01 ? "under 1%"
+                                     : whole_percent(tied),
                        markers.empty() ? "" : fmt::format(" More {}.", fmt::join(markers, ", ")));
   }
 
