@@ -1,5 +1,7 @@
 #include "graph/heat.hpp"
 
+#include <cmath>
+
 #include "kernels/elementwise.hpp"
 
 namespace aitch {

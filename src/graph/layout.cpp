@@ -1,6 +1,7 @@
 #include "graph/layout.hpp"
 
 #include <bit>
+#include <cmath>
 
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"

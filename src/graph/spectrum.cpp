@@ -1,6 +1,7 @@
 #include "graph/spectrum.hpp"
 
 #include <fmt/core.h>
+#include <cmath>
 
 #include "core/decompose.hpp"
 #include "kernels/product.hpp"

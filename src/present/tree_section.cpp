@@ -1,5 +1,7 @@
 #include "present/tree_section.hpp"
 
+#include <span>
+
 #include <fmt/format.h>
 
 #include "present/findings.hpp"

@@ -105,8 +105,8 @@ ClusterLadder::ClusterLadder(const Context& context, const Graph& graph, const H
   for (double resolution = finer * piece_resolution(graph.total()); parts_.count < most; resolution *= finer)
     parts_ = pieces_within(context.comm, graph, natural.clusters, find_pieces(context, graph, resolution));
   merges_ = merge_siblings(GroupGraph(context.comm, graph, parts_), parts_.parents, false);
-  std::ranges::stable_partition(merges_,
-                                [&](const Merge& merge) { return natural.is_noise[parts_.parents[merge.kept]]; });
+  std::stable_partition(merges_.begin(), merges_.end(),
+                        [&](const Merge& merge) { return natural.is_noise[parts_.parents[merge.kept]]; });
   const auto first_part = [&](int32_t cluster) {
     return static_cast<int32_t>(std::ranges::lower_bound(parts_.parents, cluster) - parts_.parents.begin());
   };

@@ -1,5 +1,6 @@
 #include "tree/levels.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "tree/borders.hpp"

@@ -1,6 +1,7 @@
 #include "tree/pieces.hpp"
 
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "kernels/random.hpp"

@@ -1,5 +1,6 @@
 #include "tree/pruning.hpp"
 
+#include <cmath>
 #include <set>
 
 namespace aitch {

@@ -1,5 +1,6 @@
 #include "tree/samples.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include <cfloat>

@@ -2,13 +2,13 @@
 
 #include "core/decompose.hpp"
 #include "graph/layout.hpp"
+#include "parallel/order.hpp"
+#include "scores/cosines.hpp"
 #include "search/all_pairs.hpp"
 #include "support/all_ranks.hpp"
 #include "support/brute_force.hpp"
 #include "support/histograms.hpp"
 #include "tree/merging.hpp"
-#include "parallel/order.hpp"
-#include "scores/cosines.hpp"
 
 namespace aitch {
 namespace {
@@ -150,8 +150,7 @@ std::vector<Place> lay_out_slowly(std::vector<Place> places, std::span<const int
 
 COLLECTIVE_TEST_F(SmallGraph, TheLayoutKeepsNeighboursAsWellAsPlainUmap) {
   const Graph graph = on(comm);
-  const std::vector<Place> my_start =
-      starting_places(context, graph, heat_coordinates(context, graph));
+  const std::vector<Place> my_start = starting_places(context, graph, heat_coordinates(context, graph));
   const std::vector<Place> start = comm.concatenate(my_start),
                            places = comm.concatenate(lay_out(context, graph, my_start));
   if (!comm.is_root()) return;
@@ -197,7 +196,8 @@ COLLECTIVE_TEST(Merging, AverageLinkageTakesTheNearestGroupsEachTime) {
   const Points chords = squared_chords(points);
   Distances distances = Distances::zeros(count, count);
   for (size_t at = 0; at < count * count; ++at) {
-    distances.values[at] = std::pow(distance(Distance::euclidean, points[at / count], points[at % count], points.bins), 2);
+    distances.values[at] =
+        std::pow(distance(Distance::euclidean, points[at / count], points[at % count], points.bins), 2);
     EXPECT_NEAR(chords.values[at], distances.values[at], 1e-4);
   }
   const Merges merges = merge_by_distance(distances);
@@ -222,7 +222,8 @@ COLLECTIVE_TEST(Order, IsThatOfAStableSort) {
   std::vector<uint64_t> keys(500);
   for (size_t i = 0; i < keys.size(); ++i) keys[i] = mix(i % 170);
   const Range mine = comm.share(std::ssize(keys));
-  const std::vector<int64_t> places = comm.concatenate(places_in_order(comm, std::span(keys).subspan(mine.first, mine.size())));
+  const std::vector<int64_t> places =
+      comm.concatenate(places_in_order(comm, std::span(keys).subspan(mine.first, mine.size())));
   std::vector<uint32_t> order = numbers_in({0, std::ssize(keys)});
   std::ranges::stable_sort(order, {}, [&](uint32_t i) { return keys[i]; });
   for (size_t place = 0; place < order.size(); ++place) EXPECT_EQ(places[order[place]], place);
