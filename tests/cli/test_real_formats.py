@@ -83,7 +83,8 @@ def test_scaled_and_logged_values_are_named(aitch):
     message = refusal(aitch, path)
     assert "negative" in message and "/raw/X" in message
     corpus = convert(aitch, path, "--dataset", "raw/X", "--labels", "groups")
-    assert "do not look like counts" in corpus.messages and "--expm1" in corpus.messages
+    assert "that logarithm is undone" in corpus.messages
     cells = pytest.importorskip("anndata").read_h5ad(path)
-    assert np.array_equal(corpus.counts, cells.raw.X.toarray()) and corpus.features == list(cells.raw.var_names)
+    assert np.array_equal(corpus.counts, np.expm1(cells.raw.X.toarray()).round())
+    assert corpus.features == list(cells.raw.var_names)
     assert corpus.labels == list(cells.obs["groups"])
