@@ -85,6 +85,6 @@ def test_scaled_and_logged_values_are_named(aitch):
     corpus = convert(aitch, path, "--dataset", "raw/X", "--labels", "groups")
     assert "that logarithm is undone" in corpus.messages
     cells = pytest.importorskip("anndata").read_h5ad(path)
-    assert np.array_equal(corpus.counts, np.expm1(cells.raw.X.toarray()).round())
+    assert np.allclose(np.log1p(1e4 * corpus.counts / corpus.counts.sum(1, keepdims=True)), cells.raw.X.toarray())
     assert corpus.features == list(cells.raw.var_names)
     assert corpus.labels == list(cells.obs["groups"])
