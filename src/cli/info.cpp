@@ -6,7 +6,10 @@ namespace aitch {
 Perform info_command(const OptionSet& options, Output& /*output*/) {
   const auto given = std::make_shared<std::tuple<Histograms, InfoSettings>>();
   auto& [rows, settings] = *given;
-  declare_input(options, rows);
+  options.add("DATA", rows.paths, "The histograms or a result; several files are one table")
+      .required()
+      .shown_as("FILE");
+  declare_reading(options, rows);
   const OptionSet section = options.section("Memory estimate");
   section.add("-k,--neighbors", settings.k, "Neighbours for each row");
   section.add("--clusters", settings.clusters, "The most clusters (the number of classes, or 30)");

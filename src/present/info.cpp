@@ -147,7 +147,7 @@ bool is_result(const std::string& path) {
 
 void describe_corpus(const Store& store, const Histograms& rows, const InfoSettings& settings) {
   const Context& context = store.context();
-  Input input(store, rows);
+  Input input(store, rows, {.joins_by_name = true});
   const Dataset& dataset = input.dataset();
   const RowSource& source = *dataset.source;
   say_field(context, "File", source.name());

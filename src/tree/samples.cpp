@@ -115,6 +115,7 @@ ClusterSamples::ClusterSamples(const Context& context, const Graph& graph, const
     rows_[cluster] = all.slice({ends[cluster], ends[cluster + 1]});
     depths_.push_back(median_total(rows_[cluster]));
   }
+  distances_ = measure_distances();
 }
 
 void ClusterSamples::merge(std::span<const int32_t> numbers) {
@@ -131,6 +132,7 @@ void ClusterSamples::merge(std::span<const int32_t> numbers) {
   }
   rows_ = std::move(rows);
   sizes_ = std::move(sizes);
+  distances_ = measure_distances();
 }
 
 double ClusterSamples::size_of(std::span<const int32_t> clusters) const {
@@ -158,7 +160,7 @@ Counts ClusterSamples::draw(std::span<const int32_t> clusters, size_t most) cons
   return drawn;
 }
 
-Distances ClusterSamples::distances() const {
+Distances ClusterSamples::measure_distances() const {
   const size_t bins = rows_[0].bins;
   Counts pooled(bins, true);
   std::vector<double> sums(bins);

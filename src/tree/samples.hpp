@@ -20,7 +20,7 @@ class ClusterSamples {
   ClusterSamples(const Context& context, const Graph& graph, const NodeCounts& counts, const Groups& clusters);
 
   /// Between the clusters' pooled shares, which depth does not bias.
-  Distances distances() const;
+  const Distances& distances() const { return distances_; }
 
   /// Whether the rows of two sets of clusters, together and at one depth, have more structure than noise. Empty if
   /// they are too few to tell.
@@ -39,6 +39,7 @@ class ClusterSamples {
  private:
   /// Up to `most` rows, each cluster by its size as far as its sample goes.
   Counts draw(std::span<const int32_t> clusters, size_t most) const;
+  Distances measure_distances() const;
   double size_of(std::span<const int32_t> clusters) const;
   double log_depth(std::span<const int32_t> clusters) const;
 
@@ -47,6 +48,7 @@ class ClusterSamples {
   std::vector<Counts> rows_;  // sparse, and in a random order
   std::vector<int64_t> sizes_;
   std::vector<double> depths_;  // median totals
+  Distances distances_;
 };
 
 }  // namespace aitch

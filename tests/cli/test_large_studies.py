@@ -66,6 +66,7 @@ def test_files_of_any_format_are_one_table_with_bins_matched_by_name(aitch, tabl
     table[:50].to_csv(aitch.folder / "monday.csv")
     table[50:].drop(columns="taxon3").iloc[:, ::-1].to_csv(aitch.folder / "tuesday.tsv", sep="\t")
     aitch("atlas", "monday.csv", "tuesday.tsv", "-o", "out", ranks=2)
+    assert "90, named" in aitch("info", "monday.csv", "tuesday.tsv").stdout
     aitch("atlas", aitch.corpus(table.to_numpy()), "-o", "whole")
     assert np.array_equal(aitch.read("out/graph.h5", "distances"), aitch.read("whole/graph.h5", "distances"))
     aitch("export", "out", "-o", "rows.csv")
