@@ -16,9 +16,12 @@ from atlas_speed import warm_up_numba
 GENES, FAMILIES, KINDS_IN_FAMILY, STATES = 20_000, 6, 5, 16
 
 
-def wide_cells(rows: int) -> Path:
-    """Cells with about 1,500 of 20,000 genes, in 30 kinds of very unequal size, each in one of 16 states."""
-    path = harness.OUT / f"cells-{rows}.h5"
+def wide_cells(rows: int, batch: int | None = None) -> Path:
+    """Cells with about 1,500 of 20,000 genes, in 30 kinds of very unequal size, each in one of 16 states.
+
+    Each `batch` has other cells of the same kinds, and a bias of its own for every gene.
+    """
+    path = harness.OUT / (f"cells-{rows}.h5" if batch is None else f"cells-{rows}-batch{batch}.h5")
     if path.exists():
         return path
     random = np.random.default_rng(7)
@@ -33,6 +36,9 @@ def wide_cells(rows: int) -> Path:
     logs = random.normal(0, 2, GENES) + shifts(FAMILIES, 2000).repeat(KINDS_IN_FAMILY, 0) + shifts(kinds, 600)
     of_state = shifts(STATES, 500)
     sizes = random.permutation(np.geomspace(1, 40, kinds))
+    if batch is not None:
+        random = np.random.default_rng([7, batch])
+        logs += random.normal(0, 0.4, GENES)
     labels, states = random.choice(kinds, rows, p=sizes / sizes.sum()), random.integers(STATES, size=rows)
     depths = random.lognormal(np.log(2700), 0.45, rows).astype(int) + 1
     order = np.argsort(labels * STATES + states, kind="stable")

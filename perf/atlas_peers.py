@@ -26,19 +26,26 @@ def filled_rows(path: Path) -> harness.Matrix:
     return counts if totals.all() else counts[totals > 0]
 
 
-def with_scanpy(path: Path) -> Answer:
-    """Its tutorial, with the quick Leiden and the t-test in place of Wilcoxon's."""
-    data = scanpy.AnnData(filled_rows(path))
+def with_components(data: scanpy.AnnData, count: int = 50) -> scanpy.AnnData:
     scanpy.pp.normalize_total(data)
     scanpy.pp.log1p(data)
     if data.n_vars > VARIABLE_BINS:
         scanpy.pp.highly_variable_genes(data, n_top_genes=VARIABLE_BINS)
-    scanpy.pp.pca(data, 50, svd_solver="arpack" if data.n_vars > VARIABLE_BINS else "covariance_eigh")
+    scanpy.pp.pca(data, count, svd_solver="arpack" if data.n_vars > VARIABLE_BINS else "covariance_eigh")
+    return data
+
+
+def with_scanpy(path: Path) -> Answer:
+    """Its tutorial, with the quick Leiden and the t-test in place of Wilcoxon's."""
+    return from_components(with_components(scanpy.AnnData(filled_rows(path))))
+
+
+def from_components(data: scanpy.AnnData) -> Answer:
     scanpy.pp.neighbors(data, NEIGHBORS)
     scanpy.tl.leiden(data, flavor="igraph", n_iterations=2)
     scanpy.tl.umap(data)
     scanpy.tl.rank_genes_groups(data, "leiden", method="t-test", n_genes=50)
-    stored = data.obsp["distances"]
+stored = data.obsp["distances"]
     lists, distances = (values.reshape(data.n_obs, -1) for values in (stored.indices, stored.data))
     distances = np.where(lists == np.arange(data.n_obs)[:, None], np.inf, distances)
     lists = np.take_along_axis(lists, np.argsort(distances, axis=1), 1)

@@ -81,13 +81,33 @@ struct AtlasSettings {
   SearchSettings search{.k = 15};
   MetricSettings metric;
   LearnSettings learn;
+  std::string batch_key;  // columns whose effect is taken out of neighbours, clusters and map, with commas between
+  bool excerpts = false;  // whether the report may hold the first words of raw texts
+  std::vector<std::string> show_bins;  // that the report must be able to colour the map by
 
   void validate() const;
+};
+
+/// Columns are named as in the data or its metadata, and lists have commas.
+struct ContrastSettings {
+  std::string by;      // what is tested: categories, or a number
+  std::string levels;  // the categories to compare, in order; changes are the later over the first
+  std::string unit;    // whose values are independent, such as the donor; by default each row, or each file of cells
+  std::string within;  // pairs or blocks, within each of which the levels are compared
+  std::string adjust;  // other columns, whose effect is taken off first
+  std::string groups;  // cell types, which are then tested each by itself, and by their shares
+  std::optional<Result> atlas;  // whose clusters are the groups
+  std::int64_t permutations = 999;
+  double fdr = 0.05;                // the false discovery rate up to which the report calls a change a finding
+  std::optional<double> min_total;  // as in an atlas
+  MetricSettings metric;
 };
 
 struct QuerySettings {
   std::optional<std::int64_t> k;  // by default as it was saved
   double unknown_above = 0.99;    // give no label to a query with more novelty
+  std::string batch_key;          // the queries' columns that name their batches, whose effects are then fitted
+  bool independent = false;       // fit no batch's effect, even if the atlas was corrected
 };
 
 struct KnnSettings {

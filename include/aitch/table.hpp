@@ -28,6 +28,9 @@ struct ReadSettings {
   bool align_bins = false;
   std::string empty_rows = "skip";  // or error
   std::vector<std::string> where;   // such as "site=gut,skin", "site!=gut" or "age<30"; other rows are left out
+  std::string samples;              // a sheet with a line for each file: its `path`, and what is known of its rows
+  std::string collapse;             // add up the bins by their taxonomy, at this rank, such as genus
+  std::string text;                 // the rows are raw texts, in this column of a table or key of JSON Lines
 };
 
 /// A category or a number for each row.
@@ -63,7 +66,8 @@ struct MemoryTable {
   std::vector<std::string> sample_names, bin_names, bin_descriptions, bin_ids;
   std::optional<MemoryColumn> labels;
   std::vector<MemoryColumn> metadata;
-  bool says_logged = false;  // whether the table's maker has noted that it holds logarithms
+  std::vector<std::string> texts;  // raw texts, whose words are to be counted, in place of the matrix and its bins
+  bool says_logged = false;        // whether the table's maker has noted that it holds logarithms
   // For messages.
   std::string name = "the table in memory";
   std::string advice_on_negatives;
@@ -86,7 +90,13 @@ struct Histograms {
   /// One after another, as one table.
   static Histograms files(std::vector<std::string> paths, ReadSettings reading = {});
 
-  bool given() const { return table || !paths.empty(); }
+  /// The files that a sample sheet lists.
+  static Histograms samples(std::string sheet, ReadSettings reading = {}) {
+    reading.samples = std::move(sheet);
+    return files({}, std::move(reading));
+  }
+
+  bool given() const { return table || !paths.empty() || !reading.samples.empty(); }
 
   std::vector<std::string> paths;
   std::shared_ptr<const MemoryTable> table;

@@ -32,7 +32,7 @@ def annotate(adata: Any, layer: str | None = None, *, as_counts: bool = False, *
     as_counts : bool, default=False
         Take the values as they are, though they look like logarithms.
     **parameters
-        Those of `Atlas`, such as `n_clusters`, or `show` for the columns of `obs` that the report may hold.
+        Those of `Atlas`, such as `batch_key`, `n_clusters`, or `show` for the columns of `obs` that the report may hold.
 
     Returns
     -------

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core, _display
 from ._base import CountsTransformer, metric_of
-from ._calls import real_number, whole_number
+from ._calls import names_of, real_number, whole_number
 from ._files import FilePath, ResultFiles, names_in
-from ._layers import is_anndata, unchanged_file_of
-from ._rows import Counts, borrow, histograms_of
+from ._layers import is_anndata
+from ._rows import Counts, histograms_of
+from ._study import columns_of, files_of
 
 MARKER_FIGURES = ("rows_inside", "rows_outside", "mean_inside", "mean_outside")
 
@@ -43,6 +43,9 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         The share of the true neighbours to find.
     min_total : float or None, default=None
         Leave out rows with fewer counts. With None, aitch finds empty droplets and failed samples itself; 0 keeps all.
+    batch_key : str, list of str or None, default=None
+        The columns whose effect is taken out of neighbours, clusters and map: of `metadata`, of an AnnData's `obs`, or
+        "source" for a list of files. New rows are then fitted to the atlas as batches too.
     show : str, list of str or None, default=None
         The columns of an AnnData's `obs` whose values the report may hold, or "all".
     random_state : int, RandomState or None, default=0
@@ -86,6 +89,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     # For pickles of releases that had no such parameters.
     min_total: float | None = None
     show: str | Sequence[str] | None = None
+    batch_key: str | Sequence[str] | None = None
 
     def __init__(
         self,
@@ -96,6 +100,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         metric: FilePath = "learned",
         recall: float = 0.95,
         min_total: float | None = None,
+        batch_key: str | Sequence[str] | None = None,
         show: str | Sequence[str] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = -1,
@@ -107,48 +112,46 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         self.metric = metric
         self.recall = recall
         self.min_total = min_total
+        self.batch_key = batch_key
         self.show = show
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Counts, y: Any = None, *, metadata: pd.DataFrame | None = None) -> Atlas:
+    def fit(
+        self, X: Counts = None, y: Any = None, *, metadata: pd.DataFrame | None = None, samples: FilePath | None = None
+    ) -> Atlas:
         """Makes the atlas of raw counts or shares, one histogram a row. `y` is ignored.
 
         `X` may be a list of files in any of the program's formats. They are one table, which is streamed. So is
-        a backed AnnData that is still as its file has it.
+        a backed AnnData that is still as its file has it. In place of `X`, `samples` names a sheet with a line for
+        each file: its `path`, and any other columns.
 
-        `metadata` has what you know of the rows, in their order. It never affects the atlas, but the summary says
-        which of its columns the clusters follow, and the saved report shows them all.
+        `metadata` has what you know of the rows, in their order. Only `batch_key` lets it affect the atlas, but the
+        summary says which of its columns the clusters follow, and the saved report shows them all.
         """
-        if metadata is None and (path := unchanged_file_of(X)):
-            X = [path]
-        if not (isinstance(X, list | tuple) and X and all(isinstance(path, str | os.PathLike) for path in X)):
+        if (files := files_of(X, metadata, samples)) is None:
             return self._fit(X, metadata, X.obs if is_anndata(X) else None)
-        if metadata is not None:
-            raise ValueError("metadata does not go with a list of files, which bring their own columns")
         with self._refitting() as runner:
-            self._make(runner, _core.Histograms.files(list(map(os.fspath, X))), [])
+            self._make(runner, files, [])
             return self._know_own_features()
 
     def _fit(self, X: Counts, metadata: pd.DataFrame | None, obs: pd.DataFrame | None) -> Atlas:
         with self._fitting(X, fewest_rows=3) as (runner, X, matrix):
-            columns = []
-            if metadata is not None:
-                _require_same_rows(metadata, matrix.shape[0], borrow(X, matrix).sample_names)
-                columns += metadata.items()
-            shown = [str(name) for name, _ in columns]
-            if obs is not None:
-                columns += obs.drop(columns=["aitch", "aitch_left_out"], errors="ignore").items()
-            return self._make(runner, histograms_of(X, matrix, columns), shown)
+            rows = histograms_of(X, matrix, columns_of(X, matrix, metadata, obs))
+            return self._make(runner, rows, [] if metadata is None else list(map(str, metadata.columns)))
 
     def _make(self, runner: _core.Runner, rows: _core.Histograms, shown: list[str]) -> Atlas:
-        show = [self.show] if isinstance(self.show, str) else list(map(str, () if self.show is None else self.show))
-        min_total = None if self.min_total is None else real_number("min_total", self.min_total)
-        search = _core.Search(whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall))
-        clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
-        resolution, metric = real_number("resolution", self.resolution), metric_of(runner, self.metric)
-        return self._adopt(runner.atlas(rows, metric, search, clusters, resolution, min_total, show + shown))
+        settings = _core.AtlasSettings()
+        settings.show = names_of(self.show) + shown
+        settings.batch_key = ",".join(names_of(self.batch_key))
+        settings.min_total = None if self.min_total is None else real_number("min_total", self.min_total)
+        k, recall = whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall)
+        settings.search = _core.Search(k, recall)
+        settings.clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
+        settings.resolution = real_number("resolution", self.resolution)
+        settings.metric = metric_of(runner, self.metric)
+        return self._adopt(runner.atlas(rows, settings))
 
     def _know_own_features(self) -> Atlas:
         self._know_features(self.summary_["data"]["bins"], self._files.result.part("markers").names("feature_names"))
@@ -164,13 +167,17 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         clusters = self._files.result.part("clusters")
         return clusters.array("levels" if clusters.has("levels") else "assignments").reshape(len(self.labels_), -1)
 
-    def predict(self, X: Counts) -> NDArray[np.int32]:
-        """The cluster of each new row, or -1 if it has no feature in common with the fitted rows."""
-        return self._query(X).array("clusters")
+    def predict(self, X: Counts, *, batch: Any = None) -> NDArray[np.int32]:
+        """The cluster of each new row, or -1 if it has no feature in common with the fitted rows.
 
-    def transform(self, X: Counts) -> NDArray[np.float32]:
-        """The place of each new row on the map, or NaN if it has no feature in common with the fitted rows."""
-        return self._query(X).array("map")
+        `batch` has each new row's batch, whose effect is then fitted to the atlas. Without it, the new rows of an atlas
+        with a `batch_key` are one batch, or those that an AnnData's `obs` gives under that key.
+        """
+        return self._query(X, batch=batch).array("clusters")
+
+    def transform(self, X: Counts, *, batch: Any = None) -> NDArray[np.float32]:
+        """The place of each new row on the map, or NaN if `predict` gives it no cluster."""
+        return self._query(X, batch=batch).array("map")
 
     def kneighbors(self, X: Counts = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """The distances and the indices of each new row's nearest fitted rows; without `X`, of the fitted rows' own."""
@@ -208,8 +215,12 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
             return super()._repr_mimebundle_(**options)
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
-    def _query(self, X: Counts, k: int | None = None) -> _core.Result:
-        return self._answer(X, lambda runner, rows: runner.query(self._files.result, rows, k))
+    def _query(self, X: Counts, k: int | None = None, batch: Any = None) -> _core.Result:
+        if batch is not None:
+            key, columns = "batch", [("batch", np.asarray(batch))]
+        else:
+            key, columns = "", list(X.obs.filter(names_of(self.batch_key)).items()) if is_anndata(X) else []
+        return self._answer(X, lambda runner, rows: runner.query(self._files.result, rows, k, key), columns)
 
     def _adopt(self, result: _core.Result) -> Atlas:
         self.labels_ = result.part("clusters").array("assignments")
@@ -232,15 +243,9 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
             resolution=summary["clusters"]["resolution"],
             metric=summary["graph"]["metric"],
             recall=summary["graph"]["recall"]["asked"],
+            batch_key=summary["graph"].get("batches", {}).get("key"),
             random_state=summary["seed"],
         )
-
-
-def _require_same_rows(metadata: Any, count: int, names: list[str]) -> None:
-    if not isinstance(metadata, pd.DataFrame) or len(metadata) != count:
-        raise ValueError(f"metadata must be a DataFrame with a line for each of the {count} rows of X")
-    if names and not metadata.index.equals(pd.RangeIndex(count)) and list(map(str, metadata.index)) != names:
-        raise ValueError("metadata does not name the rows of X in their order; give metadata.loc[names]")
 
 
 def _read_markers(markers: _core.Result) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """What the four estimators share."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -74,12 +74,17 @@ class CountsEstimator(BaseEstimator):
         if names:
             self.feature_names_in_ = np.array(names, dtype=object)
 
-    def _answer(self, X: Counts, job: Callable[[_core.Runner, _core.Histograms], _core.Result]) -> _core.Result:
+    def _answer(
+        self,
+        X: Counts,
+        job: Callable[[_core.Runner, _core.Histograms], _core.Result],
+        columns: Iterable[tuple[Any, Any]] = (),
+    ) -> _core.Result:
         """Runs a job on new rows, which must have the features of the fit."""
         check_is_fitted(self)
         X = as_table(X)
         matrix = as_matrix(X)
-        rows = histograms_of(X, matrix)
+        rows = histograms_of(X, matrix, columns)
         if not isinstance(X, Table) or X.feature_names is None:
             validate_data(self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True)
         n_jobs = self.n_jobs if matrix.shape[0] >= ROWS_WORTH_THREADS else 1

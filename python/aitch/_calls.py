@@ -104,6 +104,11 @@ def real_number(name: str, value: Any) -> float:
     return float(value)
 
 
+def names_of(value: Any) -> list[str]:
+    """Of a setting that takes one name, several, or None."""
+    return [value] if isinstance(value, str) else list(map(str, () if value is None else value))
+
+
 def seed_of(random_state: Any) -> int:
     if random_state is None or hasattr(random_state, "randint"):
         return int(check_random_state(random_state).randint(2**31))

@@ -22,7 +22,7 @@ class Column:
 
 class Histograms:
     @staticmethod
-    def files(paths: list[str], /) -> Histograms: ...
+    def files(paths: list[str], reading: Reading, /) -> Histograms: ...
 
 class Rows:
     sample_names: list[str]
@@ -46,6 +46,15 @@ class Metric:
 class Search:
     def __init__(self, k: int, recall: float) -> None: ...
 
+class AtlasSettings:
+    clusters: int | None
+    resolution: float
+    min_total: float | None
+    show: list[str]
+    search: Search
+    metric: Metric
+    batch_key: str
+
 class Reading:
     dataset: str
     transpose: bool
@@ -58,26 +67,17 @@ class Reading:
     drop_bins: str
     where: list[str]
     metadata: str
+    samples: str
     as_is: bool
     as_counts: bool
 
 class Runner:
     def __init__(self, listener: Listener, caller: str, seed: int, threads: int, /) -> None: ...
-    def atlas(
-        self,
-        rows: Histograms,
-        metric: Metric,
-        search: Search,
-        clusters: int | None,
-        resolution: float,
-        min_total: float | None,
-        show: list[str],
-        /,
-    ) -> Result: ...
+    def atlas(self, rows: Histograms, settings: AtlasSettings, /) -> Result: ...
     def learn(self, rows: Histograms, method: str, /) -> Result: ...
     def transform(self, rows: Histograms, metric: Metric, /) -> Result: ...
     def index(self, rows: Histograms, metric: Metric, search: Search, /) -> Result: ...
-    def query(self, saved: Result, rows: Histograms, k: int | None, /) -> Result: ...
+    def query(self, saved: Result, rows: Histograms, k: int | None, batch_key: str = "", /) -> Result: ...
     def knn(self, rows: Histograms, metric: Metric, search: Search, /) -> Result: ...
     def cluster(self, rows: Histograms, metric: Metric, clusters: int, restarts: int, /) -> Result: ...
     def assign(self, medoids: Result, rows: Histograms, /) -> Result: ...

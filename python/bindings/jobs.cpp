@@ -19,6 +19,15 @@ void bind_settings(nb::module_& module) {
   nb::class_<MetricSettings>(module, "Metric")
       .def(nb::init<std::string, std::optional<Result>>(), "name"_a = "", "model"_a = nb::none());
   nb::class_<SearchSettings>(module, "Search").def(nb::init<size_t, double>(), "k"_a, "recall"_a);
+  nb::class_<AtlasSettings>(module, "AtlasSettings")
+      .def(nb::init<>())
+      .def_rw("clusters", &AtlasSettings::clusters, nb::for_setter(nb::arg().none()))
+      .def_rw("resolution", &AtlasSettings::resolution)
+      .def_rw("min_total", &AtlasSettings::min_total, nb::for_setter(nb::arg().none()))
+      .def_rw("show", &AtlasSettings::show)
+      .def_rw("search", &AtlasSettings::search)
+      .def_rw("metric", &AtlasSettings::metric)
+      .def_rw("batch_key", &AtlasSettings::batch_key);
   nb::class_<ReadSettings>(module, "Reading")
       .def(nb::init<>())
       .def_rw("dataset", &ReadSettings::dataset)
@@ -32,6 +41,7 @@ void bind_settings(nb::module_& module) {
       .def_rw("drop_bins", &ReadSettings::drop_bins)
       .def_rw("where", &ReadSettings::where)
       .def_rw("metadata", &ReadSettings::metadata)
+      .def_rw("samples", &ReadSettings::samples)
       .def_rw("as_is", &ReadSettings::as_is)
       .def_rw("as_counts", &ReadSettings::as_counts);
 }
@@ -47,11 +57,8 @@ void bind_jobs(nb::module_& module) {
              new (runner) Runner(std::move(listener), {.seed = seed, .threads = threads, .command = {caller}});
            })
       .def("atlas",
-           [](Runner& runner, Rows rows, Metric metric, const SearchSettings& search, Count clusters, double resolution,
-              std::optional<double> min_total, const std::vector<std::string>& show) {
-             return runner.run([&](Session& session) {
-               return session.atlas(rows, {clusters, resolution, min_total, show, search, metric});
-             });
+           [](Runner& runner, Rows rows, const AtlasSettings& settings) {
+             return runner.run([&](Session& session) { return session.atlas(rows, settings); });
            })
       .def("learn",
            [](Runner& runner, Rows rows, Text method) {
@@ -65,10 +72,14 @@ void bind_jobs(nb::module_& module) {
            [](Runner& runner, Rows rows, Metric metric, const SearchSettings& search) {
              return runner.run([&](Session& session) { return session.saved_index(rows, metric, search); });
            })
-      .def("query",
-           [](Runner& runner, const Result& saved, Rows rows, Count k) {
-             return runner.run([&](Session& session) { return session.query(SavedIndex(saved), rows, {k}); });
-           })
+      .def(
+          "query",
+          [](Runner& runner, const Result& saved, Rows rows, Count k, Text batch_key) {
+            return runner.run([&](Session& session) {
+              return session.query(SavedIndex(saved), rows, {.k = k, .batch_key = batch_key});
+            });
+          },
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg() = "")
       .def("knn",
            [](Runner& runner, Rows rows, Metric metric, const SearchSettings& search) {
              return runner.run([&](Session& session) { return session.knn(rows, {metric, search}); });

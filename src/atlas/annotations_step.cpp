@@ -24,7 +24,7 @@ Identity annotations_identity() { return Identity().set("the command", "atlas");
 AtlasRows read_atlas_rows(const Context& context, Input& input, const RowTree& tree, const Collection& atlas,
                           Json summary) {
   const std::vector<int32_t>& assignments = tree.assignments();
-  AtlasRows rows{tree, assignments};
+  AtlasRows rows{.tree = tree, .clusters = assignments, .quality = input.screening().quality};
   context.comm.agree([&] {
     const Bundle &map = atlas.part("map"), &clusters = atlas.part("clusters");
     rows.places = map.read<float>("X", input.corpus().my_rows());

@@ -2,10 +2,12 @@
 
 #include "atlas/annotations_step.hpp"
 #include "atlas/steps.hpp"
+#include "atlas/study.hpp"
 #include "index/cluster_names.hpp"
 #include "medoids/cluster.hpp"
 #include "search/neighbors_step.hpp"
 #include "similarity/short_vectors.hpp"
+#include "table/formats/text.hpp"
 #include "table/memory_needs.hpp"
 
 namespace aitch {
@@ -31,16 +33,33 @@ AtlasSettings fit_to_rows(const Context& context, Input& input, AtlasSettings se
   return settings;
 }
 
+/// Collective. Those that are to be corrected. The report may show their columns.
+std::optional<Batches> batches_of(const Context& context, Input& input, const std::string& key) {
+  if (key.empty()) return {};
+  std::vector<RowColumn>& columns = input.dataset().columns;
+  Batches batches = find_batches(context.comm, columns, key, input.kept_rows());
+  for (const RowColumn* column : columns_named(columns, key, "")) columns[column - columns.data()].shown = true;
+  if (batches.count() > 1) return batches;
+  context.monitor.warn(
+      fmt::format("all rows have the same {}, so `batch_key` has nothing to correct", shown(batches.key)));
+  return {};
+}
+
 /// Each step is done again only if what decides it has changed.
 struct AtlasPlan {
   Step model, index, graph, map, clusters, markers;
 };
 
 /// Collective. Refuses to replace other results.
-AtlasPlan plan_atlas(Store& store, Input& input, ModelStage& stage, const AtlasSettings& settings) {
+AtlasPlan plan_atlas(Store& store, Input& input, ModelStage& stage, const AtlasSettings& settings,
+                     const Batches* batches) {
   const Step model = stage.plan(store, input);
   Identity of_graph = stage.identity_of_rows(model).set("the command", "atlas");
   identify(of_graph, settings.search);
+  if (batches != nullptr) {
+    of_graph.set("--batch-key", batches->key)
+        .set("the rows' batches", checksum_of(store.context().comm, *batches, input.corpus().my_rows().first));
+  }
   Identity of_clusters = of_graph;
   of_clusters.set("--clusters", settings.clusters ? std::to_string(*settings.clusters) : "not given");
   if (!settings.clusters) of_clusters.set("--resolution", settings.resolution);
@@ -60,17 +79,17 @@ AtlasPlan plan_atlas(Store& store, Input& input, ModelStage& stage, const AtlasS
 
 /// Collective. Adds the parts up to the clusters.
 void take_steps(const Context& context, Input& input, const ModelStage& stage, const AtlasSettings& settings,
-                const AtlasPlan& plan, Collection& atlas) {
+                const Batches* batches, const AtlasPlan& plan, Collection& atlas) {
   const Bundle model = stage.make(input, plan.model);
   const Metric metric = stage.metric(input, model);
   const auto [index, graph] = plan.index.kept && plan.graph.kept
                                   ? Searched{*plan.index.kept, *plan.graph.kept}
-                                  : search_atlas(context, input, metric, settings, plan.index, plan.graph);
+                                  : search_atlas(context, input, metric, settings, batches, plan.index, plan.graph);
   atlas.parts = {{"model", model}, {"index", index}, {"graph", graph}};
   if (plan.map.kept && plan.clusters.kept)
     return atlas.parts.insert({{"map", *plan.map.kept}, {"clusters", *plan.clusters.kept}});
 
-  AtlasGround ground(context, input, metric, graph, plan.map.kept);
+  AtlasGround ground(context, input, metric, batches, graph, plan.map.kept);
   require_distinct_rows(input, ground.nodes.graph->total(), settings);
   atlas.parts.emplace("map", plan.map.kept ? *plan.map.kept : make_map(context, input, ground, plan.map));
   atlas.parts.emplace("clusters", plan.clusters.kept ? *plan.clusters.kept
@@ -97,17 +116,19 @@ Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settin
   input.leave_out_rows(keeps_all ? settings.min_total.value_or(0) : settings.min_total);
   const Step annotations = plan_annotations(store, input, !rows.reading.metadata.empty(), settings.show);
   settings = fit_to_rows(context, input, settings, stage.components());
-  const AtlasPlan plan = plan_atlas(store, input, stage, settings);
+  const std::optional<Batches> found = batches_of(context, input, settings.batch_key);
+  const Batches* batches = found ? &*found : nullptr;
+  const AtlasPlan plan = plan_atlas(store, input, stage, settings, batches);
   input.introduce();
   store.start(plan.clusters.identity,
               {&plan.model, &plan.index, &plan.graph, &plan.map, &plan.clusters, &plan.markers});
 
   Collection atlas{.folder = store.output().path};
-  take_steps(context, input, stage, settings, plan, atlas);
+  take_steps(context, input, stage, settings, batches, plan, atlas);
   std::optional<RowTree> tree;
   context.comm.agree([&] { tree.emplace(atlas.part("clusters"), input.corpus().my_rows()); });
-  atlas.parts.emplace("markers",
-                      plan.markers.kept ? *plan.markers.kept : make_markers(context, input, *tree, plan.markers));
+  atlas.parts.emplace(
+      "markers", plan.markers.kept ? *plan.markers.kept : make_markers(context, input, *tree, batches, plan.markers));
 
   Json findings{{"data", input.summary()},
                 {"labels", score_against_labels(context, input, atlas.part("graph"), tree->assignments())}};
@@ -129,6 +150,7 @@ Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settin
         "and the map may show only noise and sampling depth");
   }
   annotate_atlas(context, input, *tree, annotations, atlas, findings);
+  describe_study(context, input, atlas.part("graph"), tree->assignments(), batches, findings);
   context.comm.agree([&] {
     if (const Json note = note_on_names(atlas.folder, atlas.part("clusters")); !note.is_null())
       findings["names"] = note;

@@ -1,8 +1,10 @@
 #include <nlohmann/json.hpp>
 
+#include "atlas/batch_record.hpp"
 #include "atlas/neighbors.hpp"
 #include "atlas/steps.hpp"
 #include "index/index_writer.hpp"
+#include "index/reference.hpp"
 #include "kernels/random.hpp"
 #include "scores/structure.hpp"
 #include "search/copies.hpp"
@@ -50,7 +52,8 @@ Json summarize_structure(const Structure& structure) {
 
 /// Collective. Takes the points.
 Bundle make_atlas_index(const Context& context, Input& input, const Metric& metric, const Copies& copies,
-                        SimilarRows& similar, const AtlasNeighbors& found, size_t k, const Step& step) {
+                        SimilarRows& similar, const AtlasNeighbors& found, size_t k, const Batches* batches,
+                        const std::optional<Correction>& correction, const Step& step) {
   Shard& rows = similar.points;
   std::vector<EntryFacts> facts;
   std::vector<float> outlier_scores;
@@ -63,15 +66,18 @@ Bundle make_atlas_index(const Context& context, Input& input, const Metric& metr
   head.outlier_scores = sample_outlier_scores(context, rows.positions, outlier_scores);
   head.plan = found.plan;
   head.similarity = similar.similarity;
+  const Anchors anchors = correction ? correction->anchors : Anchors(context, input.corpus());
+  head.shallow_total = shallow_total_of(anchors);
+  if (correction) head.shifts = correction->shifts;
   return make_index(context, input, metric, copies,
-                    {.points = std::move(rows.points), .positions = rows.positions, .mine = rows.mine}, facts,
-                    std::move(head), step);
+                    {.points = std::move(rows.points), .positions = rows.positions, .mine = rows.mine}, std::move(head),
+                    step, {facts, &anchors, batches != nullptr ? batches->key : ""});
 }
 
 /// Collective.
 Bundle make_graph(const Context& context, Input& input, const Metric& metric, const Copies& copies,
                   SimilarRows& similar, const AtlasNeighbors& found, const SearchSettings& settings, const Json& facts,
-                  const Step& step) {
+                  BundleWriter& writer, const Step& step) {
   const size_t k = settings.k, length = graph_neighbors(similar.points.total(), k);
   const std::vector<int64_t> nodes = number_nodes(context, std::move(similar.leading_scores));
   // The lists hold row numbers already, which an empty shard leaves as they are.
@@ -86,7 +92,6 @@ Bundle make_graph(const Context& context, Input& input, const Metric& metric, co
                   {"graph_neighbors", length},
                   {"view", {{"axes", similarity.axes()}, {"share", similarity.share()}, {"mix", similarity.mix()}}}});
   summary.update(facts);
-  BundleWriter writer = step.writer("neighbors");
   writer.add_sharded<int64_t>("indices", graph.indices, k);
   writer.add_sharded<float>("distances", graph.distances, k);
   const auto kept = add_nodes(writer, context.comm, input, copies, similar.points, found.lists, nodes, length);
@@ -119,9 +124,11 @@ void require_distinct_rows(Input& input, int64_t rows, const AtlasSettings& sett
 }
 
 Searched search_atlas(const Context& context, Input& input, const Metric& metric, const AtlasSettings& settings,
-                      const Step& index, const Step& graph) {
+                      const Batches* batches, const Step& index, const Step& graph) {
   const size_t k = settings.search.k;
-  Corpus& corpus = input.corpus();
+  std::optional<Correction> correction;
+  if (batches != nullptr) correction.emplace(context, input.corpus(), metric, *batches);
+  Corpus& corpus = correction ? correction->corpus() : input.corpus();
   std::optional<ShortVectors> tried;
   if (!metric.projection &&
       short_vectors_would_pay(corpus.survey().positions.total(), corpus.survey().statistics.non_zeros())) {
@@ -138,26 +145,30 @@ Searched search_atlas(const Context& context, Input& input, const Metric& metric
   const int64_t distinct = rows.total();
   require_distinct_rows(input, distinct, settings);
 
-  Json facts{{"structure",
-              summarize_structure(test_structure(
-                  corpus.sample(1000, random_key(context.seed, "atlas.structure")).counts, metric, context.seed))}};
+  Json facts{{"structure", summarize_structure(test_structure(
+                               input.corpus().sample(1000, random_key(context.seed, "atlas.structure")).counts, metric,
+                               context.seed))}};
   if (tried) {
     facts["short_vectors"] = {{"used", shortening != nullptr},
                               {"foretell", tried->trial.by_short_vectors},
                               {"whole_rows_foretell", tried->trial.by_whole_rows}};
   }
-  SimilarRows similar =
-      shortening == nullptr ? fit_similarity(context, std::move(rows)) : as_similar_rows(*shortening, std::move(rows));
+  SimilarRows similar = shortening == nullptr
+                            ? fit_similarity(context, std::move(rows), correction && correction->has_factors())
+                            : as_similar_rows(*shortening, std::move(rows));
+  if (correction) correction->shift(similar, input.with_empty_rows<int64_t>(copies.distinct_positions(), 1, -1));
   SearchSettings search = settings.search;
   search.k = std::min<size_t>(k, distinct - 1);
   const AtlasNeighbors found =
       find_atlas_neighbors(context, similar, search, std::max(graph_neighbors(distinct, k), search.k));
   const Bundle saved =
-      index.kept ? *index.kept : make_atlas_index(context, input, metric, copies, similar, found, k, index);
+      index.kept ? *index.kept
+                 : make_atlas_index(context, input, metric, copies, similar, found, k, batches, correction, index);
   similar.points.points = {};
-  return {saved, graph.kept
-                     ? *graph.kept
-                     : make_graph(context, input, metric, copies, similar, found, settings.search, facts, graph)};
+  if (graph.kept) return {saved, *graph.kept};
+  BundleWriter writer = graph.writer("neighbors");
+  if (correction) facts["batches"] = record_correction(writer, input, *batches, *correction);
+  return {saved, make_graph(context, input, metric, copies, similar, found, settings.search, facts, writer, graph)};
 }
 
 AtlasNodes::AtlasNodes(const Context& context, Input& input, const Bundle& stored) {

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "atlas/batch_record.hpp"
 #include "atlas/steps.hpp"
 #include "graph/layout.hpp"
 #include "store/bundle.hpp"
@@ -26,24 +27,29 @@ HeatCoordinates read_heat_coordinates(const Context& context, Input& input, cons
 }
 
 /// Collective.
-NodeCounts counts_of(Communicator& comm, Corpus& corpus, const Metric& metric, const AtlasNodes& nodes) {
+NodeCounts counts_of(const Context& context, Corpus& corpus, const Metric& metric, const Batches* batches,
+                     const Bundle& graph, const AtlasNodes& nodes) {
   const CorpusStatistics& statistics = corpus.survey().statistics;
-  const auto read = [&](std::span<const int64_t> wanted) {
+  const auto rows_of = [&](std::span<const int64_t> wanted) {
     const Range mine = nodes.graph->mine;
     std::vector<int64_t> rows;
     for (const int64_t node : wanted) rows.push_back(mine.contains(node) ? nodes.first_rows[node - mine.first] : 0);
-    comm.sum_in_place(rows);
-    return corpus.replicate(rows);
+    context.comm.sum_in_place(rows);
+    return rows;
   };
-  return {read, metric, static_cast<size_t>(statistics.non_zeros() / statistics.filled_rows), statistics.whole_counts};
+  NodeCounts counts{[&corpus, rows_of](std::span<const int64_t> wanted) { return corpus.replicate(rows_of(wanted)); },
+                    metric, static_cast<size_t>(statistics.non_zeros() / statistics.filled_rows),
+                    statistics.whole_counts};
+  if (batches != nullptr) correct_counts(context, corpus, *batches, graph, rows_of, counts);
+  return counts;
 }
 
 }  // namespace
 
-AtlasGround::AtlasGround(const Context& context, Input& input, const Metric& metric, const Bundle& graph,
-                         const std::optional<Bundle>& map)
+AtlasGround::AtlasGround(const Context& context, Input& input, const Metric& metric, const Batches* batches,
+                         const Bundle& graph, const std::optional<Bundle>& map)
     : nodes(context, input, graph),
-      counts(counts_of(context.comm, input.corpus(), metric, nodes)),
+      counts(counts_of(context, input.corpus(), metric, batches, graph, nodes)),
       heat(map ? read_heat_coordinates(context, input, nodes, *map) : heat_coordinates(context, *nodes.graph)) {}
 
 const NaturalClusters& AtlasGround::natural(const Context& context, double resolution) {

@@ -1,5 +1,6 @@
 #include "atlas/markers.hpp"
 
+#include "atlas/batch_levels.hpp"
 #include "kernels/elementwise.hpp"
 #include "simplex/mapper.hpp"
 
@@ -42,11 +43,13 @@ class LevelSums {
 
   void add(const LevelSums& other) {
     for (size_t i = 0; i < sums_.size(); ++i) sums_[i] += other.sums_[i];
+    of_batches.resize(other.of_batches.size());
+    kernels::add_scaled(of_batches, 1, other.of_batches);
   }
   void sum_over(Communicator& comm) { comm.sum_in_place(sums_); }
 
   struct Moments {
-    double level, share, holding;
+    double level, share, holding, of_batches;
     double variance() const { return std::max(0.0, share - level * level); }
   };
 
@@ -58,8 +61,11 @@ class LevelSums {
       const size_t at = sum * apart_ + column * step_;
       return each * static_cast<double>(sums_[at] - (part == nullptr ? 0 : part->sums_[at]));
     };
-    return {mean(0) / level_scale, mean(1) / level_scale, mean(2)};
+    const double added = of_batches.empty() ? 0 : of_batches[column] - (part == nullptr ? 0 : part->of_batches[column]);
+    return {mean(0) / level_scale, mean(1) / level_scale, mean(2), each * added};
   }
+
+  std::vector<double> of_batches;  // the part of each column's sum of levels that the rows' batches account for
 
  private:
   size_t step_, apart_;  // for sparse rows, the three sums of a column lie together
@@ -72,7 +78,8 @@ using Ranking = std::vector<std::pair<double, Marker>>;
 void rank_markers(const LevelSums& part, const LevelSums& whole, std::span<const int32_t> bins, Ranking& best) {
   for (size_t column = 0; column < bins.size() && whole.rows() > part.rows(); ++column) {
     const LevelSums::Moments inside = part.moments(column), outside = whole.moments(column, &part);
-    const double excess = inside.level - outside.level;
+    // What the batches hide is not brought out: a marker is higher in the counts as they are, too.
+    const double excess = inside.level - outside.level - std::max(0.0, inside.of_batches - outside.of_batches);
     if (excess <= 0) continue;
     const double spread = std::sqrt((inside.variance() + outside.variance()) / 2);
     const double effect = excess / std::max(spread, least_relative_spread * inside.level),
@@ -87,23 +94,23 @@ void rank_markers(const LevelSums& part, const LevelSums& whole, std::span<const
   }
 }
 
-/// Collective. The sums of some `bins`, which are consecutive if the rows are dense, in each of `count` clusters.
+/// Collective. The sums of some `bins`, which are consecutive if the rows are dense, in each of `count` clusters, and
+/// after those in each of the batches.
 std::vector<LevelSums> sum_levels(const Context& context, Corpus& corpus, std::span<const int32_t> clusters,
-                                  size_t count, std::span<const int32_t> bins) {
+                                  size_t count, const Batches* batches, std::span<const int32_t> bins) {
   std::vector<int32_t> column_of(corpus.source().bins(), static_cast<int32_t>(bins.size()));
   for (int32_t column = 0; column < bins.size(); ++column) column_of[bins[column]] = column;
   const Metric fisher = fixed_metric("fisher", column_of.size());
   Mapper to_levels(fisher);
   Points levels(column_of.size(), corpus.source().sparse());
-  std::vector sums(count, LevelSums(bins.size(), levels.sparse));
-  std::vector<int32_t> waiting;
+  std::vector sums(count + (batches != nullptr ? batches->count() : 0), LevelSums(bins.size(), levels.sparse));
+  std::vector<std::pair<size_t, size_t>> waiting;  // where each row is to be added
   // Rows of one cluster are added together, while its sums are in the cache.
   const auto add_waiting = [&] {
-    std::vector<uint32_t> order = numbers_in({0, std::ssize(waiting)});
-    std::ranges::sort(order, {}, [&](uint32_t row) { return waiting[row]; });
-    for (const uint32_t row : order) {
-      levels.sparse ? sums[waiting[row]].add(levels[row], column_of.data())
-                    : sums[waiting[row]].add(levels.values_of(row).subspan(bins[0], bins.size()));
+    std::ranges::sort(waiting);
+    for (const auto& [place, row] : waiting) {
+      levels.sparse ? sums[place].add(levels[row], column_of.data())
+                    : sums[place].add(levels.values_of(row).subspan(bins[0], bins.size()));
     }
     levels.clear();
     waiting.clear();
@@ -113,13 +120,29 @@ std::vector<LevelSums> sum_levels(const Context& context, Corpus& corpus, std::s
       const int32_t cluster = clusters[first_row - corpus.my_rows().first + i];
       if (cluster < 0) continue;
       to_levels.append(block[i], levels);
-      waiting.push_back(cluster);
+      waiting.emplace_back(cluster, levels.size() - 1);
+      if (batches == nullptr) continue;
+      if (!levels.sparse) to_levels.append(block[i], levels);  // adding a dense row uses it up
+      waiting.emplace_back(count + batches->codes[first_row - corpus.my_rows().first + i], levels.size() - 1);
     }
     if (!levels.sparse || levels.bytes() > 4 * context.batch_bytes()) add_waiting();
   });
   add_waiting();
   for (LevelSums& one : sums) one.sum_over(context.comm);
   return sums;
+}
+
+/// Takes the sums of the batches, which come last, and gives each cluster its part of them.
+void share_out_batches(const BatchLevels& model, size_t clusters, size_t columns, std::vector<LevelSums>& sums) {
+  Points levels = Points::zeros(sums.size(), columns);
+  for (size_t place = 0; place < sums.size(); ++place) {
+    for (size_t column = 0; column < columns; ++column)
+      levels.values_of(place)[column] = static_cast<float>(sums[place].moments(column).level);
+  }
+  const Points parts = model.parts_of_clusters(levels);
+  sums.erase(sums.begin() + static_cast<int64_t>(clusters), sums.end());
+  for (size_t cluster = 0; cluster < clusters; ++cluster)
+    sums[cluster].of_batches.assign(parts[cluster].values.begin(), parts[cluster].values.end());
 }
 
 std::vector<std::vector<Marker>> without_scores(std::span<const Ranking> rankings) {
@@ -131,7 +154,8 @@ std::vector<std::vector<Marker>> without_scores(std::span<const Ranking> ranking
 
 }  // namespace
 
-std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, const RowTree& tree) {
+std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, const RowTree& tree,
+                                       const Batches* batches) {
   const auto phase = context.monitor.phase("markers");
   const std::vector<int64_t>& users = corpus.survey().statistics.rows_using_bin;
   const bool sparse = corpus.source().sparse();
@@ -140,7 +164,10 @@ std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, c
     if (users[bin] > 0 || !sparse) used.push_back(bin);
   }
   std::vector<std::vector<Ranking>> against_all, against_siblings;
-  size_t held = 2;
+  const size_t leaves = tree.parents.back().size();
+  std::optional<BatchLevels> model;
+  if (batches != nullptr) model.emplace(context.comm, tree, *batches);
+  size_t held = batches != nullptr ? 2 + leaves + 2 * batches->count() : 2;
   for (const std::vector<int32_t>& level : tree.parents) {
     against_siblings.push_back(against_all.emplace_back(level.size()));
     held += level.size();
@@ -150,7 +177,8 @@ std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, c
   const size_t together = divide_up(std::min(context.memory_bytes / 4, most_sum_bytes), held * LevelSums::column_bytes);
   for (size_t first = 0; first < used.size(); first += together) {
     const std::span<const int32_t> bins = std::span(used).subspan(first, std::min(together, used.size() - first));
-    std::vector<LevelSums> sums = sum_levels(context, corpus, tree.clusters.back(), tree.parents.back().size(), bins);
+    std::vector<LevelSums> sums = sum_levels(context, corpus, tree.clusters.back(), leaves, batches, bins);
+    if (model) share_out_batches(*model, leaves, bins.size(), sums);
     LevelSums all(bins.size(), sparse);
     for (const LevelSums& one : sums) all.add(one);
     for (size_t level = tree.depth(); level-- > 0;) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "aitch/atlas.hpp"
+#include "batches/batches.hpp"
 #include "index/row_tree.hpp"
 #include "table/corpus.hpp"
 
@@ -14,7 +15,9 @@ struct LevelMarkers {
 };
 
 /// Collective. Each cluster's best markers, by effect times the part of the level that other rows lack. That part is
-/// small for a stop word or a housekeeping gene. The `tree` is of this rank's rows.
-std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, const RowTree& tree);
+/// small for a stop word or a housekeeping gene. The `tree` is of this rank's rows. With `batches`, clusters are
+/// compared within those.
+std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, const RowTree& tree,
+                                       const Batches* batches);
 
 }  // namespace aitch

@@ -52,9 +52,10 @@ class MarkerTable {
 
 }  // namespace
 
-Bundle make_markers(const Context& context, Input& input, const RowTree& tree, const Step& step) {
+Bundle make_markers(const Context& context, Input& input, const RowTree& tree, const Batches* batches,
+                    const Step& step) {
   constexpr size_t listed_each = 10, listed_in_tree = 5;
-  const std::vector<LevelMarkers> levels = find_markers(context, input.corpus(), tree);
+  const std::vector<LevelMarkers> levels = find_markers(context, input.corpus(), tree, batches);
   Json summary{{"clusters", listed(input, levels[tree.chosen].against_all, listed_each)}};
   MarkerTable chosen, against_all, against_siblings;
   chosen.add(levels[tree.chosen].against_all);

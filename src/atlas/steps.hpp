@@ -1,6 +1,7 @@
 #pragma once
 
 #include "atlas/settings.hpp"
+#include "batches/batches.hpp"
 #include "index/row_tree.hpp"
 #include "metric/learn/model_stage.hpp"
 #include "parallel/shard.hpp"
@@ -30,17 +31,17 @@ struct AtlasNodes {
 /// Throws InputError if so many are too few for an atlas, or for its clusters. Not collective.
 void require_distinct_rows(Input& input, int64_t rows, const AtlasSettings& settings);
 
-/// One search makes both, unless their steps keep them.
+/// One search makes both, unless their steps keep them. Here and below, `batches` is null if there are none.
 struct Searched {
   Bundle index, graph;
 };
 Searched search_atlas(const Context& context, Input& input, const Metric& metric, const AtlasSettings& settings,
-                      const Step& index, const Step& graph);
+                      const Batches* batches, const Step& index, const Step& graph);
 
 /// What the map and the clusters are both made from.
 struct AtlasGround {
   /// The heat coordinates come from the `map`, if there is one already.
-  AtlasGround(const Context& context, Input& input, const Metric& metric, const Bundle& graph,
+  AtlasGround(const Context& context, Input& input, const Metric& metric, const Batches* batches, const Bundle& graph,
               const std::optional<Bundle>& map);
 
   /// The last answer is kept.
@@ -58,7 +59,8 @@ Bundle make_map(const Context& context, Input& input, AtlasGround& ground, const
 Bundle make_clusters(const Context& context, Input& input, AtlasGround& ground, const AtlasSettings& settings,
                      const Step& step);
 
-Bundle make_markers(const Context& context, Input& input, const RowTree& tree, const Step& step);
+Bundle make_markers(const Context& context, Input& input, const RowTree& tree, const Batches* batches,
+                    const Step& step);
 
 /// All the steps. The collection is not yet published.
 Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settings);

@@ -116,7 +116,7 @@ std::vector<const RowColumn*> reported_columns(const Dataset& dataset) {
 }
 
 size_t affordable_sample(std::span<const RowColumn* const> columns, size_t alternatives) {
-  size_t bytes_per_row = sizeof(float) + alternatives;
+  size_t bytes_per_row = 3 * sizeof(float) + alternatives;
   for (const RowColumn* column : columns) {
     bytes_per_row += column->kind == RowColumn::Kind::numbers ? sizeof(float)
                      : column->categories.size() < UINT8_MAX  ? 1
@@ -284,6 +284,9 @@ void describe_atlas(const Context& context, Corpus& corpus, const Dataset& datas
   view["markers"] = std::move(markers.entries);
   view["dots"] = {{"holding", levels.holding}, {"mean_level", levels.mean}};
   view["totals"] = as_base64(sample.gather<float>([&](size_t row) { return levels.totals[row]; }));
+
+  for (const RowColumn& column : rows.quality.subspan(1))
+    view["quality"][column.name] = as_base64(sample.gather<float>([&](size_t row) { return column.numbers[row]; }));
 
   summary["totals"] = describe_totals(comm, rows.clusters, count, levels.totals);
   add_metadata(comm, dataset, rows.clusters, count, sample, summary, view);

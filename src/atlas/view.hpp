@@ -13,6 +13,7 @@ struct AtlasRows {
   std::span<const int32_t> clusters;  // -1 for an empty row
   std::vector<float> places;          // x and y
   std::vector<int32_t> alternatives;  // a cluster for each number of clusters that was tried
+  std::span<const RowColumn> quality;
 };
 
 /// Collective. Describes an atlas for its readers, from the "clusters" and "markers" of its `summary`. It adds "totals"

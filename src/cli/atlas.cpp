@@ -21,9 +21,12 @@ std::string quoted_path(const std::string& path) {
 Perform atlas_command(const OptionSet& options, Output& output) {
   const auto given = std::make_shared<std::tuple<Histograms, MetricOptions, AtlasSettings>>();
   auto& [rows, metric, settings] = *given;
-  options.add("DATA", rows.paths, "The histograms, one a row; several files are one table").required().shown_as("FILE");
-  declare_reading(options, rows);
+  declare_study(options, rows, "DATA", "The histograms, one a row; several files are one table");
   declare_output(options, output, "The folder for the results", "DIR");
+  options
+      .add("--batch-key", settings.batch_key,
+           "Columns whose effect is taken out, such as the donor, or source for the files")
+      .shown_as("A,B");
   const OptionSet input = options.section("Input");
   declare_show(input, settings.show);
   input

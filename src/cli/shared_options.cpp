@@ -101,6 +101,15 @@ void declare_input(const OptionSet& options, Histograms& rows) {
   declare_reading(options, rows);
 }
 
+void declare_study(const OptionSet& options, Histograms& rows, const char* name, const char* help) {
+  options.add(name, rows.paths, help).shown_as("FILE");
+  options
+      .add("--samples", rows.reading.samples,
+           "In place of those, a sheet with a line for each file: its path, and any other columns")
+      .shown_as("FILE");
+  declare_reading(options, rows);
+}
+
 void declare_reading(const OptionSet& options, Histograms& rows) {
   const OptionSet section = options.section("Input");
   declare_file_options(section, "--", rows.reading);
@@ -149,7 +158,16 @@ void declare_learning(const OptionSet& options, LearnSettings& learn) {
       .one_of(choices_of("grid"));
   section.add("--steps", learn.steps,
               "Gradient steps of the fit; by default 60, 15 in an atlas, and up to 1500 for le-cuturi and pfim");
-  section.add("--batch", learn.batch, "Rows in a mini-batch; by default 512, or 32 for le-cuturi and pfim");
+  const auto read_batch = [&learn](const std::string& text) {
+    const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), learn.batch.emplace());
+    if (fault == std::errc() && end == text.data() + text.size()) return;
+    throw Error(Cause::input,
+                fmt::format("--batch takes the number of rows in a step of learning; to correct an atlas for "
+                            "batches, give --batch-key {}",
+                            text));
+  };
+  section.parsed("--batch", read_batch, "Rows in a mini-batch; by default 512, or 32 for le-cuturi and pfim")
+      .shown_as("INT");
 }
 
 void declare_search(const OptionSet& options, SearchSettings& search) {

@@ -21,6 +21,7 @@ OptionSet::Option declare_file(const OptionSet& options, const char* name, Histo
 /// DATA, and the options that say how to read it.
 void declare_input(const OptionSet& options, Histograms& rows);
 /// The same without DATA.
+void declare_study(const OptionSet& options, Histograms& rows, const char* name, const char* help);
 void declare_reading(const OptionSet& options, Histograms& rows);
 /// --queries, and its --query-* options.
 void declare_queries(const OptionSet& options, Histograms& queries);

@@ -90,10 +90,12 @@ size_t Answerer::batch_size() const {
   return std::min(most_queries, divide_up(most_candidates, router_ ? head_.plan->shortlist : k_));
 }
 
-std::vector<Answer> Answerer::answer(const Points& queries) const {
-  std::vector<PointTerms> terms;
-  const Points points =
-      head_.similarity ? rounded(head_.similarity->points_of(queries, terms)) : queries.with_layout(head_.sparse);
+PlacedRows Answerer::place(const Points& queries) const {
+  return head_.similarity ? head_.similarity->place(queries) : PlacedRows{queries.with_layout(head_.sparse)};
+}
+
+std::vector<Answer> Answerer::answer(const PlacedRows& queries, std::span<const int64_t> own_rows) const {
+  const Points points = head_.similarity ? rounded(queries.points) : queries.points;
   std::vector<std::pair<int64_t, size_t>> visits;
   const auto candidates =
       find_candidates(head_, router_ ? &*router_ : nullptr, store_, points, std::max(k_, fitting_neighbors));
@@ -112,47 +114,19 @@ std::vector<Answer> Answerer::answer(const Points& queries) const {
       point.clear();
       store_.read({entry, entry + 1}, point, entries);
     }
+    if (!own_rows.empty() && std::ranges::count(entries.back().rows, own_rows[query], &SavedRow::row) > 0) continue;
     matches[query].push_back({distance(head_.distance, points[query], point[0], point.bins), &entries.back()});
   }
 
   std::vector<Answer> answers;
   for (size_t query = 0; query < points.size(); ++query) {
-    const float outlier_score = head_.similarity ? rank_as_in_atlas(*head_.similarity, terms[query], matches[query])
-                                                 : outlier_score_among(matches[query]);
-    const auto fitting_better =
-        std::ranges::lower_bound(head_.outlier_scores, outlier_score) - head_.outlier_scores.begin();
+    const float outlier_score = head_.similarity
+                                    ? rank_as_in_atlas(*head_.similarity, queries.terms[query], matches[query])
+                                    : outlier_score_among(matches[query]);
     answers.push_back(answer_from(matches[query], k_));
-    answers.back().novelty = static_cast<float>(fitting_better) / static_cast<float>(head_.outlier_scores.size());
+    answers.back().outlier_score = outlier_score;
   }
   return answers;
-}
-
-Landmark place_among(std::span<const Landmark> nearest) {
-  if (nearest[0].distance == 0) return nearest[0];
-  const auto weight_of = [&](size_t place) { return static_cast<float>(nearest.size() - place); };
-  const auto ties_to = [&](const Landmark& one) {
-    float ties = 0;
-    for (size_t i = 0; i < nearest.size(); ++i) ties += nearest[i].cluster == one.cluster ? weight_of(i) : 0;
-    return ties;
-  };
-  // Steps towards the median of that cluster's rows, since their mean could fall in the gap between two islands.
-  constexpr int median_steps = 8;
-  constexpr float near_enough = 0.1F;
-  Landmark place = *std::ranges::max_element(nearest, {}, ties_to);
-  for (int step = 0; step < median_steps; ++step) {
-    float x = 0, y = 0, total = 0;
-    for (size_t i = 0; i < nearest.size(); ++i) {
-      if (nearest[i].cluster != place.cluster) continue;
-      const float pull =
-          weight_of(i) * weight_of(i) / (near_enough + std::hypot(nearest[i].x - place.x, nearest[i].y - place.y));
-      x += pull * nearest[i].x;
-      y += pull * nearest[i].y;
-      total += pull;
-    }
-    place.x = x / total;
-    place.y = y / total;
-  }
-  return place;
 }
 
 }  // namespace aitch

@@ -7,9 +7,9 @@ namespace aitch {
 struct Answer {
   std::vector<Neighbor> rows;     // the k nearest, by row number
   std::vector<Neighbor> entries;  // the nearest few distinct rows, by the number of their first copy
-  float novelty = 1;
-  int32_t label = -1;    // by the vote of the nearest labelled rows
-  float confidence = 0;  // the label's share of that vote
+  float outlier_score = 0;        // its mean distance to those, before any correction for hubs
+  int32_t label = -1;             // by the vote of the nearest labelled rows
+  float confidence = 0;           // the label's share of that vote
 };
 
 /// Answers queries from a saved index, to which it keeps references.
@@ -20,8 +20,10 @@ class Answerer {
 
   /// A good number of queries to answer at once.
   size_t batch_size() const;
-  /// `queries` are mapped by the index's metric.
-  std::vector<Answer> answer(const Points& queries) const;
+  /// The `queries` have been mapped by the index's metric.
+  PlacedRows place(const Points& queries) const;
+  /// If the queries are made from saved rows, `own_rows` has those, which are then no answers.
+  std::vector<Answer> answer(const PlacedRows& queries, std::span<const int64_t> own_rows = {}) const;
 
  private:
   const IndexHead& head_;
@@ -29,15 +31,5 @@ class Answerer {
   size_t k_;
   std::optional<CellRouter> router_;
 };
-
-/// A saved row's cluster and place in an atlas, and its distance from a query.
-struct Landmark {
-  float distance;
-  int32_t cluster;
-  float x, y;
-};
-
-/// Where a query belongs among its nearest rows, which come nearest first. A copy of a row joins that row.
-Landmark place_among(std::span<const Landmark> nearest);
 
 }  // namespace aitch

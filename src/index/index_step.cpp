@@ -69,7 +69,7 @@ Bundle make_index(Store& store, const Histograms& rows, const MetricSettings& me
       head.plan ? fmt::format("a query visits {} of its {} cells", head.plan->probes, head.plan->centres.cells.size())
                 : "a query is compared with all of them";
   const int64_t distinct = points.total();
-  Bundle index = make_index(context, input, resolved, copies, std::move(points), {}, std::move(head), step);
+  Bundle index = make_index(context, input, resolved, copies, std::move(points), std::move(head), step);
   context.monitor.say(fmt::format("Wrote {}, with {} distinct rows; {}", index.name(), distinct, how));
   return index;
 }

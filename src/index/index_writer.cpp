@@ -190,7 +190,7 @@ std::vector<float> sample_outlier_scores(const Context& context, const Partition
 }
 
 Bundle make_index(const Context& context, Input& input, const Metric& metric, const Copies& copies, Shard distinct,
-                  std::span<const EntryFacts> facts, IndexHead head, const Step& step) {
+                  IndexHead head, const Step& step, const AtlasExtras& extras) {
   const auto phase = context.monitor.phase("index");
   Communicator& comm = context.comm;
   const CorpusStatistics& statistics = input.corpus().survey().statistics;
@@ -200,7 +200,7 @@ Bundle make_index(const Context& context, Input& input, const Metric& metric, co
   head.entries = distinct.total();
   head.rows = statistics.filled_rows;
   for (const int64_t users : statistics.rows_using_bin) head.used_bins.push_back(users > 0);
-  std::vector<Entry> entries = make_entries(comm, input, copies, distinct.mine.size(), facts);
+  std::vector<Entry> entries = make_entries(comm, input, copies, distinct.mine.size(), extras.facts);
   EntryWriter entry_writer(comm, head, std::move(distinct), std::move(entries));
 
   const Dataset& dataset = input.dataset();
@@ -215,6 +215,16 @@ Bundle make_index(const Context& context, Input& input, const Metric& metric, co
                    "head");
   add_metric(writer, metric);
   if (dataset.has_labels()) writer.add_replicated_names("class_names", dataset.class_names());
+  std::vector<float> anchor_counts;
+  std::vector<int32_t> anchor_labels;
+  if (extras.anchors != nullptr) {
+    anchor_counts = extras.anchors->add_to(writer);
+    anchor_labels.assign(extras.anchors->size(), -1);
+    if (dataset.has_labels())
+      fetch<int32_t>(comm, input.corpus().row_owners(), dataset.labels(), extras.anchors->rows, anchor_labels);
+    writer.add_replicated<int32_t>("anchors/labels", anchor_labels);
+  }
+  if (!extras.batch_key.empty()) writer.attribute("batch_key", extras.batch_key);
   input.describe_rows(writer);
   entry_writer.reserve(writer);
   writer.open();

@@ -6,10 +6,16 @@
 
 namespace aitch {
 
+struct AtlasExtras {
+  std::span<const EntryFacts> facts;  // for each of this rank's distinct rows
+  const Anchors* anchors = nullptr;
+  std::string batch_key;
+};
+
 /// Collective. An index of the `distinct` rows of `input`. The caller gives the `head` its two k,
-/// outlier_scores, plan and similarity; and `facts` for each of this rank's rows, unless there is no similarity.
+/// outlier_scores, plan and similarity; and an atlas has more to save.
 Bundle make_index(const Context& context, Input& input, const Metric& metric, const Copies& copies, Shard distinct,
-                  std::span<const EntryFacts> facts, IndexHead head, const Step& step);
+                  IndexHead head, const Step& step, const AtlasExtras& extras = {});
 
 /// Collective. A bounded sample of each rank's `values`, which are those of the rows at `positions`; ascending.
 std::vector<float> sample_outlier_scores(const Context& context, const Partition& positions,

@@ -63,6 +63,8 @@ IndexHead::IndexHead(const NamedArrays& stored)
   usual_k = shape[6];
   if (stored.integers.contains("plan")) plan = stored_plan(stored);
   if (stored.reals.contains("likeness")) similarity.emplace(stored);
+  if (stored.floats.contains("shifts")) shifts.emplace(stored);
+  if (stored.reals.contains("shallow_total")) shallow_total = stored.reals.at("shallow_total").at(0);
 }
 
 NamedArrays IndexHead::stored() const {
@@ -78,6 +80,8 @@ NamedArrays IndexHead::stored() const {
   stored.integers["cell_starts"] = cell_starts;
   if (plan) put_plan(stored, *plan);
   if (similarity) similarity->store(stored);
+  if (shifts) shifts->store(stored);
+  if (shallow_total > 0) stored.reals["shallow_total"] = {shallow_total};
   return stored;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "batches/shifts.hpp"
 #include "search/cell_plan.hpp"
 #include "similarity/similarity.hpp"
 
@@ -62,6 +63,8 @@ struct IndexHead {
   std::optional<CellPlan> plan;       // without one, all entries are scanned
   std::vector<int64_t> cell_starts;
   std::optional<Similarity> similarity;  // of an atlas
+  std::optional<Shifts> shifts;          // of an atlas with batches
+  double shallow_total = 0;              // a query with fewer counts is set against anchors that are thinned like it
 
   IndexHead() = default;
   explicit IndexHead(const NamedArrays& stored);

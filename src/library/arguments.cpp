@@ -5,6 +5,7 @@
 #include "library/arguments.hpp"
 #include "store/collection.hpp"
 #include "table/formats/companions.hpp"
+#include "table/sample_sheet.hpp"
 
 namespace aitch {
 
@@ -79,14 +80,19 @@ void Arguments::add(const std::string& /*name*/, const Result& value) {
   }
 
 AITCH_FIELDS(ReadSettings, dataset, transpose, labels, labels_file, metadata, bin_names, header, skip_columns,
-             keep_bins, drop_bins, as_is, as_counts, align_bins, empty_rows, where)
+             keep_bins, drop_bins, as_is, as_counts, align_bins, empty_rows, where, samples, collapse, text)
 
 template <>
 void Arguments::add(const std::string& name, const Histograms& value) {
   add("the number of files", value.paths.size());
   for (const std::string& path : value.paths) add_file(path);
-  for (const std::string& path : {value.reading.labels_file, value.reading.metadata, value.reading.bin_names})
+  for (const std::string& path :
+       {value.reading.labels_file, value.reading.metadata, value.reading.bin_names, value.reading.samples})
     add_file(path);
+  try {
+    for (const std::string& path : SampleSheet(value.reading.samples).paths) add_file(path);
+  } catch (const InputError&) {  // opening the rows says what is wrong, on all ranks
+  }
   add(name, value.reading);
   if (!value.table) return;
   const MemoryTable& table = *value.table;
@@ -103,8 +109,10 @@ AITCH_FIELDS(LearnSettings, method, select, select_clusters, grid, steps, batch)
 AITCH_FIELDS(SearchSettings, k, recall, search, cells, bits, tables, probes, shortlist, sketch, epsilon)
 AITCH_FIELDS(ClusterSettings, clusters, most_clusters, algorithm, restarts)
 AITCH_FIELDS(NormalsSettings, truncation, sweeps, standardize)
-AITCH_FIELDS(AtlasSettings, clusters, resolution, min_total, show, search, metric, learn)
-AITCH_FIELDS(QuerySettings, k, unknown_above)
+AITCH_FIELDS(AtlasSettings, clusters, resolution, min_total, show, search, metric, learn, batch_key, excerpts,
+             show_bins)
+AITCH_FIELDS(ContrastSettings, by, levels, unit, within, adjust, groups, atlas, permutations, fdr, min_total, metric)
+AITCH_FIELDS(QuerySettings, k, unknown_above, batch_key, independent)
 AITCH_FIELDS(KnnSettings, metric, search, within, queries)
 AITCH_FIELDS(RunSettings, metric, learn, search, cluster, clusters_given, queries)
 AITCH_FIELDS(CompareSettings, models, metrics, components, sample)

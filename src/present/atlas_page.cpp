@@ -15,6 +15,7 @@
 #include "present/palette.hpp"
 #include "present/parts.hpp"
 #include "present/pictures.hpp"
+#include "present/study_section.hpp"
 #include "present/tree_section.hpp"
 
 namespace aitch::report {
@@ -92,15 +93,16 @@ Html cluster_card(Field summary, size_t number, Field labels) {
   const auto split = markers.begin() + std::min<int64_t>(markers_in_sight, std::ssize(markers));
   const Html more = marker_table({split, markers.end()});
   const double total = summary["totals"]["geometric_means"].at(number).number();
-  return element(
-      "article",
-      fmt::format("<h3>{} Cluster {}{} <span class=note>{} rows, with totals near {}</span></h3>",
-                  cluster_symbol(number), number,
-                  cluster["name"].text().empty() ? "" : ": " + escaped(cluster["name"], name_bytes),
-                  counted(cluster["size"]), total >= 100 ? counted(total) : fmt::format("{:.2g}", total)) +
-          card_line(escaped(labels["name"], name_bytes) + ":", commonest) + marker_table({markers.begin(), split}) +
-          (more.empty() ? "" : element("details", "<summary>More markers</summary>" + more)) +
-          card_line("Medoid:", {escaped(cluster["medoid_name"], name_bytes)}) + card_line("Also typical:", typical));
+  return element("article",
+                 fmt::format("<h3>{} Cluster {}{} <span class=note>{} rows, with totals near {}</span></h3>",
+                             cluster_symbol(number), number,
+                             cluster["name"].text().empty() ? "" : ": " + escaped(cluster["name"], name_bytes),
+                             counted(cluster["size"]), total >= 100 ? counted(total) : fmt::format("{:.2g}", total)) +
+                     card_line(escaped(labels["name"], name_bytes) + ":", commonest) +
+                     cluster_origin(summary, cluster) + marker_table({markers.begin(), split}) +
+                     (more.empty() ? "" : element("details", "<summary>More markers</summary>" + more)) +
+                     card_line("Medoid:", {escaped(cluster["medoid_name"], name_bytes)}) +
+                     card_line("Also typical:", typical));
 }
 
 Html cluster_cards(Field summary, Field view) {
@@ -186,7 +188,10 @@ Html against_metadata(Field summary, Field view) {
   std::vector<std::vector<Html>> rows;
   const auto add_row = [&](const Html& name, Field link) {
     rows.push_back({name, whole_percent(link["strength"].number()), element("mark", bar(link["strength"].number())),
-                    link["followed"].is_true() ? "the clusters follow it" : ""});
+                    link["neighbors"].present() ? whole_percent(link["neighbors"]["strength"].number()) : "",
+                    link["followed"].is_true()                ? "the clusters follow it"
+                    : link["neighbors"]["followed"].is_true() ? "the neighbours follow it"
+                                                              : ""});
   };
   for (const Field column : columns.items()) add_row(escaped(column["name"], name_bytes), column);
   add_row("<i>row total</i>", summary["totals"]);
@@ -195,10 +200,11 @@ Html against_metadata(Field summary, Field view) {
     if (!column["shown"].is_true()) hidden.push_back(escaped(column["name"], name_bytes));
   }
   for (const Field name : summary["metadata"]["left_out"].items()) left_out.push_back(escaped(name, name_bytes));
-  return html + element("div", table("lrll", {"column", "link", "", ""}, rows), "class=links") +
+  return html + element("div", table("lrlrl", {"column", "link", "", "neighbours", ""}, rows), "class=links") +
          note(
              "The <i>link</i> is the share of a column's variation that the clusters explain, or of theirs that it "
-             "explains, beyond chance. To add columns, give a table to <code>--metadata</code>.") +
+             "explains, beyond chance. <i>Neighbours</i> is how often they share its value, from 0% by chance to 100% "
+             "for always. To add columns, give a table to <code>--metadata</code>.") +
          note(hidden.empty()
                   ? ""
                   : fmt::format(
@@ -276,6 +282,8 @@ std::string render_atlas(Field summary, Field view, std::string_view view_text) 
                     section("tree", "The tree of clusters", tree_section(summary, view)) +
                     section("markers", "Markers", marker_plot(summary, view)) +
                     section("metadata", "Clusters against labels and metadata", against_metadata(summary, view)) +
+                    section("batches", "Batches", batches_section(summary)) +
+                    section("quality", "Quality", quality_section(summary)) +
                     section("counts", "Other numbers of clusters", other_counts(summary)) +
                     section("method", "How it was computed", data_line(summary["data"]) + how_computed(summary)) +
                     footer(summary) + data_block("look", look_as_json(summary)) + data_block("view", view_text);

@@ -43,7 +43,7 @@ void say_atlas(Monitor& monitor, report::Field summary) {
   const std::vector<std::string> findings = report::main_findings(summary);
   say_paragraph(monitor, findings.front());
   say_clusters(monitor, summary);
-  say_paragraph(monitor, findings.back());
+  for (const std::string& finding : std::span(findings).subspan(2)) say_paragraph(monitor, finding);
   if (const report::Field labels = summary["labels"]; labels.present()) {
     monitor.say(
         fmt::format("A row's neighbours vote for its own label {:.1f}% of the time; the clusters' ARI is {:.3f}.",

@@ -69,7 +69,8 @@ std::string column_name(Field column) {
 }
 
 std::string metadata_finding(Field summary) {
-  const std::vector<Field> columns = summary["metadata"]["columns"].items();
+  std::vector<Field> columns = summary["metadata"]["columns"].items();
+  std::erase_if(columns, [](Field column) { return column["corrected"].is_true(); });
   if (columns.empty()) {
     return fmt::format("There are no labels or metadata to check them against; {}.",
                        summary["totals"]["followed"].is_true() ? "they follow the rows' totals"
@@ -94,6 +95,67 @@ std::string metadata_finding(Field summary) {
   }
   return fmt::format("{} ({} values): {} of rows have the value that is commonest in their cluster.", start,
                      counted(column["categories"]), whole_percent(column["purity"].number()));
+}
+
+std::string batches_finding(Field summary) {
+  const Field correction = summary["graph"]["batches"];
+  const std::vector<Field> batches = correction["batches"].items();
+  const auto count_of = [&](const char* outcome) {
+    return std::ranges::count(batches, std::string(outcome), [](Field one) { return one["outcome"].text(); });
+  };
+  const std::string all = fmt::format("{} batches by “{}”", batches.size(), short_name(correction["key"].text()));
+  const std::string apart =
+      count_of("apart") == 0 ? "" : fmt::format(" {} had no rows like the others'.", count_of("apart"));
+  if (count_of("corrected") == 0)
+    return apart.empty() ? fmt::format("The {} do not differ, and were left alone.", all)
+                         : fmt::format("None of the {} was moved.{}", all, apart);
+  return fmt::format(
+      "{} were corrected, which took their mixing from {} to {}.{}",
+      count_of("corrected") == std::ssize(batches) ? "The " + all
+                                                   : fmt::format("{} of the {}", count_of("corrected"), all),
+      whole_percent(correction["mixing_before"].number()), whole_percent(correction["mixing_after"].number()), apart);
+}
+
+/// Such as "Clusters 3 and 7"; empty if none passes the test.
+template <class Test>
+std::string clusters_that(Field summary, Test test) {
+  constexpr size_t most_named = 8;
+  std::vector<std::string> numbers;
+  for (size_t number = 0; const Field cluster : summary["clusters"]["clusters"].items()) {
+    if (test(cluster)) numbers.push_back(std::to_string(number));
+    ++number;
+  }
+  if (numbers.size() > most_named) return fmt::format("{} clusters", numbers.size());
+  return numbers.empty() ? "" : (numbers.size() == 1 ? "Cluster " : "Clusters ") + listed(numbers);
+}
+
+void add_cautions_on_columns(Field summary, std::vector<std::string>& sentences) {
+  std::vector<Field> columns = summary["metadata"]["columns"].items();
+  std::erase_if(columns, [](Field column) {
+    return column["is_labels"].is_true() || column["corrected"].is_true() ||
+           !(column["followed"].is_true() || column["neighbors"]["followed"].is_true());
+  });
+  if (columns.empty()) return;
+  std::ranges::stable_sort(columns, std::greater(), [](Field column) {
+    return std::max(column["strength"].number(), column["neighbors"]["strength"].number());
+  });
+  std::vector<std::string> names;
+  for (const Field column : columns) {
+    if (names.size() < most_cautions) names.push_back(column_name(column));
+  }
+  if (columns.size() > names.size()) names.push_back(fmt::format("{} more", columns.size() - names.size()));
+  const auto near =
+      std::ranges::find_if(columns, [](Field column) { return column["neighbors"]["followed"].is_true(); });
+  const bool by_clusters = std::ranges::all_of(columns, [](Field column) { return column["followed"].is_true(); });
+  sentences.push_back(fmt::format("Check that {} {} not a batch or another technical factor, since the {} follow {}.",
+                                  listed(names), names.size() == 1 ? "is" : "are",
+                                  by_clusters ? "clusters" : "neighbours", names.size() == 1 ? "it" : "them"));
+  if (near == columns.end()) return;
+  const std::string name = short_name((*near)["name"].text()), earlier = summary["graph"]["batches"]["key"].text();
+  sentences.back() += fmt::format(
+      " Of a row's neighbours, {} have its own “{}”, where chance would give {}; --batch-key {}{} takes that out.",
+      whole_percent((*near)["neighbors"]["same"].number()), name,
+      whole_percent((*near)["neighbors"]["chance"].number()), earlier.empty() ? "" : short_name(earlier) + ",", name);
 }
 
 std::string metric_phrase(Field summary) {
@@ -142,11 +204,18 @@ std::vector<std::string> marker_names(Field summary, size_t cluster, size_t most
 }
 
 std::vector<std::string> main_findings(Field summary) {
-  return {clusters_finding(summary), markers_finding(summary), metadata_finding(summary)};
+  std::vector sentences{clusters_finding(summary), markers_finding(summary), metadata_finding(summary)};
+  if (summary["graph"]["batches"].present()) sentences.push_back(batches_finding(summary));
+  return sentences;
+}
+
+std::string poor_quality(Field follows) {
+  const std::string name = follows["name"].text();
+  return name == "total" ? "few counts" : name == "bins_in_use" ? "few bins in use" : "many mitochondrial reads";
 }
 
 std::vector<std::string> cautions(Field summary) {
-  std::vector<std::string> sentences, names;
+  std::vector<std::string> sentences;
   if (const std::string left_out = left_out_of(summary); !left_out.empty()) {
     sentences.push_back(
         left_out +
@@ -158,17 +227,24 @@ std::vector<std::string> cautions(Field summary) {
         "cells or long texts, or can come from uneven sampling depth.",
         whole_percent(totals["strength"].number())));
   }
-  std::vector<Field> columns = summary["metadata"]["columns"].items();
-  std::erase_if(columns, [](Field column) { return column["is_labels"].is_true() || !column["followed"].is_true(); });
-  std::ranges::stable_sort(columns, std::greater(), [](Field column) { return column["strength"].number(); });
-  for (const Field column : columns) {
-    if (names.size() < most_cautions) names.push_back(column_name(column));
+  for (const char* name : {"total", "bins_in_use", "mito_percent"}) {
+    Field follows;
+    const std::string poor = clusters_that(summary, [&](Field cluster) {
+      const bool is_so = cluster["follows"]["name"].text() == name;
+      if (is_so) follows = cluster["follows"];
+      return is_so;
+    });
+    if (!poor.empty())
+      sentences.push_back(fmt::format("{} may merely be rows with {}, since no marker stands out as much as that does.",
+                                      poor, poor_quality(follows)));
   }
-  if (columns.size() > names.size()) names.push_back(fmt::format("{} more", columns.size() - names.size()));
-  if (names.empty()) return sentences;
-  sentences.push_back(
-      fmt::format("Check that {} {} not a batch or another technical factor, since the clusters follow {}.",
-                  listed(names), names.size() == 1 ? "is" : "are", names.size() == 1 ? "it" : "them"));
+  if (const std::string alone = clusters_that(summary, [](Field one) { return one["of_one_batch"].is_true(); });
+      !alone.empty()) {
+    sentences.push_back(
+        fmt::format("{} {} from one batch, and may be a kind that only it has, or what is left of its effect.", alone,
+                    alone.starts_with("Cluster ") ? "comes" : "each come"));
+  }
+  add_cautions_on_columns(summary, sentences);
   return sentences;
 }
 
@@ -190,7 +266,7 @@ std::string methods_paragraph(Field summary) {
   return fmt::format(
       "A table of {} rows and {} features was analysed with aitch {} (command atlas, seed {:.0f}). {}Each row was "
       "divided "
-      "by its total and mapped to the unit sphere under {}. {} "
+      "by its total and mapped to the unit sphere under {}. {}{} "
       "their leading {} singular directions, and corrected for hubs (after Conneau et al., 2018). The {} "
       "nearest neighbours of each row were found with an estimated recall of {:.2f}. The rows were divided into {} "
       "clusters {}. "
@@ -201,6 +277,13 @@ std::string methods_paragraph(Field summary) {
       filled_rows(summary), counted(summary["data"]["bins"]), summary["aitch_version"].text(), summary["seed"].number(),
       left_out.empty() ? "" : "Beyond those, " + left_out + ". ",
       metric_phrase(summary) + (denoised ? ", and denoised by projection on the leading singular directions" : ""),
+      !graph["batches"].present()
+          ? ""
+          : fmt::format(
+                "The effects of {} batches ({}) were taken out by a factor for each feature and by local shifts, both "
+                "fitted to "
+                "mutual nearest neighbours (after Haghverdi et al., 2018), and markers were found within batches. ",
+                graph["batches"]["batches"].items().size(), short_name(graph["batches"]["key"].text())),
       graph["short_vectors"]["used"].is_true()
           ? "Similarities were measured between short vectors, which are the centred rows on"
           : "Similarities between the centred rows were blended with those on",

@@ -9,6 +9,8 @@ namespace aitch::report {
 std::vector<std::string> main_findings(Field summary);
 /// A sentence for the row totals and for each metadata column, but the labels, that the clusters follow.
 std::vector<std::string> cautions(Field summary);
+/// Such as "few counts", from what a cluster "follows".
+std::string poor_quality(Field follows);
 /// A paragraph for a paper.
 std::string methods_paragraph(Field summary);
 

@@ -11,11 +11,13 @@ constexpr float mean_scale = 1 << 30;
 constexpr int64_t common_from_one_in = 3;
 // With up to this many used bins for each non-zero of a row, and some to spare, dense rows are the smaller and quicker.
 constexpr size_t dense_bins_per_entry = 4, spare_dense_bins = 256;
+constexpr size_t values_in_small_table = size_t{1} << 23;
 constexpr double least_relative_radius = 0.05;  // nearer to the mean than this, a row's direction is noise
 
 }  // namespace
 
-Centring::Centring(Communicator& comm, const Shard& shard, const Points& sample) : column_of_(sample.bins, -1) {
+Centring::Centring(Communicator& comm, const Shard& shard, const Points& sample, bool dense_if_small)
+    : column_of_(sample.bins, -1) {
   const size_t bins = sample.bins;
   std::vector<int64_t> sums(bins), users(bins);
   for (size_t row = 0; row < shard.points.size(); ++row) {
@@ -34,7 +36,8 @@ Centring::Centring(Communicator& comm, const Shard& shard, const Points& sample)
 
   const size_t used = bins - std::ranges::count(users, 0);
   const size_t per_row = std::accumulate(users.begin(), users.end(), int64_t{0}) / shard.total();
-  const bool dense = used <= dense_bins_per_entry * per_row + spare_dense_bins;
+  const bool dense = used <= dense_bins_per_entry * per_row + spare_dense_bins ||
+                     (dense_if_small && used * shard.total() <= values_in_small_table);
   for (const bool common : {true, false}) {
     for (size_t bin = 0; bin < bins; ++bin) {
       if (users[bin] == 0 || common != (dense || users[bin] * common_from_one_in >= shard.total())) continue;

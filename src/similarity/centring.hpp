@@ -27,8 +27,8 @@ class Centring {
     double excess() const { return double{along_rare_mean} * along_rare_mean - double{truly_along} * truly_along; }
   };
 
-  /// Collective. `sample` is some of the rows, replicated.
-  Centring(Communicator& comm, const Shard& shard, const Points& sample);
+  /// Collective. `sample` is some of the rows, replicated. With `dense_if_small`, a small table has only common bins.
+  Centring(Communicator& comm, const Shard& shard, const Points& sample, bool dense_if_small = false);
 
   explicit Centring(const NamedArrays& stored);
   void store(NamedArrays& stored) const;

@@ -1,44 +1,19 @@
 #include "similarity/local_axes.hpp"
 
-#include <numeric>
 #include "core/decompose.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
 #include "parallel/records.hpp"
+#include "similarity/grouping.hpp"
 
 namespace aitch {
 namespace {
 
 constexpr size_t axes_per_group = 16, rows_per_group = 1200;
-constexpr int grouping_steps = 8, local_iterations = 4;
+constexpr int local_iterations = 4;
 constexpr float stretch =
     2;  // as a local axis varies little over the whole table, it would otherwise count for too little
-
-/// The group of each row, by k-means on the sphere from rows that are far apart.
-std::vector<int32_t> group_rows(const Points& rows, size_t count, uint64_t key) {
-  RandomStream random(key, 0);
-  Points centres(rows.bins, false);
-  std::vector<double> gaps(rows.size(), 2), ends(rows.size());
-  while (centres.size() < count) {
-    std::transform_inclusive_scan(gaps.begin(), gaps.end(), ends.begin(), std::plus(),
-                                  [](double gap) { return std::pow(gap, 4); });
-    centres.append(rows[std::ranges::lower_bound(ends, random.uniform() * ends.back()) - ends.begin()]);
-    for (size_t row = 0; row < rows.size(); ++row)
-      gaps[row] = std::min<double>(gaps[row], 1 - kernels::dot(rows[row].values, centres[centres.size() - 1].values));
-  }
-  std::vector<int32_t> groups(rows.size());
-  for (int step = 0; step < grouping_steps; ++step) {
-    const Points cosines = kernels::multiply(rows, centres.transposed());
-    centres = Points::zeros(count, rows.bins);
-    for (size_t row = 0; row < rows.size(); ++row) {
-      groups[row] = static_cast<int32_t>(std::ranges::max_element(cosines[row].values) - cosines[row].values.begin());
-      kernels::add_scaled(centres.values_of(groups[row]), 1, rows[row].values);
-    }
-    for (size_t group = 0; group < count; ++group) kernels::scale_to_length(centres.values_of(group));
-  }
-  return groups;
-}
 
 /// Collective. For all rows of the sample.
 Points centred_scores(Communicator& comm, const ShardedSample& sample, const Points& basis) {
@@ -99,7 +74,7 @@ void add_local_axes(const Context& context, const ShardedSample& sample, size_t 
   Points scores = centred_scores(context.comm, sample, axes.basis);
   for (size_t row = 0; row < scores.size(); ++row) kernels::scale_to_length(scores.values_of(row));
   const size_t group_count = divide_up(scores.size(), rows_per_group);
-  const std::vector<int32_t> groups = group_rows(scores, group_count, random_key(context.seed, "atlas.groups"));
+  const std::vector<int32_t> groups = group_rows(scores, group_count, random_key(context.seed, "atlas.groups")).of_row;
   const auto [directions, found] = axes_of_groups(context, sample, groups, group_count, axes.basis);
 
   std::vector<uint32_t> order = numbers_in({0, std::ssize(found)});

@@ -122,15 +122,18 @@ PointTerms Similarity::append(PointView row, std::span<const float> scores, Poin
   return {scale * filler, scale * terms.along_rare_mean, scale * terms.truly_along};
 }
 
-Points Similarity::points_of(const Points& rows, std::vector<PointTerms>& terms) const {
+PlacedRows Similarity::place(const Points& rows) const {
   if (!centring_) {
-    terms.resize(terms.size() + rows.size());
-    return short_vectors(scores(rows));
+    Points points = short_vectors(scores(rows)), leading = leading_of(points);
+    return {std::move(points), std::vector<PointTerms>(rows.size()), std::move(leading)};
   }
   const Points scores = project_rows(rows, *centring_, axes_).scores;
-  Points points = make_points(rows.size(), rows.values.size());
-  for (size_t row = 0; row < rows.size(); ++row) terms.push_back(append(rows[row], scores[row].values, points));
-  return points;
+  PlacedRows placed{make_points(rows.size(), rows.values.size()), {}, Points(narrow_.size(), false)};
+  for (size_t row = 0; row < rows.size(); ++row) {
+    placed.terms.push_back(append(rows[row], scores[row].values, placed.points));
+    append_leading(scores[row].values, placed.leading_scores);
+  }
+  return placed;
 }
 
 Points Similarity::short_vectors(const Points& scores) const {
@@ -158,11 +161,11 @@ void Similarity::append_leading(std::span<const float> scores, Points& leading_s
   fill_view(scores, narrow_, 1, leading_scores.append_like(PointView{narrow_}));
 }
 
-SimilarRows fit_similarity(const Context& context, Shard rows) {
+SimilarRows fit_similarity(const Context& context, Shard rows, bool dense_if_small) {
   Communicator& comm = context.comm;
   const auto phase = context.monitor.phase("view");
   Points sample = rows_for_axes(context, rows);
-  Centring centring(comm, rows, sample);
+  Centring centring(comm, rows, sample, dense_if_small);
   Axes axes(context, centring, std::exchange(sample, {}), wide_axes);
   context.checkpoint.stop_if_signalled();
   auto [scores, most_excess] = project_rows(rows.points, centring, axes);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "similarity/axes.hpp"
 
 namespace aitch {
@@ -18,6 +20,12 @@ struct PointTerms {
   float filler = 0;       // the coordinate that makes the point a unit vector
   float along = 0;        // how far the point lies along the mean that its rare bins still hold
   float truly_along = 0;  // and how far it should
+};
+
+struct PlacedRows {
+  Points points;
+  std::vector<PointTerms> terms;
+  Points leading_scores;  // the rows in a few leading directions, as unit vectors
 };
 
 inline constexpr size_t wide_axes = 128, narrow_axes = 32;
@@ -56,7 +64,13 @@ class Similarity {
   /// Appends the point of a unit row whose `scores` along the axes are known.
   PointTerms append(PointView row, std::span<const float> scores, Points& points) const;
   /// The points of any unit rows.
-  Points points_of(const Points& rows, std::vector<PointTerms>& terms) const;
+  PlacedRows place(const Points& rows) const;
+  /// The two stretches of a point's values that every point has, and that can be moved without upsetting its terms.
+  template <class T>
+  std::array<std::span<T>, 2> dense_parts(std::span<T> point) const {
+    if (!centring_) return {point};
+    return {point.first(centring_->common_columns()), point.last(tail_size()).first(tail_size() - 2)};
+  }
   // For short vectors: the scores of unit rows, their vectors, and the leading directions of those.
   Points scores(const Points& rows) const { return axes_.scores(rows); }
   Points short_vectors(const Points& scores) const;
@@ -83,6 +97,6 @@ struct SimilarRows {
 };
 
 /// Collective. Takes unit rows, and frees them as it goes.
-SimilarRows fit_similarity(const Context& context, Shard rows);
+SimilarRows fit_similarity(const Context& context, Shard rows, bool dense_if_small = false);
 
 }  // namespace aitch

@@ -77,22 +77,17 @@ void move_bins(const Context& context, InputTable& table, BinMap map, const Bins
     }
     table.bins.descriptions = std::move(moved);
   }
+  std::vector<bool> filled(map.bins);
+  for (const int32_t target : map.targets) {
+    if (target >= 0) filled[target] = true;
+  }
+  for (int32_t bin = 0; bin < map.bins; ++bin) {
+    if (!filled[bin]) table.bins.absent.push_back(bin);
+  }
   table.bins.count = map.bins;
   table.bins.names = expected.names;
   table.bins.ids = expected.ids;
   table.source = with_bins_moved(std::move(table.source), std::move(map));
-}
-
-/// An absent bin was counted 0 times, but an absent coordinate is not known.
-void require_all_columns(const BinMap& map, const Bins& own, const Bins& expected) {
-  std::vector<bool> found(expected.count);
-  for (const int32_t target : map.targets) {
-    if (target >= 0) found[target] = true;
-  }
-  const size_t absent = std::find(found.begin(), found.end(), false) - found.begin();
-  if (absent == found.size()) return;
-  throw InputError(fmt::format("{} lacks the column {} of {}; a point needs all its coordinates", own.owner,
-                               shown(expected.names[absent]), expected.owner));
 }
 
 /// Collective. An svmlight file states neither its width nor whether its indices start at 0 or 1.
@@ -194,8 +189,12 @@ void fit_bins(const Context& context, InputTable& table, const Bins* expected, c
       throw InputError(fmt::format("`align_bins` finds no name in common: {} has {}, and {} has {}; make them agree",
                                    own.owner, shown(own.names, 3), expected->owner, shown(expected->names, 3)));
     }
-    if (options.are_points) require_all_columns(map, own, *expected);
     move_bins(context, table, std::move(map), *expected);
+    if (options.are_points &&
+        !own.absent.empty()) {  // an absent bin was counted 0 times, but a coordinate is not known
+      throw InputError(fmt::format("{} lacks the column {} of {}; a point needs all its coordinates", own.owner,
+                                   shown(expected->names[own.absent[0]]), expected->owner));
+    }
   }
   require_bins(own, *expected);
   if (own.names.empty()) own.names = expected->names;

@@ -71,7 +71,7 @@ class ColumnReader {
     std::optional<ColumnBuilder> builder;
     try {
       context_.comm.agree([&] { builder.emplace(column, dataset_.my_rows); });
-      add(std::move(*builder), RowColumn::Role::own, false);
+      add(std::move(*builder), RowColumn::Role::own, column.heading.shown);
     } catch (const InputError& error) {  // nobody asked for it, so it must not stop the work
       context_.monitor.warn(fmt::format("a column of {} is left out: {}", options_.path, error.what()));
     }

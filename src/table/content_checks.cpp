@@ -84,9 +84,9 @@ void restore_counts(const Context& context, const DatasetOptions& options, Input
         verdict.base == 2    ? "log2"
         : verdict.base == 10 ? "log10"
                              : "log"));
-    table.source = with_rows_edited(std::move(table.source), [base = verdict.base](int64_t, std::span<double> values) {
-      undo_logarithms(values, base);
-    });
+    table.source = with_rows_edited(
+        std::move(table.source),
+        [base = verdict.base](int64_t, auto /*bins*/, std::span<double> values) { undo_logarithms(values, base); });
   } else if (verdict.likely_logarithms) {
     const std::string elsewhere = options.table == nullptr ? table.source->advice_on_negatives() : "";
     throw InputError(fmt::format(

@@ -49,6 +49,16 @@ class Corpus {
   Corpus(const Context& context, const RowSource& source, EmptyRows empty_rows = EmptyRows::skip,
          bool are_points = false);
 
+  /// The rows of a surveyed corpus with other values in the same places, which keep its survey and its samples.
+  Corpus(const Corpus& like, const RowSource& source)
+      : context_(like.context_),
+        source_(source),
+        empty_rows_(like.empty_rows_),
+        are_points_(like.are_points_),
+        row_owners_(like.row_owners_),
+        survey_(like.survey_),
+        places_(like.places_) {}
+
   const RowSource& source() const { return source_; }
   const Partition& row_owners() const { return row_owners_; }
   Range my_rows() const { return row_owners_.of(context_.comm.rank()); }

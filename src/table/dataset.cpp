@@ -7,6 +7,7 @@
 #include "table/joined_tables.hpp"
 #include "table/memory_table.hpp"
 #include "table/open_table.hpp"
+#include "table/sample_sheet.hpp"
 
 namespace aitch {
 namespace {
@@ -31,6 +32,12 @@ Dataset complete(const Context& context, const DatasetOptions& options, InputTab
 
 Dataset open_dataset(const Context& context, std::span<const std::string> paths, DatasetOptions options,
                      const Bins* expected) {
+  std::optional<SampleSheet> sheet;
+  context.comm.agree([&] { sheet.emplace(options.samples); });
+  const bool listed = !options.samples.empty();
+  if (listed && (!paths.empty() || options.table != nullptr))
+    throw InputError("`samples` lists the files; give no others beside it");
+  if (listed) paths = sheet->paths;
   std::vector<InputTable> tables;
   if (options.table != nullptr) {
     options.path = options.table->name;
@@ -38,13 +45,16 @@ Dataset open_dataset(const Context& context, std::span<const std::string> paths,
   }
   std::ranges::move(open_tables(context, options, paths), std::back_inserter(tables));
   if (!paths.empty()) options.path = paths.back();
-  if (tables.empty()) throw InputError("no rows were given");
+  if (tables.empty()) throw InputError("no rows were given; name a file, or give `samples`");
+  for (size_t line = 0; line < sheet->paths.size(); ++line) sheet->describe(line, tables[line]);
   DatasetOptions joining = options;
-  joining.align_bins = options.align_bins || options.joins_by_name;
+  joining.align_bins = options.align_bins || options.joins_by_name || listed;
   InputTable table =
-      tables.size() == 1 ? std::move(tables[0]) : join_tables(context, std::move(tables), paths, joining);
+      tables.size() == 1 && !listed ? std::move(tables[0]) : join_tables(context, std::move(tables), paths, joining);
   fit_bins(context, table, expected, options);
-  return complete(context, options, std::move(table), paths.size() > 1);
+  Dataset dataset = complete(context, options, std::move(table), paths.size() > 1);
+  dataset.files = paths.size();
+  return dataset;
 }
 
 }  // namespace aitch

@@ -31,6 +31,7 @@ struct Bins {
   int index_base = -1;                    // of an svmlight corpus, which its queries share; else -1
   std::vector<std::string> descriptions;  // taxonomy or gene symbols; may be empty
   std::vector<std::string> ids;           // of genes that are named by their symbols; may be empty
+  std::vector<int32_t> absent;            // those that the file lacks, and that it was given as zeros; ascending
 };
 
 /// How a file was understood.
@@ -51,6 +52,7 @@ struct Dataset {
   bool labels_were_named = false;         // by the user, and not just found
   Reading reading;
   bool are_points = false;
+  size_t files = 0;
 
   bool has_labels() const { return !columns.empty() && columns[0].role == RowColumn::Role::labels; }
   /// These are empty if there are no labels. Those of this rank's rows are places among the classes, or -1.

@@ -41,7 +41,8 @@ Dataset open_rows(const Store& store, const Histograms& rows, const InputNeeds& 
   if (needs.are_points && chooses)
     throw InputError("`where` does not apply to ordinary points, of which none can be left empty");
   const auto phase = store.context().monitor.phase("open");
-  if (rlimit files{}; rows.paths.size() > 1 && getrlimit(RLIMIT_NOFILE, &files) == 0) {  // every input stays open
+  if (rlimit files{}; (rows.paths.size() > 1 || !rows.reading.samples.empty()) &&
+                      getrlimit(RLIMIT_NOFILE, &files) == 0) {  // every input stays open
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
@@ -66,7 +67,7 @@ Input::Input(const Store& store, const Histograms& rows, const InputNeeds& needs
 
 void Input::apply_where() {
   Communicator& comm = context_.comm;
-  chosen_ = choose_rows(comm, dataset_, reading_.where);
+  chosen_ = choose_rows(comm, dataset_, *corpus_, reading_.where);
   const int64_t first_row = corpus_->my_rows().first, rows = dataset_.source->rows();
   unchosen_ = comm.sum(std::count(chosen_.begin(), chosen_.end(), false));
   if (unchosen_ == rows) throw InputError(fmt::format("{}: no row meets all of `where`", dataset_.source->name()));
@@ -74,7 +75,7 @@ void Input::apply_where() {
   uint64_t checksum = 0;
   for (size_t row = 0; row < chosen_.size(); ++row) checksum += chosen_[row] ? mix(first_row + row) : 0;
   edits_.set("the rows that --where chooses", fmt::format("{} {:016x}", rows - unchosen_, comm.wrapping_sum(checksum)));
-  edit_rows([chosen = chosen_, first_row](int64_t row, std::span<double> values) {
+  edit_rows([chosen = chosen_, first_row](int64_t row, auto /*bins*/, std::span<double> values) {
     if (!chosen[row - first_row]) std::ranges::fill(values, 0);
   });
 }
@@ -111,7 +112,7 @@ void Input::leave_out_rows(std::optional<double> min_total) {
   require_between("min_total", min_total, 0, 1e300);
   std::vector<int64_t> first(std::min<int64_t>(dataset_.source->rows(), 100));
   std::iota(first.begin(), first.end(), 0);
-  screening_ = screen_rows(context_, *corpus_, min_total, are_cell_barcodes(row_names(first)));
+  screening_ = screen_rows(context_, *corpus_, dataset_.bins, min_total, are_cell_barcodes(row_names(first)));
   for (size_t row = 0; row < chosen_.size(); ++row) {
     if (!chosen_[row]) screening_.verdicts[row] = LeftOut::unchosen;
   }
@@ -124,9 +125,16 @@ void Input::leave_out_rows(std::optional<double> min_total) {
   }
   context_.monitor.note(fmt::format("{}: {}", dataset_.source->name(), finding));
   edits_.set("the number of rows left out", found.shallow + found.alone);
-  edit_rows([verdicts = found.verdicts, first_row = corpus_->my_rows().first](int64_t row, std::span<double> values) {
+  edit_rows([verdicts = found.verdicts, first_row = corpus_->my_rows().first](int64_t row, auto /*bins*/,
+                                                                              std::span<double> values) {
     if (verdicts[row - first_row] != LeftOut::no) std::ranges::fill(values, 0);
   });
+}
+
+std::vector<bool> Input::kept_rows() const {
+  std::vector<bool> kept;
+  for (const LeftOut verdict : screening_.verdicts) kept.push_back(verdict == LeftOut::no);
+  return kept;
 }
 
 void Input::rarefy() {
@@ -145,7 +153,7 @@ void Input::rarefy() {
   context_.monitor.tell(fmt::format(
       "every row is thinned to {} counts, the least that one has; `min_total` leaves out the shallowest", depth));
   edits_.set("--rarefy", depth);
-  edit_rows([depth, key = random_key(context_.seed, "rarefy")](int64_t row, std::span<double> values) {
+  edit_rows([depth, key = random_key(context_.seed, "rarefy")](int64_t row, auto /*bins*/, std::span<double> values) {
     thin_counts(values, depth, RandomStream(key, row));
   });
 }

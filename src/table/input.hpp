@@ -63,6 +63,8 @@ class Input {
   void leave_out_rows(std::optional<double> min_total);
   /// After leave_out_rows: from now on, every row reads as a random part of its counts, with the least of their totals.
   void rarefy();
+  /// After leave_out_rows: whether each of this rank's rows takes part. Not collective.
+  std::vector<bool> kept_rows() const;
   const Screening& screening() const { return screening_; }
 
   /// The data's fingerprint, its names and the seed: the start of any result's identity.

@@ -99,6 +99,7 @@ NamedColumn joined_column(const std::vector<InputTable>& tables, Pick pick) {
     Heading& heading = joined.heading;
     if (heading.name.empty()) heading = {own->heading.name, own->heading.kind};
     if (heading.kind != own->heading.kind) heading.kind = Heading::Kind::unknown;
+    heading.shown |= own->heading.shown;
     heading.separator = std::max(heading.separator, own->heading.separator);
     heading.order.insert(heading.order.end(), own->heading.order.begin(), own->heading.order.end());
   }
@@ -117,13 +118,16 @@ std::vector<NamedColumn> joined_columns(const std::vector<InputTable>& tables,
       if (std::ranges::count(names, column.heading.name) == 0) names.push_back(column.heading.name);
     }
   }
-  std::vector<NamedColumn> columns{{{"source", Heading::Kind::categories, sources}, concatenated(std::move(parts))}};
+  std::vector<NamedColumn> columns{
+      {{.name = source_heading, .kind = Heading::Kind::categories, .order = sources, .shown = true},
+       concatenated(std::move(parts))}};
   for (const std::string& name : names) {
     columns.push_back(joined_column(tables, [&](const InputTable& table) {
       const auto own = std::ranges::find(table.columns, name, [](const NamedColumn& one) { return one.heading.name; });
       return own == table.columns.end() ? nullptr : &*own;
     }));
-    for (std::string& free = columns.back().heading.name; name == "source" && std::ranges::count(names, free) > 0;) {
+    for (std::string& free = columns.back().heading.name;
+         name == source_heading && std::ranges::count(names, free) > 0;) {
       free.insert(0, "own_");
     }
   }

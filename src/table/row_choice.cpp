@@ -4,22 +4,32 @@
 
 #include <fmt/core.h>
 
+#include "table/factor.hpp"
 #include "table/formats/record_reader.hpp"
 #include "table/formats/text.hpp"
+#include "table/quality.hpp"
 
 namespace aitch {
 namespace {
 
+using FindColumn = std::function<const RowColumn&(const std::string& name, const std::string& condition)>;
+
+bool has_column(std::span<const RowColumn> columns, const std::string& name) {
+  std::vector<std::string> names;
+  std::ranges::transform(columns, std::back_inserter(names), &RowColumn::name);
+  return find_heading(names, name) < names.size();
+}
+
 /// Only the constructor is collective.
 class Condition {
  public:
-  Condition(Communicator& comm, const Dataset& dataset, const std::string& text) : text_(text) {
+  Condition(Communicator& comm, const FindColumn& find_column, const std::string& text) : text_(text) {
     const size_t sign = text.find_first_of("=<>");
     if (sign == std::string::npos) refuse("write COLUMN=A,B or COLUMN!=A,B, or compare a number with < or >");
     const size_t start = sign > 0 && text.compare(sign - 1, 2, "!=") == 0 ? sign - 1 : sign;
     const size_t end = text.compare(sign + 1, 1, "=") == 0 ? sign + 2 : sign + 1;
     sign_ = text.substr(start, end - start);
-    find_column(dataset, std::string(trimmed(std::string_view(text).substr(0, start))));
+    column_ = &find_column(std::string(trimmed(std::string_view(text).substr(0, start))), text);
     const std::string values(trimmed(std::string_view(text).substr(end)));
     if (is_comparison()) {
       limit_ = number_in(values);
@@ -53,16 +63,6 @@ class Condition {
     const std::optional<double> number = parse_number(value);
     if (!number) refuse(shown(value) + " is not a number");
     return *number;
-  }
-
-  void find_column(const Dataset& dataset, const std::string& name) {
-    std::vector<std::string> names;
-    std::ranges::transform(dataset.columns, std::back_inserter(names), &RowColumn::name);
-    const size_t place = find_heading(names, name);
-    if (place == names.size())
-      refuse(fmt::format("there is no column {}; {}", shown(name),
-                         names.empty() ? "give a table of columns to `metadata`" : "there are " + shown(names, 60)));
-    column_ = &dataset.columns[place];
   }
 
   /// Collective. A slip in typing must not pass for a value that no row has.
@@ -102,10 +102,27 @@ class Condition {
 
 }  // namespace
 
-std::vector<bool> choose_rows(Communicator& comm, const Dataset& dataset, std::span<const std::string> conditions) {
+std::vector<bool> choose_rows(Communicator& comm, const Dataset& dataset, Corpus& corpus,
+                              std::span<const std::string> conditions) {
+  RowQuality quality(dataset.bins);
+  bool measured = false;
+  const auto find_column = [&](const std::string& name, const std::string& condition) -> const RowColumn& {
+    const std::string setting = "`where` " + shown(condition);
+    if (has_column(dataset.columns, name) || !has_column(quality.columns, name)) {
+      if (name == "mito_percent" && !has_column(dataset.columns, name))
+        throw InputError(setting + ": no bin is named as mitochondrial genes are, such as MT-CO1");
+      return column_named(dataset.columns, name, setting);
+    }
+    if (!std::exchange(measured, true)) {
+      corpus.for_each_block([&](const Counts& block, int64_t) {
+        for (size_t row = 0; row < block.size(); ++row) quality.add(block[row]);
+      });
+    }
+    return column_named(quality.columns, name, setting);
+  };
   std::vector<bool> chosen(dataset.my_rows.size(), true);
   for (const std::string& text : conditions) {
-    const Condition condition(comm, dataset, text);
+    const Condition condition(comm, find_column, text);
     for (size_t row = 0; row < chosen.size(); ++row) chosen[row] = chosen[row] && condition.holds(row);
   }
   return chosen;

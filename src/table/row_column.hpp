@@ -14,6 +14,9 @@ inline constexpr size_t max_categories = 1000;  // a column with more is kept as
 /// In an exported atlas. Its values are no numbers: 3.1 is not 3.10.
 inline constexpr std::string_view tree_path_heading = "path";
 
+/// Where several files are one table, it names each row's file.
+inline constexpr const char* source_heading = "source";
+
 /// One thing that the user knows of each of this rank's rows.
 struct RowColumn {
   enum class Kind { categories, numbers, texts };

@@ -11,6 +11,7 @@
 #include "kernels/random.hpp"
 #include "scores/structure.hpp"
 #include "table/formats/text.hpp"
+#include "table/quality.hpp"
 
 namespace aitch {
 namespace {
@@ -101,15 +102,17 @@ class Loners {
 };
 
 /// Collective. Fills the totals, and returns this rank's loners among the rows that reach the least total.
-std::vector<int64_t> measure_rows(Communicator& comm, Corpus& corpus, Screening& screening) {
+std::vector<int64_t> measure_rows(Communicator& comm, Corpus& corpus, const Bins& bins, Screening& screening) {
   Loners loners(corpus.source().bins());
-  screening.totals.clear();
+  RowQuality quality(bins);
   corpus.for_each_block([&](const Counts& block, int64_t first_row) {
     for (size_t i = 0; i < block.size(); ++i) {
-      const double total = screening.totals.emplace_back(kernels::sum(block[i].values));
+      const double total = quality.add(block[i]);
       if (total > 0 && total >= screening.min_total) loners.add(block[i], first_row + static_cast<int64_t>(i));
     }
   });
+  screening.totals = quality.columns[0].numbers;
+  screening.quality = std::move(quality.columns);
   return loners.find(comm);
 }
 
@@ -182,13 +185,14 @@ double TotalsHistogram::least_sound_total() const {
   return cut == 0 ? 0 : std::ceil(total_at(cut));
 }
 
-Screening screen_rows(const Context& context, Corpus& corpus, std::optional<double> min_total, bool are_droplets) {
+Screening screen_rows(const Context& context, Corpus& corpus, const Bins& bins, std::optional<double> min_total,
+                      bool are_droplets) {
   const auto phase = context.monitor.phase("screen");
   Communicator& comm = context.comm;
   Screening screening{.min_total = min_total.value_or(0)};
-  std::vector<int64_t> loners = measure_rows(comm, corpus, screening);
+  std::vector<int64_t> loners = measure_rows(comm, corpus, bins, screening);
   if (!min_total) choose_min_total(context, corpus, are_droplets, screening);
-  if (!min_total && screening.min_total > 0) loners = measure_rows(comm, corpus, screening);
+  if (!min_total && screening.min_total > 0) loners = measure_rows(comm, corpus, bins, screening);
   for (const double total : screening.totals) {
     screening.verdicts.push_back(total == 0                    ? LeftOut::empty
                                  : total < screening.min_total ? LeftOut::shallow

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "table/corpus.hpp"
+#include "table/dataset.hpp"
 
 /// Rows that cannot be judged: empty droplets, failed samples, and rows with nothing in common with any other.
 namespace aitch {
@@ -30,11 +31,13 @@ struct Screening {
   std::vector<LeftOut> verdicts;   // likewise
   double min_total = 0;            // that was applied
   int64_t shallow = 0, alone = 0;  // on all ranks
+  std::vector<RowColumn> quality;  // as RowQuality has it
 };
 
 /// Collective. `min_total` takes the place of the rule on the totals, and 0 keeps every row that is not empty. Many
 /// shallow rows go only if they `are_droplets` by their names or have no structure, so that short texts stay.
-Screening screen_rows(const Context& context, Corpus& corpus, std::optional<double> min_total, bool are_droplets);
+Screening screen_rows(const Context& context, Corpus& corpus, const Bins& bins, std::optional<double> min_total,
+                      bool are_droplets);
 
 /// Such as "3 rows are left out for having under 160 counts", with no full stop.
 std::string left_out_finding(int64_t shallow, double min_total, int64_t alone);

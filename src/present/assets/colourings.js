@@ -89,6 +89,8 @@ const byLevel = ({paths, codes}) => byGroup('path', codesOf(codes), paths.map(na
 const colourings = [
   {key: 'cluster', title: 'Cluster', make: byCluster},
   {key: 'total', title: 'Row total', make: () => byNumber('row total', floatsOf(view.totals), Math.log)},
+  ...Object.entries({bins_in_use: 'Bins in use', mito_percent: 'Mitochondrial percent'}).filter(([key]) => view.quality?.[key])
+    .map(([key, title]) => ({key, title, make: () => byNumber(title.toLowerCase(), floatsOf(view.quality[key]))})),
   ...view.columns.filter(column => column.name !== undefined).map((column, place) => (
     {key: `column-${place}`, heading: 'Labels and metadata', title: column.name, make: () => byColumn(column)})),
   ...(view.levels?.length > 1 ? view.levels : []).map((level, depth) => (

@@ -29,6 +29,7 @@ struct Heading {
   std::vector<std::string> order;  // the categories, if the file lists them
   bool keep_unused = false;        // whether a listed class stays when no row has it
   char separator = 0;              // if its cells were typed into a text table
+  bool shown = false;              // whether the user gave it for this job, so that a report may hold its values
 };
 
 struct NamedColumn {

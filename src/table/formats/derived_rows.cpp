@@ -1,6 +1,7 @@
 #include "table/formats/derived_rows.hpp"
 
 #include <map>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -27,7 +28,8 @@ class MovedBins : public RowSource {
 
 class EditedRows : public RowSource {
  public:
-  EditedRows(std::unique_ptr<RowSource> source, RowEdit edit) : source_(std::move(source)), edit_(std::move(edit)) {}
+  EditedRows(std::shared_ptr<const RowSource> source, RowEdit edit)
+      : source_(std::move(source)), edit_(std::move(edit)) {}
 
   int64_t rows() const override { return source_->rows(); }
   size_t bins() const override { return source_->bins(); }
@@ -46,12 +48,12 @@ class EditedRows : public RowSource {
  private:
   template <class NumberOf>
   Counts edited(Counts counts, NumberOf number_of) const {
-    for (size_t i = 0; i < counts.size(); ++i) edit_(number_of(i), counts.values_of(i));
+    for (size_t i = 0; i < counts.size(); ++i) edit_(number_of(i), counts[i].indices, counts.values_of(i));
     if (counts.sparse && std::ranges::count(counts.values, 0.0) > 0) return canonical(counts);
     return counts;
   }
 
-  std::unique_ptr<RowSource> source_;
+  std::shared_ptr<const RowSource> source_;
   RowEdit edit_;
 };
 
@@ -158,9 +160,13 @@ Counts BinMap::apply(const Counts& counts) const {
 }
 
 BinMap match_names(std::span<const std::string> from, std::span<const std::string> to) {
+  BinMap map{std::vector<int32_t>(from.size(), -1), to.size()};
+  if (std::ranges::equal(from, to)) {  // as in most studies of many files
+    std::iota(map.targets.begin(), map.targets.end(), 0);
+    return map;
+  }
   std::multimap<std::string_view, int32_t> unused;  // keeps equal names in their order
   for (size_t bin = 0; bin < to.size(); ++bin) unused.emplace(to[bin], bin);
-  BinMap map{std::vector<int32_t>(from.size(), -1), to.size()};
   for (size_t bin = 0; bin < from.size(); ++bin) {
     const auto place = unused.lower_bound(from[bin]);
     if (place == unused.end() || place->first != from[bin]) continue;
@@ -184,7 +190,7 @@ std::shared_ptr<const Column> concatenated(std::vector<ColumnPart> parts) {
   return std::make_shared<ConcatenatedColumn>(std::move(parts));
 }
 
-std::unique_ptr<RowSource> with_rows_edited(std::unique_ptr<RowSource> source, RowEdit edit) {
+std::unique_ptr<RowSource> with_rows_edited(std::shared_ptr<const RowSource> source, RowEdit edit) {
   return std::make_unique<EditedRows>(std::move(source), std::move(edit));
 }
 

@@ -34,8 +34,8 @@ struct ColumnPart {
 /// Null if no part has a column.
 std::shared_ptr<const Column> concatenated(std::vector<ColumnPart> parts);
 
-/// Changes the stored values of the row with this number, the same way whenever it is read.
-using RowEdit = std::function<void(int64_t row, std::span<double> values)>;
-std::unique_ptr<RowSource> with_rows_edited(std::unique_ptr<RowSource> source, RowEdit edit);
+/// Changes the stored values of the row with this number, the same way whenever it is read. A dense row has no `bins`.
+using RowEdit = std::function<void(int64_t row, std::span<const int32_t> bins, std::span<double> values)>;
+std::unique_ptr<RowSource> with_rows_edited(std::shared_ptr<const RowSource> source, RowEdit edit);
 
 }  // namespace aitch
