@@ -45,7 +45,7 @@ def from_components(data: scanpy.AnnData) -> Answer:
     scanpy.tl.leiden(data, flavor="igraph", n_iterations=2)
     scanpy.tl.umap(data)
     scanpy.tl.rank_genes_groups(data, "leiden", method="t-test", n_genes=50)
-stored = data.obsp["distances"]
+    stored = data.obsp["distances"]
     lists, distances = (values.reshape(data.n_obs, -1) for values in (stored.indices, stored.data))
     distances = np.where(lists == np.arange(data.n_obs)[:, None], np.inf, distances)
     lists = np.take_along_axis(lists, np.argsort(distances, axis=1), 1)

@@ -4,7 +4,7 @@
 set -euo pipefail
 perf=$(cd "$(dirname "$0")" && pwd)
 # scanpy needs an older PyNNDescent than the search is compared with, so the atlas's peers live apart.
-case $(basename "$1") in atlas_*) peers=atlas- ;; *) peers= ;; esac
+case $(basename "$1") in atlas_* | contrasts.py) peers=atlas- ;; *) peers= ;; esac
 venv=${AITCH_VENV:-$perf/.venv${peers:+/atlas}}
 requirements=$perf/${peers}requirements.txt
 if [ -z "${AITCH_VENV:-}" ] && ! cmp -s "$requirements" "$venv/requirements.txt"; then

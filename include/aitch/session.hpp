@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "aitch/atlas.hpp"
+#include "aitch/contrast.hpp"
 #include "aitch/error.hpp"
 #include "aitch/settings.hpp"
 
@@ -81,6 +82,8 @@ class Session {
   Atlas atlas(const Histograms& rows, const AtlasSettings& settings = {}, const Output& output = {});
   Answers query(const SavedIndex& saved, const Histograms& rows, const QuerySettings& settings = {},
                 const Output& output = {});
+
+  Contrast contrast(const Histograms& rows, const ContrastSettings& settings, const Output& output = {});
 
   /// Writes the file or the folder that the program would. Only `force` replaces another result.
   void save(const Result& result, const std::string& path, bool force = false);

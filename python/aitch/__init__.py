@@ -12,13 +12,14 @@
 from . import _core
 from ._anndata import annotate
 from ._atlas import Atlas
+from ._contrast import Contrast, contrast
 from ._estimators import KMedoids, KNeighborsTransformer, MetricLearner
 from ._reading import load, read
 from ._rows import Table
 
 __version__: str = _core.version
-__all__ = ["Atlas", "KMedoids", "KNeighborsTransformer", "MetricLearner", "Table", "annotate", "load", "read"]
+__all__ = ["Atlas", "Contrast", "KMedoids", "KNeighborsTransformer", "MetricLearner", "Table", "annotate", "contrast", "load", "read"]
 
 # Pickles then name the public place, and still open when a private module moves.
-for _public in (Atlas, KMedoids, KNeighborsTransformer, MetricLearner, Table):
+for _public in (Atlas, Contrast, KMedoids, KNeighborsTransformer, MetricLearner, Table):
     _public.__module__ = __name__

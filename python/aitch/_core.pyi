@@ -21,6 +21,7 @@ class Column:
     def of_numbers(name: str, numbers: NDArray[np.float64]) -> Column: ...
 
 class Histograms:
+    reading: Reading
     @staticmethod
     def files(paths: list[str], reading: Reading, /) -> Histograms: ...
 
@@ -55,6 +56,19 @@ class AtlasSettings:
     metric: Metric
     batch_key: str
 
+class ContrastSettings:
+    by: str
+    levels: str
+    unit: str
+    within: str
+    adjust: str
+    groups: str
+    atlas: Result | None
+    permutations: int
+    fdr: float
+    min_total: float | None
+    metric: Metric
+
 class Reading:
     dataset: str
     transpose: bool
@@ -68,12 +82,15 @@ class Reading:
     where: list[str]
     metadata: str
     samples: str
+    collapse: str
+    text: str
     as_is: bool
     as_counts: bool
 
 class Runner:
     def __init__(self, listener: Listener, caller: str, seed: int, threads: int, /) -> None: ...
     def atlas(self, rows: Histograms, settings: AtlasSettings, /) -> Result: ...
+    def contrast(self, rows: Histograms, settings: ContrastSettings, /) -> Result: ...
     def learn(self, rows: Histograms, method: str, /) -> Result: ...
     def transform(self, rows: Histograms, metric: Metric, /) -> Result: ...
     def index(self, rows: Histograms, metric: Metric, search: Search, /) -> Result: ...
@@ -97,6 +114,8 @@ class Result:
     def overview(self) -> Overview: ...
     def pages(self) -> dict[str, str]: ...
     def left_out(self) -> NDArray[np.int32]: ...
+    def tables(self) -> tuple[list[Any], list[Any], list[Any]]: ...
+    def sentences(self) -> list[str]: ...
     def graphs(self) -> tuple[Any, Any]: ...
 
 class Overview:

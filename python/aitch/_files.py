@@ -13,7 +13,7 @@ from . import _core
 from ._calls import engine
 
 PICKLE_VERSION = 1
-FILE_NAMES = {"atlas": ".", "index": "index.h5", "clusters": "clusters.h5", "model": "model.h5"}  # by kind
+FILE_NAMES = {"atlas": ".", "contrast": ".", "index": "index.h5", "clusters": "clusters.h5", "model": "model.h5"}  # by kind
 
 FilePath = str | os.PathLike[str]
 

@@ -25,6 +25,7 @@ def read(
     skip_columns: Sequence[str] = (),
     keep_features: str | None = None,
     drop_features: str | None = None,
+    collapse: str | None = None,
     where: str | Sequence[str] = (),
     metadata: FilePath | None = None,
     as_is: bool = False,
@@ -52,6 +53,8 @@ def read(
         The names of a text table's columns that are not counts.
     keep_features, drop_features : str, optional
         Regular expressions on the features' names and descriptions.
+    collapse : str, optional
+        Add up the features by their taxonomy, at this rank, such as "genus".
     where : str or list of str
         Read only the rows that meet these conditions, such as "site=gut,skin", "site!=gut" or "age<30".
     metadata : str or path, optional
@@ -84,6 +87,7 @@ def read(
     reading.header = "auto" if header is None else "yes" if header else "no"
     reading.skip_columns = [skip_columns] if isinstance(skip_columns, str) else list(map(str, skip_columns))
     reading.keep_bins, reading.drop_bins = keep_features or "", drop_features or ""
+    reading.collapse = collapse or ""
     reading.where = [where] if isinstance(where, str) else list(where)
     reading.metadata = os.fspath(metadata or "")
     reading.transpose, reading.as_is, reading.as_counts = bool(transpose), bool(as_is), bool(as_counts)

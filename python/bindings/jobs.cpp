@@ -28,6 +28,19 @@ void bind_settings(nb::module_& module) {
       .def_rw("search", &AtlasSettings::search)
       .def_rw("metric", &AtlasSettings::metric)
       .def_rw("batch_key", &AtlasSettings::batch_key);
+  nb::class_<ContrastSettings>(module, "ContrastSettings")
+      .def(nb::init<>())
+      .def_rw("by", &ContrastSettings::by)
+      .def_rw("levels", &ContrastSettings::levels)
+      .def_rw("unit", &ContrastSettings::unit)
+      .def_rw("within", &ContrastSettings::within)
+      .def_rw("adjust", &ContrastSettings::adjust)
+      .def_rw("groups", &ContrastSettings::groups)
+      .def_rw("atlas", &ContrastSettings::atlas, nb::for_setter(nb::arg().none()))
+      .def_rw("permutations", &ContrastSettings::permutations)
+      .def_rw("fdr", &ContrastSettings::fdr)
+      .def_rw("min_total", &ContrastSettings::min_total, nb::for_setter(nb::arg().none()))
+      .def_rw("metric", &ContrastSettings::metric);
   nb::class_<ReadSettings>(module, "Reading")
       .def(nb::init<>())
       .def_rw("dataset", &ReadSettings::dataset)
@@ -42,6 +55,8 @@ void bind_settings(nb::module_& module) {
       .def_rw("where", &ReadSettings::where)
       .def_rw("metadata", &ReadSettings::metadata)
       .def_rw("samples", &ReadSettings::samples)
+      .def_rw("collapse", &ReadSettings::collapse)
+      .def_rw("text", &ReadSettings::text)
       .def_rw("as_is", &ReadSettings::as_is)
       .def_rw("as_counts", &ReadSettings::as_counts);
 }
@@ -59,6 +74,10 @@ void bind_jobs(nb::module_& module) {
       .def("atlas",
            [](Runner& runner, Rows rows, const AtlasSettings& settings) {
              return runner.run([&](Session& session) { return session.atlas(rows, settings); });
+           })
+      .def("contrast",
+           [](Runner& runner, Rows rows, const ContrastSettings& settings) {
+             return runner.run([&](Session& session) { return session.contrast(rows, settings); });
            })
       .def("learn",
            [](Runner& runner, Rows rows, Text method) {

@@ -2,6 +2,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 #include "aitch/atlas.hpp"
+#include "aitch/contrast.hpp"
 #include "bindings.hpp"
 
 namespace aitch::python {
@@ -46,6 +47,18 @@ nb::object graphs_of(const Result& atlas) {
   return nb::make_tuple(arrays(distances), arrays(fuzzy_connectivities(distances)));
 }
 
+/// Its tables, as lists of tuples.
+nb::object tables_of(const Result& result) {
+  const Contrast contrast(result);
+  nb::list overall, bins, shares;
+  for (const auto& [term, df, r2, f, p] : contrast.overall()) overall.append(nb::make_tuple(term, df, r2, f, p));
+  for (const auto& [group, feature, change, p, q, description] : contrast.bins())
+    bins.append(nb::make_tuple(group, feature, change, p, q, description));
+  for (const auto& [group, at_levels, change, p, q] : contrast.shares())
+    shares.append(nb::make_tuple(group, at_levels, change, p, q));
+  return nb::make_tuple(overall, bins, shares);
+}
+
 }  // namespace
 
 // These results are all in memory, so nothing here takes HDF5's lock, whose holder may be waiting for the GIL.
@@ -65,7 +78,9 @@ void bind_results(nb::module_& module) {
       .def("overview", [](const Result& atlas) { return Atlas(atlas).overview(); })
       .def("pages", [](const Result& atlas) { return Atlas(atlas).pages(); })
       .def("left_out", [](const Result& atlas) { return to_numpy(Atlas(atlas).left_out()); })
-      .def("graphs", graphs_of);
+      .def("graphs", graphs_of)
+      .def("tables", tables_of)
+      .def("sentences", [](const Result& contrast) { return Contrast(contrast).sentences(); });
   module.attr("left_out_reasons") = Atlas::left_out_reasons();
 }
 

@@ -71,7 +71,9 @@ void bind_tables(nb::module_& module) {
           },
           "name"_a, "numbers"_a.noconvert(), nb::keep_alive<0, 2>());
 
-  nb::class_<Histograms>(module, "Histograms").def_static("files", &Histograms::files);
+  nb::class_<Histograms>(module, "Histograms")
+      .def_static("files", &Histograms::files)
+      .def_rw("reading", &Histograms::reading);
   nb::class_<MemoryTable>(module, "Rows")
       .def_static("dense", dense_table, "values"_a.noconvert(), nb::keep_alive<0, 1>())
       .def_static("sparse", sparse_table, "values"_a.noconvert(), "indices"_a.noconvert(), "offsets"_a.noconvert(),

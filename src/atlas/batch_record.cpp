@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "index/row_tree.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
 #include "scores/cosines.hpp"

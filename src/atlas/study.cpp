@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "atlas/association.hpp"
+#include "index/row_tree.hpp"
 #include "kernels/random.hpp"
 #include "store/bundle.hpp"
 #include "table/quality.hpp"

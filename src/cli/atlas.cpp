@@ -29,10 +29,7 @@ Perform atlas_command(const OptionSet& options, Output& output) {
       .shown_as("A,B");
   const OptionSet input = options.section("Input");
   declare_show(input, settings.show);
-  input
-      .add("--min-total", settings.min_total,
-           "Leave out rows with fewer counts, in place of aitch's own rule; 0 keeps all")
-      .shown_as("N");
+  declare_min_total(input, settings.min_total);
   const OptionSet section = options.section("Clusters");
   section.add("--clusters", settings.clusters, "How many; by default aitch chooses").shown_as("K");
   section.add("--resolution", settings.resolution, "When aitch chooses: higher gives more clusters");

@@ -26,6 +26,7 @@ struct Command {
 };
 
 Perform atlas_command(const OptionSet& options, Output& output);
+Perform contrast_command(const OptionSet& options, Output& output);
 Perform run_command(const OptionSet& options, Output& output);
 Perform learn_command(const OptionSet& options, Output& output);
 Perform knn_command(const OptionSet& options, Output& output);

@@ -41,6 +41,7 @@ std::string without_leading_zeros(std::string text) {
 /// In the order of --help.
 constexpr Command commands[] = {
     {"atlas", "The main job: neighbours, clusters with their markers, and a map", atlas_command},
+    {"contrast", "Test what differs between groups: overall, in each bin, and in each cell type", contrast_command},
     {"run", "The paper's pipeline: learn a metric, then neighbours and clusters by its angles", run_command},
     {"learn", "Learn a metric without labels", learn_command},
     {"knn", "Find the nearest neighbours of every row, or of queries", knn_command},

@@ -118,6 +118,8 @@ void declare_reading(const OptionSet& options, Histograms& rows) {
            "Keep only bins whose name or description has this regular expression")
       .shown_as("PATTERN");
   section.add("--drop-bins", rows.reading.drop_bins, "Leave out such bins").shown_as("PATTERN");
+  section.add("--collapse", rows.reading.collapse, "Add up the bins by their taxonomy, at genus, family and so on")
+      .shown_as("RANK");
   section
       .add("--metadata", rows.reading.metadata,
            "A table of what you know of the rows, for --where and an atlas's report")
@@ -143,6 +145,17 @@ void declare_metric(const OptionSet& options, MetricOptions& metric) {
   section.add("--pseudocount", metric.settings.pseudocount,
               "For ilr: 1 for whole counts, else half the smallest value");
   section.add("--components", metric.settings.components, "Denoise the mapped rows to this many dimensions");
+}
+
+void declare_angular_metric(const OptionSet& options, MetricOptions& metric) {
+  const OptionSet section = options.section("Metric");
+  section.add("-m,--model", metric.model, "A model from aitch learn, in place of learning one").shown_as("FILE");
+  section.add("--metric", metric.settings.name, "A fixed metric").one_of(choices_of("angular metric"));
+}
+
+void declare_min_total(const OptionSet& options, std::optional<double>& min_total) {
+  options.add("--min-total", min_total, "Leave out rows with fewer counts, in place of aitch's own rule; 0 keeps all")
+      .shown_as("N");
 }
 
 void declare_learning(const OptionSet& options, LearnSettings& learn) {

@@ -138,6 +138,20 @@ uint64_t RandomStream::bits() {
   return uint64_t{words[1]} << 32 | words[0];
 }
 
+double RandomStream::binomial(double count, double chance) {
+  constexpr double normal_variance = 25;
+  if (chance > 0.5) return chance >= 1 ? count : count - binomial(count, 1 - chance);
+  if (const double variance = count * chance * (1 - chance); variance > normal_variance)
+    return std::clamp(std::round(count * chance + std::sqrt(variance) * normal()), 0.0, count);
+  const double odds = chance / (1 - chance);
+  double kept = 0, mass = count == 1 ? 1 - chance : std::exp(count * std::log1p(-chance));
+  for (double left = uniform(); left > mass && kept < count && mass > 0; ++kept) {
+    left -= mass;
+    mass *= odds * (count - kept) / (kept + 1);
+  }
+  return kept;
+}
+
 double RandomStream::normal() {
   const double radius = std::sqrt(-2 * std::log(uniform()));
   return radius * std::cos(2 * std::numbers::pi * uniform());

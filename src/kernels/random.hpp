@@ -27,6 +27,8 @@ class RandomStream {
   /// From 0 to `bound` - 1.
   uint64_t below(uint64_t bound) { return static_cast<uint64_t>((static_cast<__uint128_t>(bits()) * bound) >> 64); }
   double normal();
+  /// How many of a whole `count` are kept, each with this chance. Where that varies widely, it is a rounded normal.
+  double binomial(double count, double chance);
 
   // Vectorised; each call starts at the next unused block of the stream.
   void fill_bits(std::span<uint32_t> out);

@@ -13,11 +13,13 @@ namespace aitch {
 std::string version() { return AITCH_VERSION; }
 
 std::vector<std::string> choices_of(const std::string& setting) {
+  std::vector<std::string> angular = fixed_metric_names();
+  std::erase_if(angular, [](const std::string& name) { return !is_angular(fixed_metric_distance(name)); });
   const std::map<std::string, std::vector<std::string>> choices{
       {"metric", fixed_metric_names()}, {"method", learning_methods},
       {"select", selection_criteria},   {"grid", paper_grids},
       {"search", search_methods},       {"algorithm", cluster_algorithms},
-      {"classifier", classifier_kinds}};
+      {"classifier", classifier_kinds}, {"angular metric", angular}};
   return choices.at(setting);
 }
 

@@ -5,12 +5,14 @@
 #include "atlas/steps.hpp"
 #include "classify/steps.hpp"
 #include "compare/steps.hpp"
+#include "contrast/contrast.hpp"
 #include "index/steps.hpp"
 #include "library/session_state.hpp"
 #include "medoids/cluster_step.hpp"
 #include "metric/learn/model_step.hpp"
 #include "metric/metric_choice.hpp"
 #include "present/atlas_text.hpp"
+#include "present/contrast_findings.hpp"
 #include "present/export.hpp"
 #include "present/info.hpp"
 #include "present/pages.hpp"
@@ -87,6 +89,18 @@ Answers Session::query(const SavedIndex& saved, const Histograms& rows, const Qu
                        const Output& output) {
   return Answers(make(*state_, Arguments("query", Result(saved), rows, settings, output), rows, output,
                       [&](Store& store) { return answer_queries(store, saved.state(), rows, settings); }));
+}
+
+Contrast Session::contrast(const Histograms& rows, const ContrastSettings& settings, const Output& output) {
+  return Contrast(make(*state_, Arguments("contrast", rows, settings, output), {}, output, [&](Store& store) {
+    Collection contrast = publish(store, make_contrast(store, rows, settings));
+    const Json summary = contrast.summary();
+    for (const auto& sentences :
+         {report::contrast_findings(report::Field(summary)), report::contrast_cautions(report::Field(summary))}) {
+      for (const std::string& sentence : sentences) say_paragraph(store.context().monitor, sentence);
+    }
+    return contrast;
+  }));
 }
 
 void Session::save(const Result& result, const std::string& path, bool force) {

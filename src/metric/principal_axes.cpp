@@ -101,6 +101,25 @@ PrincipalAxes principal_axes(Communicator& comm, const Points& sample, const Axe
       [&](const Points& scores) { return comm.concatenate_rows(kernels::multiply(by_bin, scores)); });
 }
 
+PrincipalCoordinates principal_coordinates(const Points& points, uint64_t seed) {
+  constexpr size_t tried_axes = 12;  // the others speed the iteration
+  Communicator alone = Communicator::self();
+  const PrincipalAxes axes =
+      principal_axes(alone, points, {tried_axes, true, 8, random_key(seed, "principal coordinates")});
+  Points scores = kernels::multiply(points, axes.basis);
+  centre_columns(scores);
+  const double variance = kernels::dot(points.values, points.values) / static_cast<double>(points.size()) -
+                          kernels::dot(axes.centre, axes.centre);
+  PrincipalCoordinates found;
+  for (size_t row = 0; row < scores.size(); ++row) {
+    found.x.push_back(scores[row].values[0]);
+    found.y.push_back(scores.bins > 1 ? scores[row].values[1] : 0);
+  }
+  for (size_t axis = 0; axis < std::min<size_t>(2, scores.bins) && variance > 0; ++axis)
+    found.shares.at(axis) = std::min(1.0, axes.spread[axis] / variance);
+  return found;
+}
+
 PrincipalAxes further_axes(const Points& rows, const Points& known, const Points& known_transposed,
                            const AxesOptions& options) {
   Communicator alone = Communicator::self();

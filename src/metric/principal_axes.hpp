@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "parallel/communicator.hpp"
 
 namespace aitch {
@@ -43,6 +45,14 @@ class ShardedSample {
 /// which is also given transposed. It runs on this rank alone.
 PrincipalAxes further_axes(const Points& rows, const Points& known, const Points& known_transposed,
                            const AxesOptions& options);
+
+/// Where a few points lie along their first two principal axes.
+struct PrincipalCoordinates {
+  std::vector<double> x, y;
+  std::array<double, 2> shares{};  // of the points' variance
+};
+
+PrincipalCoordinates principal_coordinates(const Points& points, uint64_t seed);
 
 std::vector<float> mean_row(const Points& rows);
 

@@ -10,17 +10,6 @@ namespace {
 
 constexpr size_t clusters_said = 10, markers_said = 5, line_width = 100;
 
-/// Breaks lines between words.
-void say_paragraph(Monitor& monitor, std::string_view text) {
-  while (text.size() > line_width) {
-    const size_t space = text.rfind(' ', line_width);
-    if (space == std::string_view::npos) break;
-    monitor.say(std::string(text.substr(0, space)));
-    text.remove_prefix(space + 1);
-  }
-  monitor.say(std::string(text));
-}
-
 void say_clusters(Monitor& monitor, report::Field summary) {
   const std::vector<report::Field> clusters = summary["clusters"]["clusters"].items();
   monitor.say("\n  cluster       rows  markers");
@@ -38,6 +27,16 @@ void say_clusters(Monitor& monitor, report::Field summary) {
 }
 
 }  // namespace
+
+void say_paragraph(Monitor& monitor, std::string_view text) {
+  while (text.size() > line_width) {
+    const size_t space = text.rfind(' ', line_width);
+    if (space == std::string_view::npos) break;
+    monitor.say(std::string(text.substr(0, space)));
+    text.remove_prefix(space + 1);
+  }
+  monitor.say(std::string(text));
+}
 
 void say_atlas(Monitor& monitor, report::Field summary) {
   const std::vector<std::string> findings = report::main_findings(summary);

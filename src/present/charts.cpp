@@ -36,7 +36,74 @@ Axis axis_over(const std::vector<double>& values, double from, double to) {
   return {least - margin, most + margin, from, to};
 }
 
+Html drawn(const std::vector<Dot>& dots, const Axis& across, const Axis& up) {
+  const double radius = std::clamp(20 / std::sqrt(static_cast<double>(dots.size())), 1.6, 4.5);
+  std::map<int64_t, std::vector<const Dot*>> linked;
+  Html lines, marks;
+  for (const Dot& dot : dots) {
+    if (dot.link >= 0) linked[dot.link].push_back(&dot);
+    marks += fmt::format(
+        R"svg(<path fill="{}" opacity=.8 transform="translate({:.1f} {:.1f})scale({:.1f})" d="{}"><title>{}</title></path>)svg",
+        dot.colour, across(dot.x), up(dot.y), radius, shapes.at(dot.shape % shapes.size()),
+        escaped(dot.name, name_bytes));
+  }
+  for (const auto& [link, ends] : linked) {
+    if (ends.size() != 2) continue;
+    lines += fmt::format("<line class=link x1={:.1f} y1={:.1f} x2={:.1f} y2={:.1f} />", across(ends[0]->x),
+                         up(ends[0]->y), across(ends[1]->x), up(ends[1]->y));
+  }
+  return lines + marks;
+}
+
+std::vector<double> all_of(const std::vector<Dot>& dots, double Dot::*field) {
+  std::vector<double> values;
+  std::ranges::transform(dots, std::back_inserter(values), field);
+  return values;
+}
+
 }  // namespace
+
+Html ordination_plot(const std::vector<Dot>& dots, const std::vector<double>& shares) {
+  if (dots.empty() || shares.size() < 2) return {};
+  Axis across = axis_over(all_of(dots, &Dot::x), 36, 468), up = axis_over(all_of(dots, &Dot::y), 324, 12);
+  const double scale = std::min(432 / (across.most - across.least), 312 / (up.most - up.least));
+  for (Axis* axis : {&across, &up}) {
+    const double middle = (axis->least + axis->most) / 2, half = std::abs(axis->to - axis->from) / scale / 2;
+    *axis = {middle - half, middle + half, axis->from, axis->to};
+  }
+  return fmt::format(
+      R"svg(<svg class=ordination viewBox="0 0 480 356" role=img aria-label="Principal coordinates"><line x1=24 x2=480 y1=336 y2=336 />
+<line x1=24 x2=24 y1=0 y2=336 /><text x=252 y=352 text-anchor=middle>First coordinate, {} of the variance</text>
+<text transform="translate(14 168)rotate(-90)" text-anchor=middle>Second coordinate, {}</text>{}</svg>)svg",
+      whole_percent(shares[0]), whole_percent(shares[1]), drawn(dots, across, up));
+}
+
+Html strip_plot(std::vector<Dot> dots, const std::vector<std::string>& columns) {
+  if (dots.empty()) return {};
+  for (size_t i = 0; i < dots.size(); ++i) {
+    dots[i].y = std::sqrt(100 * dots[i].y);
+    const auto turn = static_cast<double>(dots[i].link >= 0 ? dots[i].link : i);
+    if (!columns.empty()) dots[i].x += 0.5 * std::fmod(0.618 * turn + 0.5, 1.0) - 0.25;
+  }
+  const double top = std::max(std::ranges::max(all_of(dots, &Dot::y)), 1e-3),
+               width = static_cast<double>(columns.size());
+  const Axis across = columns.empty() ? axis_over(all_of(dots, &Dot::x), 62, 210) : Axis{-0.5, width - 0.5, 56, 216},
+             up{0, top, 108, 8};
+  Html svg;
+  for (const double height : {0.0, top / 2, top}) {
+    svg += fmt::format(
+        "<line x1=56 x2=216 y1={0:.1f} y2={0:.1f} /><text x=52 y={0:.1f} dy=4 text-anchor=end>{1:.{2}g}%</text>",
+        up(height), height * height, height < 10 ? 2 : 3);
+  }
+  for (size_t place = 0; place < columns.size() && columns.size() <= 4; ++place) {
+    svg += fmt::format("<text x={:.1f} y=125 text-anchor=middle>{}</text>", across(static_cast<double>(place)),
+                       escaped(columns[place], 26 / columns.size()));
+  }
+  for (const double tick : columns.empty() ? across.ticks(false) : std::vector<double>())
+    svg += fmt::format("<text x={:.1f} y=125 text-anchor=middle>{:.4g}</text>", across(tick), tick);
+  return fmt::format(R"(<svg viewBox="0 0 220 130" role=img aria-label="The share in each unit">{}{}</svg>)", svg,
+                     drawn(dots, across, up));
+}
 
 double median(std::vector<double> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;

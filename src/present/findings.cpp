@@ -12,21 +12,7 @@ namespace {
 
 constexpr size_t most_cautions = 4;
 
-/// Such as "a, b and c".
-std::string listed(std::vector<std::string> items, const char* last_joint = "and") {
-  if (items.size() < 2) return items.empty() ? "" : items[0];
-  const std::string last = items.back();
-  items.pop_back();
-  return fmt::format("{} {} {}", fmt::join(items, ", "), last_joint, last);
-}
-
 std::string filled_rows(Field summary) { return counted(rows_in_atlas(summary)); }
-
-std::string left_out_of(Field summary) {
-  const Field rows = summary["data"]["left_out"];
-  return left_out_finding(static_cast<int64_t>(rows["too_few_counts"].count()), rows["min_total"].number(),
-                          static_cast<int64_t>(rows["no_bin_in_common"].count()));
-}
 
 std::string clusters_finding(Field summary) {
   const std::vector<Field> clusters = summary["clusters"]["clusters"].items();
@@ -158,9 +144,22 @@ void add_cautions_on_columns(Field summary, std::vector<std::string>& sentences)
       whole_percent((*near)["neighbors"]["chance"].number()), earlier.empty() ? "" : short_name(earlier) + ",", name);
 }
 
-std::string metric_phrase(Field summary) {
-  const Field model = summary["model"];
-  const std::string name = summary["graph"]["metric"].text();
+}  // namespace
+
+std::string listed(std::vector<std::string> items, const char* last_joint) {
+  if (items.size() < 2) return items.empty() ? "" : items[0];
+  const std::string last = items.back();
+  items.pop_back();
+  return fmt::format("{} {} {}", fmt::join(items, ", "), last_joint, last);
+}
+
+std::string left_out_of(Field summary) {
+  const Field rows = summary["data"]["left_out"];
+  return left_out_finding(static_cast<int64_t>(rows["too_few_counts"].count()), rows["min_total"].number(),
+                          static_cast<int64_t>(rows["no_bin_in_common"].count()));
+}
+
+std::string metric_phrase(Field model, const std::string& name) {
   if (model["too_small"].present() || model["selection"]["winner"].text() == "fisher") {
     return "the Fisher information metric";
   }
@@ -171,14 +170,17 @@ std::string metric_phrase(Field summary) {
   return fmt::format("a Riemannian metric learned {} (after Le and Cuturi, 2015)", how);
 }
 
-}  // namespace
-
 std::string short_name(std::string name, size_t most_bytes) {
   constexpr size_t checksum_length = 32, checksum_kept = 6;
   const size_t digits = std::min(name.find_first_not_of("0123456789abcdef"), name.size());
   if (digits >= checksum_length) name.replace(checksum_kept, digits - checksum_kept, "…");
   std::ranges::replace_if(
       name, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
+  // A lineage loses its coarse end first.
+  for (size_t cut = 0; name.size() > most_bytes &&
+                       (cut = name.find(';', name.starts_with("…;") ? 4 : 0)) != std::string::npos &&
+                       name.find_first_not_of(";_ ", cut) != std::string::npos;)
+    name.replace(0, cut, "…");
   if (name.size() <= most_bytes) return name;
   while (most_bytes > 0 && (name[most_bytes] & 0xC0) == 0x80) --most_bytes;
   return name.substr(0, most_bytes) + "…";
@@ -276,7 +278,8 @@ std::string methods_paragraph(Field summary) {
       "level which the other rows lack.",
       filled_rows(summary), counted(summary["data"]["bins"]), summary["aitch_version"].text(), summary["seed"].number(),
       left_out.empty() ? "" : "Beyond those, " + left_out + ". ",
-      metric_phrase(summary) + (denoised ? ", and denoised by projection on the leading singular directions" : ""),
+      metric_phrase(summary["model"], graph["metric"].text()) +
+          (denoised ? ", and denoised by projection on the leading singular directions" : ""),
       !graph["batches"].present()
           ? ""
           : fmt::format(

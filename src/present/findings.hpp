@@ -19,6 +19,13 @@ std::string short_name(std::string name, size_t most_bytes = 48);
 /// The short names of a cluster's first markers.
 std::vector<std::string> marker_names(Field summary, size_t cluster, size_t most);
 
+/// Such as "a, b and c".
+std::string listed(std::vector<std::string> items, const char* last_joint = "and");
+/// Such as "3 rows are left out for having under 160 counts"; or an empty text.
+std::string left_out_of(Field summary);
+/// Such as "the Fisher information metric".
+std::string metric_phrase(Field model, const std::string& name);
+
 /// The last part of a path.
 std::string without_folder(const std::string& path);
 

@@ -8,6 +8,7 @@
 #include "core/settings.hpp"
 #include "medoids/cluster.hpp"
 #include "parallel/memory.hpp"
+#include "present/contrast_findings.hpp"
 #include "present/findings.hpp"
 #include "present/info.hpp"
 #include "search/index.hpp"
@@ -46,6 +47,7 @@ const char* purpose_of(const std::string& kind) {
       {"clusters", "each row's cluster, and the clusters' medoids"},
       {"index", "all that aitch query needs to place new rows"},
       {"answers", "each query's nearest saved rows, its novelty, and its label"},
+      {"contrast tests", "the tables of a contrast, at full precision"},
       {"pairs", "all pairs of rows within a distance"},
       {"atlas map", "each row's place on the map in /X, and its heat coordinates"},
       {"atlas clusters", "each row's cluster, the medoids, and the other numbers of clusters that were tried"},
@@ -64,6 +66,9 @@ void describe_folder(const Context& context, const std::string& folder) {
   say_field(context, "Command", summary["command_line"].text());
   if (summary["kind"].text() == "atlas") {
     for (const std::string& finding : report::main_findings(summary)) context.monitor.say(finding);
+  }
+  if (summary["kind"].text() == "contrast") {
+    for (const std::string& finding : report::contrast_findings(summary)) context.monitor.say(finding);
   }
   context.monitor.say("Files:");
   context.monitor.say(fmt::format("  {:<16} {}", "report.html", "the page to read first"));

@@ -5,6 +5,8 @@
 
 #include "index/cluster_names.hpp"
 #include "present/atlas_page.hpp"
+#include "present/contrast_page.hpp"
+#include "present/contrast_tables.hpp"
 #include "present/findings.hpp"
 #include "present/pictures.hpp"
 #include "present/report.hpp"
@@ -35,6 +37,11 @@ void withhold_columns(Json& summary, Json& view, std::span<const std::string> sh
 Pages pages_of(const Collection& collection, std::span<const std::string> show) {
   Json whole = collection.summary();
   const report::Field summary(whole);
+  if (summary["kind"].text() == "contrast") {
+    Pages pages = contrast_tables(collection.part("contrast"));
+    pages["report.html"] = report::render_contrast(summary);
+    return pages;
+  }
   if (summary["kind"].text() != "atlas") return {{"report.html", report::render(summary)}};
   Json drawn = Json::parse(collection.view_text, nullptr, false);
   const report::Field view(drawn);

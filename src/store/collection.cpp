@@ -46,9 +46,11 @@ Json Collection::summary() const {
     throw InputError(fmt::format("{} has format version {}, and this aitch reads up to {}; use a newer aitch", path,
                                  version.dump(), format_version));
   }
-  if (const Json kind = whole.value("kind", Json()); kind != "atlas" && kind != "run" && kind != "compare") {
+  if (const Json kind = whole.value("kind", Json());
+      kind != "atlas" && kind != "contrast" && kind != "run" && kind != "compare") {
     throw InputError(fmt::format(
-        "{} is missing, damaged or not aitch's; give the folder of a finished aitch atlas, run or compare", path));
+        "{} is missing, damaged or not aitch's; give the folder of a finished aitch atlas, contrast, run or compare",
+        path));
   }
   return whole;
 }

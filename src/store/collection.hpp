@@ -9,14 +9,14 @@
 
 namespace aitch {
 
-/// The value of a job with several steps: an atlas, a run or a comparison. As a folder, it is a file NAME.h5 for each
-/// part, and the texts. Everything throws InputError; nothing is collective.
+/// The value of a job with several steps: an atlas, a contrast, a run or a comparison. As a folder, it is a file
+/// NAME.h5 for each part, and the texts. Everything throws InputError; nothing is collective.
 struct Collection {
   static constexpr const char* summary_name = "summary.json";
   static constexpr const char* view_name = "view.json";
   /// All the parts that any job makes.
-  static constexpr std::array part_names{"model", "neighbors", "graph",       "clusters",
-                                         "map",   "markers",   "annotations", "index"};
+  static constexpr std::array part_names{"model",   "neighbors",   "graph", "clusters", "map",
+                                         "markers", "annotations", "index", "contrast"};
 
   /// Whatever is there. A part that is missing or damaged is a fault only for those who ask for it.
   static Collection open(const std::string& folder);

@@ -119,6 +119,7 @@ class Store {
   std::map<std::string, WriteLock> locks_;  // on the root
   std::string kind_;
   bool staging_ = false;             // whether the folder has a finished collection, which must stay whole
+  bool had_shares_ = false;          // whether that is a contrast with a table of shares, which the next may lack
   std::optional<Identity> earlier_;  // its identity
   std::set<std::string> staged_;     // the paths whose new files count
 };

@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* report_name = "report.html";
 constexpr std::array picture_names{"map.svg", "markers.svg"};
+constexpr std::array table_names{"overall.csv", "bins.csv", "shares.csv"};  // of a contrast
 
 /// Whether the file is someone's own work, which `fresh` must not replace. Releases before 0.3 sealed nothing: their
 /// pictures are drawn as today's are, and their pages were written just before the summary.
@@ -31,9 +32,10 @@ bool is_edited(const fs::path& path, const std::string& fresh) {
   return seal_of(contents_of(summary)) != Seal::none || !text.ends_with("</html>\n") || age > std::chrono::seconds(5);
 }
 
-void refuse_foreign(const std::string& path, std::string_view signature) {
+/// With no `signature`, any file is foreign.
+void refuse_foreign(const std::string& path, std::string_view signature = {}) {
   const std::string text = contents_of(path);
-  if (text.empty() || text.find(signature) < 1024) return;
+  if (text.empty() || (!signature.empty() && text.find(signature) < 1024)) return;
   throw InputError(fmt::format("{} exists, and is not from aitch; move it away, or replace it with `force`", path));
 }
 
@@ -44,8 +46,8 @@ std::vector<std::string> staged_files(const fs::path& folder) {
   std::vector<std::string> paths;
   paths.reserve(Collection::part_names.size());
   for (const std::string part : Collection::part_names) paths.push_back(folder / (part + ".h5"));
-  for (const char* name :
-       {picture_names[0], picture_names[1], report_name, Collection::view_name, Collection::summary_name}) {
+  for (const char* name : {picture_names[0], picture_names[1], table_names[0], table_names[1], table_names[2],
+                           report_name, Collection::view_name, Collection::summary_name}) {
     paths.push_back(folder / name);
   }
   return paths;
@@ -66,7 +68,7 @@ Pages writable_pages(const Context& context, const Output& output, const Pages& 
   for (const auto& [name, text] : pages) {
     const std::string path = fs::path(output.path) / name;
     if (output.force || !is_edited(path, text)) {
-      writable[path] = sealed_markup(text);
+      writable[path] = name.ends_with(".csv") ? text : sealed_markup(text);
     } else {
       context.monitor.warn(fmt::format("{} has been edited, and is kept as it is; `force` makes it anew", path));
     }
@@ -102,11 +104,18 @@ void Store::claim_folder(const std::string& kind) {
     const bool same_kind = summary.contains("kind") && summary["kind"] == kind;
     staging_ = !text.empty();
     if (same_kind && summary.value("identity", Json()).is_string()) earlier = summary["identity"];
+    for (const char* name : table_names) {
+      if (kind == "contrast") refuse_input(path_to(name));
+    }
+    had_shares_ = same_kind && summary.contains("shares");
     if (output_.force) return;
     refuse_foreign_report(path_to(report_name));
     if (kind == "atlas" && text.empty()) {
       for (const char* name : picture_names) refuse_foreign(path_to(name), "<desc>Drawn by aitch</desc>");
       refuse_foreign(path_to(Collection::view_name), R"({"rows":[)");
+    }
+    for (const char* name : table_names) {
+      if (kind == "contrast" && text.empty()) refuse_foreign(path_to(name));
     }
     if (seal_of(text) == Seal::broken) {
       throw InputError(fmt::format("{} has been edited; move it away, or replace it with `force`", summary_path));
@@ -167,6 +176,7 @@ Collection Store::publish(Collection collection, const Pages& pages) {
     }
     write_text_file(staged_path(path_to(Collection::summary_name)), collection.summary_text);
     finish_renaming(output_.path);
+    if (had_shares_ && !pages.contains(table_names[2])) unlink(path_to(table_names[2]).c_str());
   });
   checkpoints_.discard();
   context_.comm.agree([&] { collection = Collection::open(output_.path); });
@@ -176,8 +186,9 @@ Collection Store::publish(Collection collection, const Pages& pages) {
 void Store::save(const Collection& collection, const Pages& pages) {
   const Json summary = collection.summary();
   for (const auto& [name, fault] : collection.faults) {
-    const bool needed =
-        summary["kind"] == "atlas" ? name != "neighbors" : summary["kind"] == "run" && summary.contains(name);
+    const bool needed = summary["kind"] == "atlas"      ? name != "neighbors" && name != "contrast"
+                        : summary["kind"] == "contrast" ? name == "contrast"
+                                                        : summary["kind"] == "run" && summary.contains(name);
     if (needed) throw InputError(fault);
   }
   claim_folder(summary["kind"]);

@@ -8,6 +8,7 @@
 #include "table/memory_table.hpp"
 #include "table/open_table.hpp"
 #include "table/sample_sheet.hpp"
+#include "table/taxonomy.hpp"
 
 namespace aitch {
 namespace {
@@ -47,6 +48,10 @@ Dataset open_dataset(const Context& context, std::span<const std::string> paths,
   if (!paths.empty()) options.path = paths.back();
   if (tables.empty()) throw InputError("no rows were given; name a file, or give `samples`");
   for (size_t line = 0; line < sheet->paths.size(); ++line) sheet->describe(line, tables[line]);
+  for (InputTable& table : options.collapse.empty() ? std::span<InputTable>() : tables) {
+    collapse_bins(options, table);
+    context.monitor.note(table.reading.notes.back());
+  }
   DatasetOptions joining = options;
   joining.align_bins = options.align_bins || options.joins_by_name || listed;
   InputTable table =

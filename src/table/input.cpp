@@ -86,6 +86,7 @@ std::unique_ptr<Input> Input::open_queries(const Store& store, Histograms querie
   own.align_bins |= reading_.align_bins;
   own.as_is |= reading_.as_is;
   own.as_counts |= reading_.as_counts;
+  if (own.collapse.empty()) own.collapse = reading_.collapse;
   if (own.keep_bins.empty()) own.keep_bins = reading_.keep_bins;
   if (own.drop_bins.empty()) own.drop_bins = reading_.drop_bins;
   if (own.empty_rows == "skip") own.empty_rows = reading_.empty_rows;

@@ -30,17 +30,6 @@ double median_total(const Counts& rows) {
   return totals[totals.size() / 2];
 }
 
-/// Keeps each count with this chance.
-double thinned_count(double count, double chance, RandomStream& random) {
-  constexpr double drawn_singly = 32;
-  if (count > drawn_singly)
-    return std::clamp(std::round(count * chance + std::sqrt(count * chance * (1 - chance)) * random.normal()), 0.0,
-                      count);
-  double kept = 0;
-  for (int i = 0; i < count; ++i) kept += random.uniform() < chance ? 1 : 0;
-  return kept;
-}
-
 /// Thins the rows until their totals are spread as those of `shallow` are. Values that are not `whole` are only scaled.
 Counts thinned_like(const Counts& deep, const Counts& shallow, bool whole, uint64_t key) {
   const std::vector<double> totals = totals_of(deep);
@@ -54,7 +43,7 @@ Counts thinned_like(const Counts& deep, const Counts& shallow, bool whole, uint6
     const double chance = goals[(2 * place + 1) * goals.size() / (2 * order.size())] / totals[row];
     if (chance >= 1) continue;
     RandomStream random(key, row);
-    for (double& count : thinned.values_of(row)) count = whole ? thinned_count(count, chance, random) : count * chance;
+    for (double& count : thinned.values_of(row)) count = whole ? random.binomial(count, chance) : count * chance;
     if (is_empty_row(thinned[row])) thinned.values_of(row)[random.below(deep[row].size())] = 1;
   }
   return canonical(thinned);

@@ -144,13 +144,17 @@ Counts BinMap::apply(const Counts& counts) const {
       if (moved.sparse) {
         entries.emplace_back(target, row.values[entry]);
       } else {
-        moved.values[i * bins + target] = row.values[entry];
+        moved.values[i * bins + target] += row.values[entry];
       }
     }
     if (!moved.sparse) continue;
     constexpr auto bin_of = &std::pair<int32_t, double>::first;
     if (!std::ranges::is_sorted(entries, {}, bin_of)) std::ranges::sort(entries, {}, bin_of);
     for (const auto& [bin, value] : entries) {
+      if (std::ssize(moved.indices) > moved.offsets.back() && moved.indices.back() == bin) {
+        moved.values.back() += value;
+        continue;
+      }
       moved.indices.push_back(bin);
       moved.values.push_back(value);
     }

@@ -8,7 +8,7 @@
 
 namespace aitch {
 
-/// Where each bin goes among `bins` new ones, or -1 if it is dropped. No two go to one place.
+/// Where each bin goes among `bins` new ones, or -1 if it is dropped. Those that go to one place add up.
 struct BinMap {
   std::vector<int32_t> targets;
   size_t bins = 0;
