@@ -16,12 +16,13 @@ from skbio.stats.distance import permanova
 from sklearn.metrics import pairwise_distances
 
 FOLDER = harness.OUT / "contrast"
+# Their usual filter, at 10 counts, would cost them half their power on shallow studies.
 R_PEERS = """
 suppressMessages(library(edgeR))
 known <- read.csv('known.csv', colClasses = 'character')
 design <- if (is.null(known$block)) model.matrix(~arm, known) else model.matrix(~block + arm, known)
 y <- DGEList(t(read.csv('counts.csv', check.names = FALSE)))
-y <- calcNormFactors(y[filterByExpr(y, design), , keep.lib.sizes = FALSE])
+y <- calcNormFactors(y[filterByExpr(y, design, min.count = 2), , keep.lib.sizes = FALSE])
 voomed <- topTable(eBayes(lmFit(voom(y, design), design)), ncol(design), Inf, sort.by = 'none')
 edged <- topTags(glmQLFTest(glmQLFit(estimateDisp(y, design), design)), Inf, sort.by = 'none')$table
 write.csv(data.frame(voom_p = voomed$P.Value, voom = voomed$adj.P.Val, edgeR_p = edged$PValue, edgeR = edged$FDR,

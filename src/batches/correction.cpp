@@ -6,7 +6,7 @@
 namespace aitch {
 namespace {
 
-constexpr int joint_rounds = 3, steps_alone = 3;
+constexpr int joint_rounds = 3, steps_alone = joint_rounds + 1;
 
 std::vector<uint32_t> places_of(std::span<const int32_t> batches, int64_t batch) {
   std::vector<uint32_t> places;

@@ -10,6 +10,9 @@
 namespace aitch {
 namespace {
 
+// Factors also scale noise, and part of a gap comes from depth, which no factor mends. So they leave some to the
+// shifts.
+constexpr double damping = 0.5;
 constexpr float prior_values = 50;  // a bin is moved as if both sides had so many more values of the usual size
 
 float median_value(const Points& points) {
@@ -81,7 +84,7 @@ bool FactorFitter::take_step(const Points& rows, const Matches& matches, std::sp
                        (kernels::dot(of_rows, of_rows) + kernels::dot(of_anchors, of_anchors));
   const double square = kernels::dot(gap, gap);
   if (square <= beyond_noise * noise) return false;
-  const auto power = static_cast<float>(matches.step * (1 - noise / square));
+  const auto power = static_cast<float>(damping * matches.step * (1 - noise / square));
   const float prior = prior_values * usual_value_;
   for (size_t bin = 0; bin < gap.size(); ++bin) gap[bin] = (theirs[bin] + prior) / (own[bin] + prior);
   kernels::log_in_place(gap);

@@ -55,10 +55,10 @@ std::vector<float> limits_without_hubs(Points& lines, std::span<const float> hub
 
 /// Mutual neighbours are found even between two kinds that each lack a partner. Those lie farther apart, beside their
 /// own neighbours, than is usual between the two batches.
-void drop_strangers(std::vector<Matches::Pair>& pairs, const std::vector<float>& excess) {
+void drop_strangers(std::vector<Matches::Pair>& pairs, const std::vector<float>& excess, float quartiles) {
   std::vector<float> sorted = excess;
   std::ranges::sort(sorted);
-  const float median = sorted[sorted.size() / 2], fence = median + 3 * (median - sorted[sorted.size() / 4]);
+  const float median = sorted[sorted.size() / 2], fence = median + quartiles * (median - sorted[sorted.size() / 4]);
   size_t kept = 0;
   for (size_t i = 0; i < pairs.size(); ++i) {
     if (excess[i] <= fence) pairs[kept++] = pairs[i];
@@ -162,7 +162,8 @@ Matches Matcher::match(const Points& rows, int32_t batch, std::span<const int32_
       }
     }
     if (pairs.empty() || is_another_kind(rows, pairs, block)) continue;
-    drop_strangers(pairs, excess);
+    // A new batch is held to more, since a kind that the atlas lacks must still stand out afterwards.
+    drop_strangers(pairs, excess, batch == new_batch ? 0.5F : 3);
     matches.pairs.insert(matches.pairs.end(), pairs.begin(), pairs.end());
     met += static_cast<double>(block.size());
   }

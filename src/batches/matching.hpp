@@ -5,7 +5,7 @@
 
 namespace aitch {
 
-/// What a batch is called if it has none of the anchors.
+/// What a batch of queries is called.
 inline constexpr int32_t new_batch = -1;
 
 /// Factors are fitted to rows that were matched in so many directions.

@@ -5,7 +5,6 @@
 namespace aitch {
 namespace {
 
-constexpr int factor_steps = 4;
 constexpr size_t most_judged_pairs = 100;
 
 PlacedRows some_of(const PlacedRows& rows, const std::vector<uint32_t>& which) {
@@ -55,7 +54,7 @@ NewBatches::NewBatches(const Context& context, Corpus& queries, Batches batches,
         factors_.values.resize((own + 1) * factors_.bins, 1);
         const std::span<float> factors = factors_.values_of(own);
         BatchFit& fit =
-            fits_.emplace_back(fitter.improve(unit_rows(counts, reference.metric()), new_batch, factors, factor_steps));
+            fits_.emplace_back(fitter.improve(unit_rows(counts, reference.metric()), new_batch, factors, 1));
         to_factors_of_counts(factors, reference.metric());
         Counts moved = counts;
         perturb(moved.indices, moved.values, factors);
