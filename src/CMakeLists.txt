@@ -1,6 +1,7 @@
 find_package(Boost REQUIRED COMPONENTS serialization GLOBAL)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -23,7 +24,7 @@ embed_as_text(aitch_core ${assets})
 target_include_directories(aitch_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(aitch_core SYSTEM PUBLIC ${LIBDEFLATE_INCLUDE_DIR} ${LIBZIP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(aitch_core PUBLIC Boost::serialization Eigen3::Eigen fmt::fmt HDF5::HDF5 hwy::hwy hwy::hwy_contrib
-                                        nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB ${LIBDEFLATE_LIBRARY}
+                                        ICU::uc nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB ${LIBDEFLATE_LIBRARY}
                                         ${LIBZIP_LIBRARY})
 # Eigen would size its blocks by each CPU's caches, and so round differently on mixed nodes.
 target_compile_definitions(aitch_core PUBLIC AITCH_VERSION="${PROJECT_VERSION}" EIGEN_NO_CPUID)

@@ -31,6 +31,7 @@ struct ReadSettings {
   std::string samples;              // a sheet with a line for each file: its `path`, and what is known of its rows
   std::string collapse;             // add up the bins by their taxonomy, at this rank, such as genus
   std::string text;                 // the rows are raw texts, in this column of a table or key of JSON Lines
+  std::string rows;                 // a file that lists the rows to take, by name or by number; others are left out
 };
 
 /// A category or a number for each row.
@@ -85,6 +86,8 @@ struct Histograms {
   static Histograms sparse(std::span<const double> values, std::span<const std::int32_t> indices,
                            std::span<const std::int64_t> offsets, std::size_t bins);
   static Histograms in_memory(MemoryTable table);
+  /// Raw texts, whose words are counted.
+  static Histograms texts(std::vector<std::string> documents) { return in_memory({.texts = std::move(documents)}); }
   /// In any format that the program reads.
   static Histograms file(std::string path, std::string dataset = {}, bool transpose = false);
   /// One after another, as one table.

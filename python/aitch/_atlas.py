@@ -18,7 +18,7 @@ from ._calls import names_of, real_number, whole_number
 from ._files import FilePath, ResultFiles, names_in
 from ._layers import is_anndata
 from ._rows import Counts, histograms_of
-from ._study import columns_of, files_of
+from ._study import columns_of, without_matrix
 
 MARKER_FIGURES = ("rows_inside", "rows_outside", "mean_inside", "mean_outside")
 
@@ -48,6 +48,10 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         "source" for a list of files. New rows are then fitted to the atlas as batches too.
     show : str, list of str or None, default=None
         The columns of an AnnData's `obs` whose values the report may hold, or "all".
+    show_features : str, list of str or None, default=None
+        Features that the report must be able to colour the map by, beside those that it has room for.
+    excerpts : bool, default=False
+        Whether the report may hold the first words of raw texts.
     random_state : int, RandomState or None, default=0
         The program's `--seed`.
     n_jobs : int or None, default=-1
@@ -90,6 +94,8 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     min_total: float | None = None
     show: str | Sequence[str] | None = None
     batch_key: str | Sequence[str] | None = None
+    show_features: str | Sequence[str] | None = None
+    excerpts: bool = False
 
     def __init__(
         self,
@@ -102,6 +108,8 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         min_total: float | None = None,
         batch_key: str | Sequence[str] | None = None,
         show: str | Sequence[str] | None = None,
+        show_features: str | Sequence[str] | None = None,
+        excerpts: bool = False,
         random_state: Any = 0,
         n_jobs: int | None = -1,
         verbose: bool = True,
@@ -114,6 +122,8 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         self.min_total = min_total
         self.batch_key = batch_key
         self.show = show
+        self.show_features = show_features
+        self.excerpts = excerpts
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -123,27 +133,30 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     ) -> Atlas:
         """Makes the atlas of raw counts or shares, one histogram a row. `y` is ignored.
 
-        `X` may be a list of files in any of the program's formats. They are one table, which is streamed. So is
+        `X` may be a list of raw texts, whose words are counted; or of files in any of the program's formats. They are one table, which is streamed. So is
         a backed AnnData that is still as its file has it. In place of `X`, `samples` names a sheet with a line for
         each file: its `path`, and any other columns.
 
         `metadata` has what you know of the rows, in their order. Only `batch_key` lets it affect the atlas, but the
         summary says which of its columns the clusters follow, and the saved report shows them all.
         """
-        if (files := files_of(X, metadata, samples)) is None:
+        if (rows := without_matrix(X, metadata, samples)) is None:
             return self._fit(X, metadata, X.obs if is_anndata(X) else None)
         with self._refitting() as runner:
-            self._make(runner, files, [])
+            self._make(runner, rows, metadata)
             return self._know_own_features()
 
     def _fit(self, X: Counts, metadata: pd.DataFrame | None, obs: pd.DataFrame | None) -> Atlas:
         with self._fitting(X, fewest_rows=3) as (runner, X, matrix):
-            rows = histograms_of(X, matrix, columns_of(X, matrix, metadata, obs))
-            return self._make(runner, rows, [] if metadata is None else list(map(str, metadata.columns)))
+            columns = columns_of(X, matrix, metadata)
+            if obs is not None:
+                columns += obs.drop(columns=["aitch", "aitch_left_out"], errors="ignore").items()
+            return self._make(runner, histograms_of(X, matrix, columns), metadata)
 
-    def _make(self, runner: _core.Runner, rows: _core.Histograms, shown: list[str]) -> Atlas:
+    def _make(self, runner: _core.Runner, rows: _core.Histograms, metadata: pd.DataFrame | None) -> Atlas:
         settings = _core.AtlasSettings()
-        settings.show = names_of(self.show) + shown
+        settings.show = names_of(self.show) + names_of(metadata)
+        settings.show_bins, settings.excerpts = names_of(self.show_features), bool(self.excerpts)
         settings.batch_key = ",".join(names_of(self.batch_key))
         settings.min_total = None if self.min_total is None else real_number("min_total", self.min_total)
         k, recall = whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall)

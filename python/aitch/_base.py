@@ -13,7 +13,7 @@ from . import _core
 from ._calls import engine, seed_of
 from ._files import FilePath, ResultFiles
 from ._layers import as_table
-from ._rows import Counts, Table, as_matrix, borrow, histograms_of
+from ._rows import Counts, Table, are_texts, as_matrix, borrow, histograms_of, table_in, texts_of
 
 ROWS_WORTH_THREADS = 100  # fewer new rows are answered sooner than threads start and agree
 
@@ -61,7 +61,7 @@ class CountsEstimator(BaseEstimator):
     def _fitting(self, X: Counts, fewest_rows: int = 1) -> Iterator[tuple[_core.Runner, Counts, Any]]:
         """The same, and learns the features of `X`. Gives the engine, the table and its matrix."""
         with self._refitting() as runner:
-            X = as_table(X)
+            X = table_in(runner.convert(texts_of(X))) if are_texts(X) else as_table(X)
             matrix = as_matrix(X, fewest_rows, fewest_features=2)
             if isinstance(X, Table):
                 self._know_features(matrix.shape[1], borrow(X, matrix).bin_names)
@@ -82,12 +82,15 @@ class CountsEstimator(BaseEstimator):
     ) -> _core.Result:
         """Runs a job on new rows, which must have the features of the fit."""
         check_is_fitted(self)
-        X = as_table(X)
-        matrix = as_matrix(X)
-        rows = histograms_of(X, matrix, columns)
-        if not isinstance(X, Table) or X.feature_names is None:
-            validate_data(self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True)
-        n_jobs = self.n_jobs if matrix.shape[0] >= ROWS_WORTH_THREADS else 1
+        if are_texts(X):
+            rows, count = texts_of(X, columns), len(X)
+        else:
+            X = as_table(X)
+            matrix = as_matrix(X)
+            rows, count = histograms_of(X, matrix, columns), matrix.shape[0]
+            if not isinstance(X, Table) or X.feature_names is None:
+                validate_data(self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True)
+        n_jobs = self.n_jobs if count >= ROWS_WORTH_THREADS else 1
         with engine(type(self).__name__, n_jobs=n_jobs, verbose=self.verbose) as runner:
             return job(runner, rows)
 

@@ -24,6 +24,7 @@ SPELLINGS = {
     "threads": "n_jobs",
     "model": "metric",
     "bin_names": "feature_names",
+    "show_bins": "show_features",
     "keep_bins": "keep_features",
     "drop_bins": "drop_features",
     "force": "force=True",

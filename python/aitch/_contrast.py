@@ -16,7 +16,7 @@ from ._calls import engine, names_of, real_number, seed_of, whole_number
 from ._files import FilePath, ResultFiles
 from ._layers import as_table, is_anndata
 from ._rows import Counts, as_matrix, histograms_of
-from ._study import columns_of, files_of
+from ._study import columns_of, without_matrix
 
 Names = str | Sequence[Any] | None
 
@@ -141,10 +141,10 @@ def contrast(
         settings.atlas = atlas._files.result
     settings.permutations, settings.fdr = whole_number("permutations", permutations, 1), real_number("fdr", fdr)
     settings.min_total = None if min_total is None else real_number("min_total", min_total)
-    if (rows := files_of(X, metadata, samples)) is None:
+    if (rows := without_matrix(X, metadata, samples)) is None:
         table = as_table(X)
         matrix = as_matrix(table, fewest_rows=3, fewest_features=2)
-        columns = columns_of(table, matrix, metadata, None) + (list(X.obs.items()) if is_anndata(X) else [])
+        columns = columns_of(table, matrix, metadata) + (list(X.obs.items()) if is_anndata(X) else [])
         rows = histograms_of(table, matrix, columns)
     rows.reading.collapse = collapse or ""
     with engine("contrast", seed=seed_of(random_state), n_jobs=n_jobs, verbose=verbose) as runner:

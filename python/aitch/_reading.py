@@ -3,19 +3,18 @@
 import os
 from collections.abc import Sequence
 
-import pandas as pd
-
 from . import _core
 from ._atlas import Atlas
 from ._calls import engine
 from ._estimators import MetricLearner
-from ._files import FilePath, matrix_in, names_in
-from ._rows import Table
+from ._files import FilePath
+from ._rows import Table, table_in
 
 
 def read(
     path: FilePath,
     *,
+    text: str | None = None,
     dataset: str | None = None,
     transpose: bool = False,
     labels: str | None = None,
@@ -27,6 +26,7 @@ def read(
     drop_features: str | None = None,
     collapse: str | None = None,
     where: str | Sequence[str] = (),
+    rows: FilePath | None = None,
     metadata: FilePath | None = None,
     as_is: bool = False,
     as_counts: bool = False,
@@ -37,6 +37,8 @@ def read(
     Parameters
     ----------
     path : str or path
+    text : str, optional
+        The column or key that holds raw texts, whose words are then counted. A folder of .txt files needs none.
     dataset : str, optional
         The matrix inside an HDF5 file or an .npz, such as a layer of an AnnData.
     transpose : bool, default=False
@@ -57,6 +59,8 @@ def read(
         Add up the features by their taxonomy, at this rank, such as "genus".
     where : str or list of str
         Read only the rows that meet these conditions, such as "site=gut,skin", "site!=gut" or "age<30".
+    rows : str or path, optional
+        A file that lists the only rows to read, as a report saves it.
     metadata : str or path, optional
         A table with more columns for `where`.
     as_is : bool, default=False
@@ -87,22 +91,12 @@ def read(
     reading.header = "auto" if header is None else "yes" if header else "no"
     reading.skip_columns = [skip_columns] if isinstance(skip_columns, str) else list(map(str, skip_columns))
     reading.keep_bins, reading.drop_bins = keep_features or "", drop_features or ""
-    reading.collapse = collapse or ""
+    reading.collapse, reading.text, reading.rows = collapse or "", text or "", os.fspath(rows or "")
     reading.where = [where] if isinstance(where, str) else list(where)
     reading.metadata = os.fspath(metadata or "")
     reading.transpose, reading.as_is, reading.as_counts = bool(transpose), bool(as_is), bool(as_counts)
     with engine("read", verbose=verbose) as runner:
-        corpus = runner.convert(os.fspath(path), reading)
-    classes = names_in(corpus, "class_names")
-    return Table(
-        matrix_in(corpus),
-        names_in(corpus, "sample_names"),
-        names_in(corpus, "feature_names"),
-        None if classes is None else pd.Categorical.from_codes(corpus.array("labels"), classes),
-        names_in(corpus, "feature_descriptions"),
-        names_in(corpus, "feature_ids"),
-        as_counts=bool(as_counts),
-    )
+        return table_in(runner.convert(_core.Histograms.files([os.fspath(path)], reading)), bool(as_counts))
 
 
 def load(path: FilePath) -> Atlas | MetricLearner:

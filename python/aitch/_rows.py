@@ -1,6 +1,7 @@
 """Arrays, sparse matrices and DataFrames, as the engine borrows them."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from . import _core
+from ._files import matrix_in, names_in
 
-Counts = Any  # an array, a SciPy sparse matrix or array, a DataFrame, a Table or an AnnData
+Counts = Any  # an array, a SciPy sparse matrix or array, a DataFrame, a Table, an AnnData, or raw texts
 
+FILE_NAME = re.compile(r"\S+\.\w{2,5}|\S*/\S*")
 ADVICE_ON_NEGATIVES = (
     "Negative values in data often come from scaling or from PCA, which scanpy.pp.neighbors uses unless it is given "
     "use_rep='X'."
@@ -58,6 +61,46 @@ class Table:
             name for name, value in vars(self).items() if name != "X" and value is not None and value is not False
         )
         return f"<aitch.Table of {rows} samples and {features} features{known and ', with '}{known}>"
+
+
+def table_in(corpus: _core.Result, as_counts: bool = False) -> Table:
+    classes = names_in(corpus, "class_names")
+    return Table(
+        matrix_in(corpus),
+        names_in(corpus, "sample_names"),
+        names_in(corpus, "feature_names"),
+        None if classes is None else pd.Categorical.from_codes(corpus.array("labels"), classes),
+        names_in(corpus, "feature_descriptions"),
+        names_in(corpus, "feature_ids"),
+        as_counts=as_counts,
+    )
+
+
+def are_paths(X: Counts) -> bool:
+    """A list of strings names files if they are all there, or all look as if they should be."""
+    if not (isinstance(X, list | tuple) and X and all(isinstance(item, str | os.PathLike) for item in X)):
+        return False
+    if any(isinstance(item, os.PathLike) for item in X) or all(FILE_NAME.fullmatch(item) for item in X):
+        return True
+    return all(map(os.path.exists, X))
+
+
+def are_texts(X: Counts) -> bool:
+    is_list = isinstance(X, list | tuple) or (isinstance(X, pd.Series | np.ndarray) and X.ndim == 1)
+    return is_list and any(isinstance(item, str) for item in X) and not are_paths(X)
+
+
+def texts_of(X: Counts, columns: Iterable[tuple[Any, Any]] = ()) -> _core.Histograms:
+    """A missing text is an empty one."""
+    for item in X:
+        if not (isinstance(item, str) or (pd.api.types.is_scalar(item) and pd.isna(item))):
+            raise ValueError(f"X holds texts, but also {item!r}")
+    rows = _core.Rows.of_texts([item if isinstance(item, str) else "" for item in X])
+    if isinstance(X, pd.Series) and not X.index.equals(pd.RangeIndex(len(X))):
+        rows.sample_names = _texts(X.index)
+    for name, values in columns:
+        rows.add_metadata(column_of(name, values))
+    return rows.histograms(False)
 
 
 def _require_columns_of_numbers(frame: pd.DataFrame) -> None:

@@ -27,7 +27,9 @@ void bind_settings(nb::module_& module) {
       .def_rw("show", &AtlasSettings::show)
       .def_rw("search", &AtlasSettings::search)
       .def_rw("metric", &AtlasSettings::metric)
-      .def_rw("batch_key", &AtlasSettings::batch_key);
+      .def_rw("batch_key", &AtlasSettings::batch_key)
+      .def_rw("excerpts", &AtlasSettings::excerpts)
+      .def_rw("show_bins", &AtlasSettings::show_bins);
   nb::class_<ContrastSettings>(module, "ContrastSettings")
       .def(nb::init<>())
       .def_rw("by", &ContrastSettings::by)
@@ -57,6 +59,7 @@ void bind_settings(nb::module_& module) {
       .def_rw("samples", &ReadSettings::samples)
       .def_rw("collapse", &ReadSettings::collapse)
       .def_rw("text", &ReadSettings::text)
+      .def_rw("rows", &ReadSettings::rows)
       .def_rw("as_is", &ReadSettings::as_is)
       .def_rw("as_counts", &ReadSettings::as_counts);
 }
@@ -113,10 +116,8 @@ void bind_jobs(nb::module_& module) {
            [](Runner& runner, const Result& medoids, Rows rows) {
              return runner.run([&](Session& session) { return session.assign(Medoids(medoids), rows); });
            })
-      .def("convert",
-           [](Runner& runner, Text path, const ReadSettings& reading) {
-             return runner.run([&](Session& session) { return session.convert(Histograms::files({path}, reading)); });
-           })
+      .def("convert", [](Runner& runner,
+                         Rows rows) { return runner.run([&](Session& session) { return session.convert(rows); }); })
       .def("open",
            [](Runner& runner, Text path) {
              return runner.run([&](Session& session) {

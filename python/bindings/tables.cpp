@@ -78,6 +78,7 @@ void bind_tables(nb::module_& module) {
       .def_static("dense", dense_table, "values"_a.noconvert(), nb::keep_alive<0, 1>())
       .def_static("sparse", sparse_table, "values"_a.noconvert(), "indices"_a.noconvert(), "offsets"_a.noconvert(),
                   "bins"_a, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>(), nb::keep_alive<0, 3>())
+      .def_static("of_texts", [](std::vector<std::string> texts) { return MemoryTable{.texts = std::move(texts)}; })
       .def_rw("sample_names", &MemoryTable::sample_names)
       .def_rw("bin_names", &MemoryTable::bin_names)
       .def_rw("bin_descriptions", &MemoryTable::bin_descriptions)

@@ -9,6 +9,7 @@
 #include "scores/scoring.hpp"
 #include "store/bundle.hpp"
 #include "table/columns.hpp"
+#include "table/formats/record_reader.hpp"
 #include "table/formats/text.hpp"
 #include "table/hdf5_columns.hpp"
 
@@ -22,9 +23,10 @@ Identity annotations_identity() { return Identity().set("the command", "atlas");
 
 /// Collective.
 AtlasRows read_atlas_rows(const Context& context, Input& input, const RowTree& tree, const Collection& atlas,
-                          Json summary) {
+                          const Metric& metric, const ReportWishes& wishes, Json summary) {
   const std::vector<int32_t>& assignments = tree.assignments();
-  AtlasRows rows{.tree = tree, .clusters = assignments, .quality = input.screening().quality};
+  AtlasRows rows{
+      .tree = tree, .clusters = assignments, .quality = input.screening().quality, .metric = metric, .wishes = wishes};
   context.comm.agree([&] {
     const Bundle &map = atlas.part("map"), &clusters = atlas.part("clusters");
     rows.places = map.read<float>("X", input.corpus().my_rows());
@@ -34,6 +36,14 @@ AtlasRows read_atlas_rows(const Context& context, Input& input, const RowTree& t
     require_whole(count > 0 && rows.alternatives.size() == assignments.size() * summary["tried"].size() &&
                       std::ranges::all_of(assignments, [&](int32_t cluster) { return cluster < count; }),
                   clusters);
+    const Bundle& markers = atlas.part("markers");
+    std::vector<int64_t> bins = markers.read<int64_t>("bins");
+    if (markers.has("against_siblings"))
+      std::ranges::copy(markers.read<int64_t>("against_siblings/bins"), std::back_inserter(bins));
+    for (size_t rank = 0, each = markers.shape("bins").back(); rank < each; ++rank) {
+      for (size_t place = rank; place < bins.size(); place += each) rows.ranked_markers.push_back(bins[place]);
+    }
+    require_whole(std::ranges::all_of(bins, [&](int64_t bin) { return bin < std::ssize(metric.alpha); }), markers);
   });
   return rows;
 }
@@ -149,12 +159,36 @@ Step plan_annotations(Store& store, Input& input, bool has_metadata, std::span<c
   return step;
 }
 
-void annotate_atlas(const Context& context, Input& input, const RowTree& tree, const Step& step, Collection& atlas,
-                    Json& findings) {
+ReportWishes wishes_of(const Input& input, const AtlasSettings& settings) {
+  constexpr size_t most_bins = 50;
+  const Bins& bins = input.dataset().bins;
+  if (settings.excerpts && bins.text.empty())
+    throw InputError("`excerpts` are of raw texts, and these rows are counts");
+  ReportWishes wishes{.excerpts = settings.excerpts};
+  std::vector<std::string> names(settings.show_bins.empty() ? 0 : bins.count);
+  for (size_t bin = 0; bin < names.size(); ++bin) names[bin] = input.bin_name(bin);
+  for (const std::string& list : settings.show_bins) {
+    for (const std::string& name : std::ranges::count(names, list) > 0 ? std::vector{list} : split_at_commas(list)) {
+      size_t bin = find_heading(names, name);
+      for (const std::vector<std::string>* others : {&bins.names, &bins.descriptions, &bins.ids}) {
+        if (bin == bins.count && !others->empty()) bin = find_heading(*others, name);
+      }
+      if (bin == bins.count)
+        throw InputError(
+            fmt::format("`show_bins`: there is no bin {}; their names are like {}", shown(name), shown(names, 3)));
+      wishes.bins.push_back(static_cast<int64_t>(bin));
+    }
+  }
+  if (wishes.bins.size() > most_bins) throw InputError(fmt::format("`show_bins` takes up to {} bins", most_bins));
+  return wishes;
+}
+
+void annotate_atlas(const Context& context, Input& input, const RowTree& tree, const Metric& metric,
+                    const ReportWishes& wishes, const Step& step, Collection& atlas, Json& findings) {
   const auto phase = context.monitor.phase("describe");
   Json view;
-  describe_atlas(context, input.corpus(), input.dataset(),
-                 read_atlas_rows(context, input, tree, atlas, findings["clusters"]), findings, view);
+  describe_atlas(context, input, read_atlas_rows(context, input, tree, atlas, metric, wishes, findings["clusters"]),
+                 findings, view);
   atlas.view_text = to_text(view);
 
   const Screening& screening = input.screening();

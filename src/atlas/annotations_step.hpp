@@ -1,5 +1,6 @@
 #pragma once
 
+#include "atlas/view.hpp"
 #include "index/row_tree.hpp"
 #include "table/input.hpp"
 
@@ -15,9 +16,12 @@ Json score_against_labels(const Context& context, Input& input, const Bundle& gr
 /// been given others, and marks the columns to `show`.
 Step plan_annotations(Store& store, Input& input, bool has_metadata, std::span<const std::string> show);
 
+/// Refuses a bin that the input lacks, and excerpts of what is no text.
+ReportWishes wishes_of(const Input& input, const AtlasSettings& settings);
+
 /// Adds the annotations, which keep every row's total and metadata for exports, and the view that the report draws.
 /// Adds what the clusters follow to the `findings`.
-void annotate_atlas(const Context& context, Input& input, const RowTree& tree, const Step& step, Collection& atlas,
-                    Json& findings);
+void annotate_atlas(const Context& context, Input& input, const RowTree& tree, const Metric& metric,
+                    const ReportWishes& wishes, const Step& step, Collection& atlas, Json& findings);
 
 }  // namespace aitch

@@ -77,23 +77,26 @@ AtlasPlan plan_atlas(Store& store, Input& input, ModelStage& stage, const AtlasS
   return {model, index, graph, map, clusters, store.plan_part("markers", of_clusters, {.builds_on = &clusters})};
 }
 
-/// Collective. Adds the parts up to the clusters.
-void take_steps(const Context& context, Input& input, const ModelStage& stage, const AtlasSettings& settings,
-                const Batches* batches, const AtlasPlan& plan, Collection& atlas) {
+/// Collective. Adds the parts up to the clusters, and returns the metric.
+Metric take_steps(const Context& context, Input& input, const ModelStage& stage, const AtlasSettings& settings,
+                  const Batches* batches, const AtlasPlan& plan, Collection& atlas) {
   const Bundle model = stage.make(input, plan.model);
-  const Metric metric = stage.metric(input, model);
+  Metric metric = stage.metric(input, model);
   const auto [index, graph] = plan.index.kept && plan.graph.kept
                                   ? Searched{*plan.index.kept, *plan.graph.kept}
                                   : search_atlas(context, input, metric, settings, batches, plan.index, plan.graph);
   atlas.parts = {{"model", model}, {"index", index}, {"graph", graph}};
-  if (plan.map.kept && plan.clusters.kept)
-    return atlas.parts.insert({{"map", *plan.map.kept}, {"clusters", *plan.clusters.kept}});
+  if (plan.map.kept && plan.clusters.kept) {
+    atlas.parts.insert({{"map", *plan.map.kept}, {"clusters", *plan.clusters.kept}});
+    return metric;
+  }
 
   AtlasGround ground(context, input, metric, batches, graph, plan.map.kept);
   require_distinct_rows(input, ground.nodes.graph->total(), settings);
   atlas.parts.emplace("map", plan.map.kept ? *plan.map.kept : make_map(context, input, ground, plan.map));
   atlas.parts.emplace("clusters", plan.clusters.kept ? *plan.clusters.kept
                                                      : make_clusters(context, input, ground, settings, plan.clusters));
+  return metric;
 }
 
 }  // namespace
@@ -115,6 +118,7 @@ Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settin
   const bool keeps_all = earlier && earlier->text_attribute("algorithm").empty() && !store.output().force;
   input.leave_out_rows(keeps_all ? settings.min_total.value_or(0) : settings.min_total);
   const Step annotations = plan_annotations(store, input, !rows.reading.metadata.empty(), settings.show);
+  const ReportWishes wishes = wishes_of(input, settings);
   settings = fit_to_rows(context, input, settings, stage.components());
   const std::optional<Batches> found = batches_of(context, input, settings.batch_key);
   const Batches* batches = found ? &*found : nullptr;
@@ -124,7 +128,7 @@ Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settin
               {&plan.model, &plan.index, &plan.graph, &plan.map, &plan.clusters, &plan.markers});
 
   Collection atlas{.folder = store.output().path};
-  take_steps(context, input, stage, settings, batches, plan, atlas);
+  const Metric metric = take_steps(context, input, stage, settings, batches, plan, atlas);
   std::optional<RowTree> tree;
   context.comm.agree([&] { tree.emplace(atlas.part("clusters"), input.corpus().my_rows()); });
   atlas.parts.emplace(
@@ -149,7 +153,7 @@ Collection make_atlas(Store& store, const Histograms& rows, AtlasSettings settin
         "the data has no clear structure: its rows are no more alike than after shuffling each bin, so the clusters "
         "and the map may show only noise and sampling depth");
   }
-  annotate_atlas(context, input, *tree, annotations, atlas, findings);
+  annotate_atlas(context, input, *tree, metric, wishes, annotations, atlas, findings);
   describe_study(context, input, atlas.part("graph"), tree->assignments(), batches, findings);
   context.comm.agree([&] {
     if (const Json note = note_on_names(atlas.folder, atlas.part("clusters")); !note.is_null())

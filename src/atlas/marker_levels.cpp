@@ -11,7 +11,7 @@ MarkerLevels measure_markers(Communicator& comm, Corpus& corpus, std::span<const
   constexpr float unit = 1 << 30;  // whole-number sums do not depend on the ranks
   std::vector<int32_t> column_of(corpus.source().sparse() ? corpus.source().bins() : 0, -1);
   for (int32_t column = 0; column < std::ssize(bins) && !column_of.empty(); ++column) column_of[bins[column]] = column;
-  MarkerLevels found{std::vector<double>(clusters.size()), {bins.size(), std::vector<float>(sample.size())}};
+  MarkerLevels found{std::vector<double>(clusters.size()), Points(bins.size(), true)};
   std::vector<int64_t> sizes(count), holders(count * summed), levels(count * summed);
 
   size_t next = 0;  // in the sample
@@ -25,7 +25,10 @@ MarkerLevels measure_markers(Communicator& comm, Corpus& corpus, std::span<const
       const size_t wanted = sampled ? bins.size() : summed;
       const auto add = [&](size_t column, double value) {
         const float level = std::sqrt(static_cast<float>(value / total));
-        if (sampled) found.sampled[column][next] = level;
+        if (sampled && level > 0) {
+          found.sampled.indices.push_back(static_cast<int32_t>(column));
+          found.sampled.values.push_back(level);
+        }
         if (column >= summed || !counted) return;
         holders[clusters[row] * summed + column] += value > 0 ? 1 : 0;
         levels[clusters[row] * summed + column] += static_cast<int64_t>(unit * level);
@@ -33,13 +36,16 @@ MarkerLevels measure_markers(Communicator& comm, Corpus& corpus, std::span<const
       for (size_t column = 0; column < wanted && !counts.sparse; ++column) add(column, counts.values[bins[column]]);
       for (size_t entry = 0; entry < counts.indices.size(); ++entry) {
         const int32_t column = column_of[counts.indices[entry]];
-        if (column >= 0) add(column, counts.values[entry]);
+        if (column >= 0 && column < wanted) add(column, counts.values[entry]);
       }
       if (counted) ++sizes[clusters[row]];
-      if (sampled) ++next;
+      if (!sampled) continue;
+      found.sampled.offsets.push_back(std::ssize(found.sampled.values));
+      ++next;
     }
   });
 
+  found.sampled = comm.concatenate_rows(found.sampled).transposed();
   for (std::vector<int64_t>* sums : {&sizes, &holders, &levels}) comm.sum_in_place(*sums);
   found.holding = found.mean = {count, std::vector<double>(summed)};
   for (size_t cell = 0; cell < levels.size(); ++cell) {

@@ -3,33 +3,27 @@
 #include <cmath>
 #include <numeric>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <nlohmann/json.hpp>
 
 #include "atlas/association.hpp"
+#include "atlas/map_sample.hpp"
 #include "atlas/marker_levels.hpp"
-#include "kernels/random.hpp"
+#include "atlas/shown_bins.hpp"
+#include "atlas/small_study.hpp"
 
 namespace aitch {
 namespace {
 
-// Together these keep the report under 10 MB.
+// Together these keep the report under 15 MB, with the bins that it can search for.
 constexpr size_t most_sampled_rows = 30000;
-constexpr size_t bytes_for_columns = 2'000'000, bytes_for_markers = 1'800'000, bytes_for_names = 1'500'000;
-constexpr size_t longest_name = 200, most_coloured_markers = 400, most_reported_columns = 200;
+constexpr size_t bytes_for_columns = 2'000'000, bytes_for_markers = 1'800'000, bytes_for_names = 1'200'000,
+                 bytes_for_excerpts = 1'200'000;
+constexpr size_t most_coloured_markers = 400, most_reported_columns = 200;
 
 constexpr size_t most_plotted_clusters = 40, most_plotted_markers = 60, most_plotted_per_cluster = 5;
 constexpr size_t most_tabled_clusters = 100, most_tabled_categories = 30, commonest_listed = 3;
 constexpr double map_side = 9999;
 constexpr double least_spread_of_totals = 0.1;  // of their logarithms; totals more even than this cannot matter
-
-template <class T>
-std::string as_base64(const std::vector<T>& values) {
-  namespace base64 = boost::beast::detail::base64;
-  std::string text(base64::encoded_size(values.size() * sizeof(T)), ' ');
-  base64::encode(text.data(), values.data(), values.size() * sizeof(T));
-  return text;
-}
 
 /// Each code plus 1, in one byte if all fit, and else in two.
 std::string packed_codes(const std::vector<int32_t>& codes) {
@@ -38,69 +32,6 @@ std::string packed_codes(const std::vector<int32_t>& codes) {
   if (std::ranges::max(wide) > UINT8_MAX) return as_base64(wide);
   return as_base64(std::vector<uint8_t>(wide.begin(), wide.end()));
 }
-
-std::string cut_to(const std::string& name, size_t bytes) {
-  if (name.size() <= bytes) return name;
-  while (bytes > 0 && (name[bytes] & 0xC0) == 0x80) --bytes;  // not within a character
-  return name.substr(0, bytes) + "…";
-}
-
-/// The rows that the map shows: a random sample of the filled ones, and the medoids. Everything is collective.
-class MapSample {
- public:
-  MapSample(const Context& context, Corpus& corpus, std::span<const int32_t> clusters, size_t wanted,
-            std::vector<int64_t> medoids)
-      : comm_(context.comm), first_row_(corpus.my_rows().first) {
-    const Partition& positions = corpus.survey().positions;
-    std::vector<int64_t> drawn =
-        sample_without_replacement(positions.total(), wanted, random_key(context.seed, "atlas.view"));
-    std::ranges::sort(drawn);
-    std::ranges::sort(medoids);
-    int64_t position = positions.of(comm_.rank()).first;
-    for (size_t row = 0; row < clusters.size(); ++row) {
-      if (clusters[row] < 0) continue;
-      const bool is_drawn = std::ranges::binary_search(drawn, position++);
-      if (is_drawn || std::ranges::binary_search(medoids, first_row_ + std::ssize(clusters.first(row)))) {
-        mine_.push_back(row);
-      }
-    }
-    size_ = comm_.sum(std::ssize(mine_));
-  }
-
-  size_t size() const { return size_; }
-  std::span<const size_t> mine() const { return mine_; }
-
-  /// `value_of(local row)` for the whole sample, by rising row number.
-  template <class T, class ValueOf>
-  std::vector<T> gather(ValueOf value_of) const {
-    std::vector<T> values;
-    values.reserve(mine_.size());
-    for (const size_t row : mine_) values.push_back(static_cast<T>(value_of(row)));
-    return comm_.concatenate(values);
-  }
-
-  std::vector<int64_t> row_numbers() const {
-    return gather<int64_t>([&](size_t row) { return first_row_ + row; });
-  }
-
-  std::vector<std::string> names(const Dataset& dataset) const {
-    Message message;
-    for (const size_t row : mine_) {
-      message.put_array(cut_to(dataset.sample_names[row], std::min(longest_name, bytes_for_names / size_)));
-    }
-    std::vector<std::string> all;
-    for (Message& theirs : comm_.all_gather(std::move(message))) {
-      while (theirs.has_more()) all.push_back(theirs.take_text());
-    }
-    return all;
-  }
-
- private:
-  Communicator& comm_;
-  int64_t first_row_;
-  std::vector<size_t> mine_;
-  size_t size_ = 0;
-};
 
 /// The columns that the report can set against the clusters. If they are too many, those that it shows come first.
 std::vector<const RowColumn*> reported_columns(const Dataset& dataset) {
@@ -168,21 +99,6 @@ struct ShownMarkers {
   size_t plotted = 0;
 };
 
-/// Levels as bytes: 0 if the row lacks the bin, and 255 from the top percent of those that hold it.
-void add_levels(const std::vector<float>& levels, Json& marker) {
-  std::vector<float> held;
-  std::ranges::copy_if(levels, std::back_inserter(held), [](float level) { return level > 0; });
-  if (held.empty()) held.push_back(1);
-  const auto top = held.begin() + std::ssize(held) * 99 / 100;
-  std::ranges::nth_element(held, top);
-  std::vector<uint8_t> bytes(levels.size());
-  std::ranges::transform(levels, bytes.begin(), [most = *top](float level) {
-    return static_cast<uint8_t>(level > 0 ? std::clamp(UINT8_MAX * level / most + 0.5F, 1.0F, 255.0F) : 0);
-  });
-  marker["top_share"] = *top * *top;
-  marker["levels"] = as_base64(bytes);
-}
-
 /// The places of the largest few counts that are not 0.
 std::vector<size_t> largest_of(std::span<const int64_t> counts, size_t most) {
   std::vector<size_t> order(counts.size());
@@ -219,7 +135,7 @@ void add_metadata(Communicator& comm, const Dataset& dataset, std::span<const in
       continue;
     }
     Json finding{{"name", column.name}, {"is_labels", column.role == RowColumn::Role::labels}, {"shown", column.shown}};
-    Json shown{{"name", cut_to(column.name, longest_name)}};
+    Json shown{{"name", cut_to(column.name)}};
     if (column.kind == RowColumn::Kind::numbers) {
       finding["strength"] = trend_over_clusters(comm, clusters, count, column.numbers).strength;
       shown["numbers"] = as_base64(sample.gather<float>([&](size_t row) { return column.numbers[row]; }));
@@ -229,7 +145,7 @@ void add_metadata(Communicator& comm, const Dataset& dataset, std::span<const in
                       {"strength", table.strength()},
                       {"purity", table.purity()},
                       {"cohesion", table.cohesion()}});
-      for (const std::string& name : column.categories) shown["categories"].push_back(cut_to(name, longest_name));
+      for (const std::string& name : column.categories) shown["categories"].push_back(cut_to(name));
       shown["codes"] = packed_codes(sample.gather<int32_t>([&](size_t row) { return column.codes[row]; }));
       add_cross_table(table, count, shown);
     }
@@ -252,9 +168,10 @@ Json describe_totals(Communicator& comm, std::span<const int32_t> clusters, size
 
 }  // namespace
 
-void describe_atlas(const Context& context, Corpus& corpus, const Dataset& dataset, const AtlasRows& rows,
-                    Json& summary, Json& view) {
+void describe_atlas(const Context& context, Input& input, const AtlasRows& rows, Json& summary, Json& view) {
   Communicator& comm = context.comm;
+  Corpus& corpus = input.corpus();
+  const Dataset& dataset = input.dataset();
   const Json tried = summary["clusters"].at("tried");
   std::vector<int64_t> medoids;
   for (const Json& cluster : summary["clusters"].at("clusters")) medoids.push_back(cluster.at("medoid"));
@@ -265,7 +182,8 @@ void describe_atlas(const Context& context, Corpus& corpus, const Dataset& datas
   view = {{"rows", sample.row_numbers()},
           {"clusters", sample.gather<int32_t>([&](size_t row) { return rows.clusters[row]; })}};
   add_places(sample, rows.places, view);
-  if (dataset.has_sample_names) view["names"] = sample.names(dataset);
+  if (dataset.has_sample_names) view["names"] = sample.texts(dataset.sample_names, bytes_for_names);
+  if (rows.wishes.excerpts) view["excerpts"] = sample.texts(dataset.excerpts, bytes_for_excerpts);
   for (size_t i = 0; i < tried.size(); ++i) {
     const auto codes = sample.gather<int32_t>([&](size_t row) { return rows.alternatives[row * tried.size() + i]; });
     view["alternatives"].push_back({{"count", tried[i].at("clusters")}, {"codes", packed_codes(codes)}});
@@ -278,9 +196,13 @@ void describe_atlas(const Context& context, Corpus& corpus, const Dataset& datas
   }
 
   ShownMarkers markers(summary["markers"].at("clusters"), sample.size());
-  MarkerLevels levels = measure_markers(comm, corpus, rows.clusters, std::min(count, most_plotted_clusters),
-                                        markers.bins, markers.plotted, sample.mine());
-  for (size_t i = 0; i < markers.bins.size(); ++i) add_levels(comm.concatenate(levels.sampled[i]), markers.entries[i]);
+  const std::vector<int64_t> bins =
+      choose_shown_bins(corpus, markers.bins, rows.wishes.bins, rows.ranked_markers, sample.size());
+  const MarkerLevels levels = measure_markers(comm, corpus, rows.clusters, std::min(count, most_plotted_clusters), bins,
+                                              markers.plotted, sample.mine());
+  add_shown_bins(input, bins, levels.sampled, markers.entries, view);
+  if (sample.size() == corpus.survey().positions.total() && sample.size() <= most_rows_in_small_study)
+    view["small"] = describe_small_study(context, input, rows.metric, sample.row_numbers());
   view["markers"] = std::move(markers.entries);
   view["dots"] = {{"holding", levels.holding}, {"mean_level", levels.mean}};
   view["totals"] = as_base64(sample.gather<float>([&](size_t row) { return levels.totals[row]; }));

@@ -29,12 +29,19 @@ Perform atlas_command(const OptionSet& options, Output& output) {
       .shown_as("A,B");
   const OptionSet input = options.section("Input");
   declare_show(input, settings.show);
+  input.add("--show-bins", settings.show_bins, "Bins that the report must be able to colour the map by")
+      .shown_as("A,B");
+  input.flag("--excerpts", settings.excerpts, "Put the first words of raw texts into the report");
   declare_min_total(input, settings.min_total);
   const OptionSet section = options.section("Clusters");
   section.add("--clusters", settings.clusters, "How many; by default aitch chooses").shown_as("K");
   section.add("--resolution", settings.resolution, "When aitch chooses: higher gives more clusters");
   declare_search(options, settings.search);
-  declare_metric(options, metric);
+  declare_angular_metric(options, metric);
+  options.section("Metric").add("--components", metric.settings.components,
+                                "Denoise the mapped rows to this many dimensions");
+  options.section("Metric").add("--pseudocount", metric.settings.pseudocount,
+                                "As in the other commands; no angle takes one");
   declare_learning(options, settings.learn);
   return [given](const Call& call) {
     auto& [rows, metric, settings] = *given;

@@ -23,6 +23,7 @@ struct Command {
   const char* name;
   const char* purpose;
   Perform (*declare)(const OptionSet& options, Output& output);
+  const char* usual = nullptr;  // the options that --help explains, with a space round each; or else all
 };
 
 Perform atlas_command(const OptionSet& options, Output& output);

@@ -38,10 +38,29 @@ std::string without_leading_zeros(std::string text) {
   return text;
 }
 
+/// Only names the options that are not `usual`.
+void shorten_help(CLI::App& command, std::string_view usual) {
+  constexpr size_t line_width = 100;
+  std::string footer = "More options, which --help-all explains:\n ";
+  for (CLI::Option* option : command.get_options()) {
+    if (option->get_positional() || option == command.get_help_ptr() ||
+        usual.find(" " + option->get_name() + " ") != std::string_view::npos)
+      continue;
+    if (footer.size() - footer.rfind('\n') > line_width - 20) footer += "\n ";
+    footer += " " + option->get_name(false, true);
+    option->group("");
+  }
+  command.footer(footer);
+}
+
 /// In the order of --help.
 constexpr Command commands[] = {
-    {"atlas", "The main job: neighbours, clusters with their markers, and a map", atlas_command},
-    {"contrast", "Test what differs between groups: overall, in each bin, and in each cell type", contrast_command},
+    {"atlas", "The main job: neighbours, clusters with their markers, and a map", atlas_command,
+     " --output --samples --batch-key --text --labels --metadata --where --show --show-bins --excerpts --dataset "
+     "--transpose --bin-names --collapse --min-total --clusters --resolution --neighbors --seed --threads --force "},
+    {"contrast", "Test what differs between groups: overall, in each bin, and in each cell type", contrast_command,
+     " --output --samples --by --levels --unit --within --adjust --groups --atlas --text --metadata --where --dataset "
+     "--bin-names --collapse --min-total --seed --threads --force "},
     {"run", "The paper's pipeline: learn a metric, then neighbours and clusters by its angles", run_command},
     {"learn", "Learn a metric without labels", learn_command},
     {"knn", "Find the nearest neighbours of every row, or of queries", knn_command},
@@ -104,7 +123,8 @@ OptionSet::Option OptionSet::parsed(const std::string& names, const std::functio
 }
 
 CommandLine parse_command_line(int argc, char** argv) {
-  CLI::App app("Learns a metric for histograms, then finds their neighbours and clusters.", "aitch");
+  CLI::App app("Finds the groups in a table of counts or in raw texts, and tests what differs between your samples.",
+               "aitch");
   app.set_version_flag("--version", "aitch " + version());
   app.set_config("--config", "", "Read options from this file of `name = value` lines")->type_name("FILE");
   app.config_formatter(std::make_shared<FlatConfig>(app))->allow_config_extras(false);
@@ -120,6 +140,10 @@ CommandLine parse_command_line(int argc, char** argv) {
     performs[command.name] = command.declare(options, invocation.output);
     declare_general(general, invocation.settings, invocation.output);
     general.flag("-q,--quiet", invocation.quiet, "Print no progress");
+    if (command.usual != nullptr) {
+      subcommand.set_help_flag("-h,--help,--help-all", "Print this help; --help-all explains every option");
+      if (std::count(argv, argv + argc, std::string_view("--help-all")) == 0) shorten_help(subcommand, command.usual);
+    }
     for (const CLI::Option* option : subcommand.get_options()) {
       invocation.flags.insert(invocation.flags.end(), option->get_lnames().begin(), option->get_lnames().end());
     }

@@ -112,6 +112,10 @@ void declare_study(const OptionSet& options, Histograms& rows, const char* name,
 
 void declare_reading(const OptionSet& options, Histograms& rows) {
   const OptionSet section = options.section("Input");
+  section
+      .add("--text", rows.reading.text,
+           "The rows are raw texts, in this column or key; a folder of .txt files needs no option")
+      .shown_as("COLUMN");
   declare_file_options(section, "--", rows.reading);
   section
       .add("--keep-bins", rows.reading.keep_bins,
@@ -126,6 +130,8 @@ void declare_reading(const OptionSet& options, Histograms& rows) {
       .shown_as("FILE");
   section.add("--where", rows.reading.where, "Only the rows with these values; != leaves rows out, and < and > compare")
       .shown_as("COLUMN=A,B");
+  section.add("--rows", rows.reading.rows, "Only the rows that this file lists, as a report saves them")
+      .shown_as("FILE");
   section.flag("--as-is", rows.reading.as_is, "Apply nothing that aitch knows of other tools' layouts");
   section.flag("--as-counts", rows.reading.as_counts, "Take the values as they are, though they look like logarithms");
   section.flag("--align-bins", rows.reading.align_bins, "Match the bins of queries, a model or several inputs by name");

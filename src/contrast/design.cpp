@@ -31,8 +31,10 @@ class Planner {
       unit_ = columns_named(input.dataset().columns, settings.unit, "`unit`");
     leave_out_lacking();
     read_by(settings.levels);
+    std::vector<const RowColumn*> allowed_for = within_;
+    allowed_for.insert(allowed_for.end(), adjust_.begin(), adjust_.end());
     if (settings.unit.empty())
-      unit_ = guess_unit(context, input, by_, within_, used_, !settings.groups.empty() || settings.atlas);
+      unit_ = guess_unit(context, input, by_, allowed_for, used_, !settings.groups.empty() || settings.atlas);
     study_.design.by = by_.name;
     study_.design.unit = joined_names(unit_);
     study_.design.within = joined_names(within_);
@@ -73,7 +75,7 @@ class Planner {
       }
       if (lacking = comm_.sum(lacking); lacking == 0) continue;
       study_.lacking += lacking;
-      context_.monitor.tell(fmt::format("{} row{} left out for having no value of {}", lacking,
+      context_.monitor.note(fmt::format("{} row{} left out for having no value of {}", lacking,
                                         lacking == 1 ? " is" : "s are", shown(column->name)));
     }
   }

@@ -43,7 +43,7 @@ bool names_each_row(const Dataset& dataset, const std::string& unit) {
 }
 
 std::vector<const RowColumn*> guess_unit(const Context& context, Input& input, const RowColumn& by,
-                                         std::span<const RowColumn* const> within, const std::vector<bool>& used,
+                                         std::span<const RowColumn* const> allowed_for, const std::vector<bool>& used,
                                          bool has_groups) {
   Communicator& comm = context.comm;
   const Dataset& dataset = input.dataset();
@@ -67,7 +67,8 @@ std::vector<const RowColumn*> guess_unit(const Context& context, Input& input, c
     if (!own || own->levels.size() < 2 || std::reduce(own->sizes.begin(), own->sizes.end(), 0.0) < rows / 2) continue;
     const double values = static_cast<double>(own->levels.size()), samples = kinds({&column, &by});
     if (by_files && samples == files) continue;  // it says the same as the files
-    const bool is_block = std::ranges::count(within, &column) > 0, is_nested = samples == values && values > levels;
+    const bool is_block = std::ranges::count(allowed_for, &column) > 0,
+               is_nested = samples == values && values > levels;
     if ((is_named_so && rows >= (is_block ? many_rows : 1.25) * samples) ||
         (is_nested && !by_files && values >= 2 * levels && rows >= many_rows * values))
       ask_for_unit(fmt::format("the {:.0f} rows have only {:.0f} values of {}", rows, values, shown(column.name)),

@@ -10,9 +10,10 @@ namespace aitch {
 bool names_each_row(const Dataset& dataset, const std::string& unit);
 
 /// Collective. For a user who named no unit: the column of the files, or none if each row is a unit. Where the `used`
-/// rows plainly come from fewer samples and it is not plain from which, it refuses, and asks.
+/// rows plainly come from fewer samples and it is not plain from which, it refuses, and asks. The design has
+/// `allowed_for` some columns already.
 std::vector<const RowColumn*> guess_unit(const Context& context, Input& input, const RowColumn& by,
-                                         std::span<const RowColumn* const> within, const std::vector<bool>& used,
+                                         std::span<const RowColumn* const> allowed_for, const std::vector<bool>& used,
                                          bool has_groups);
 
 /// Collective. Refuses a column that an atlas of these counts made.

@@ -32,7 +32,7 @@ std::vector<std::string> read_names(const std::string& path, size_t count) {
   const size_t numbers = column("cluster"), texts = column("name");
   std::vector<std::string> names(count);
   sheet.for_each_entry([&](int64_t line, std::span<const std::string_view> cells) {
-    const std::string_view name = trimmed(cells[texts]);
+    const std::string_view name = without_guard(trimmed(cells[texts]));
     if (name.empty()) return;
     const std::optional<int64_t> cluster = parse_index(trimmed(cells[numbers]));
     if (!cluster || *cluster >= count) {

@@ -80,14 +80,14 @@ void Arguments::add(const std::string& /*name*/, const Result& value) {
   }
 
 AITCH_FIELDS(ReadSettings, dataset, transpose, labels, labels_file, metadata, bin_names, header, skip_columns,
-             keep_bins, drop_bins, as_is, as_counts, align_bins, empty_rows, where, samples, collapse, text)
+             keep_bins, drop_bins, as_is, as_counts, align_bins, empty_rows, where, samples, collapse, text, rows)
 
 template <>
 void Arguments::add(const std::string& name, const Histograms& value) {
   add("the number of files", value.paths.size());
   for (const std::string& path : value.paths) add_file(path);
-  for (const std::string& path :
-       {value.reading.labels_file, value.reading.metadata, value.reading.bin_names, value.reading.samples})
+  for (const std::string& path : {value.reading.labels_file, value.reading.metadata, value.reading.bin_names,
+                                  value.reading.samples, value.reading.rows})
     add_file(path);
   try {
     for (const std::string& path : SampleSheet(value.reading.samples).paths) add_file(path);

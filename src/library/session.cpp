@@ -39,7 +39,12 @@ Result make(Session::State& session, const Arguments& arguments, const Histogram
     if (session.ranks) {
       state.rank = session.ranks->rank();
       state.ranks = session.ranks->size();
-      if (rows.table) state.given_rows = session.ranks->partition(checked_rows(rows.table->matrix)).of(state.rank);
+      if (rows.table)
+        state.given_rows =
+            session.ranks
+                ->partition(rows.table->texts.empty() && rows.table->matrix.bins > 0 ? checked_rows(rows.table->matrix)
+                                                                                     : rows.table->texts.size())
+                .of(state.rank);
     }
     if (thread == 0) *made = std::move(state);
   };

@@ -9,12 +9,16 @@
 #include "assets/colourings.js.hpp"
 #include "assets/controls.js.hpp"
 #include "assets/map.js.hpp"
+#include "assets/saving.js.hpp"
+#include "assets/search.js.hpp"
+#include "assets/selection.js.hpp"
 #include "present/charts.hpp"
 #include "present/findings.hpp"
 #include "present/learning.hpp"
 #include "present/palette.hpp"
 #include "present/parts.hpp"
 #include "present/pictures.hpp"
+#include "present/stacked_bars.hpp"
 #include "present/study_section.hpp"
 #include "present/tree_section.hpp"
 
@@ -38,10 +42,14 @@ Html map_panel(Field summary, Field view) {
                            "every row. ",
                            counted(shown), counted(filled))
                      : "";
-  return R"(<div id=explorer><div id=stage><canvas id=map role=img aria-label="The map of the rows"></canvas>
+  return R"(<div id=explorer><div id=stage><canvas id=map tabindex=0 role=img aria-label="The map of the rows; arrows move it, and + and - zoom"></canvas>
 <div id=zoom><button id=zoom-in aria-label="Zoom in">+</button><button id=zoom-out aria-label="Zoom out">−</button>
-<button id=zoom-reset>Reset</button></div><div id=tip hidden></div></div>
-<div id=panel><label>Colour by <select id=colouring></select></label><div id=legend></div></div></div>
+<button id=zoom-reset>Reset</button><button id=lasso aria-pressed=false>Draw round</button><button id=select-view>Select in view</button>
+<button id=save-svg>Save SVG</button><button id=save-png>Save PNG</button></div><div id=tip hidden></div></div>
+<div id=panel><label>Colour by <select id=colouring></select></label>
+<div><label>Find a bin <input id=search type=search autocomplete=off spellcheck=false></label><div id=found aria-live=polite></div></div>
+<div id=choices><label>Split by <select id=splitting></select></label><label>Layout <select id=layout></select></label></div>
+<div id=legend></div></div></div><div id=selection aria-live=polite hidden></div>
 <noscript><p class=caution>The map needs JavaScript. The file map.svg, beside this page, has it too.</p></noscript>)" +
          note(sample +
               "Each point is a row, and rows that are alike lie together; the gaps between groups mean little. Scroll "
@@ -79,7 +87,7 @@ Html card_line(const Html& heading, const std::vector<Html>& items) {
 }
 
 /// `labels` is a column of the view, or nothing.
-Html cluster_card(Field summary, size_t number, Field labels) {
+Html cluster_card(Field summary, size_t number, Field labels, const Html& excerpt) {
   const Field cluster = summary["clusters"]["clusters"].at(number);
   std::vector<Html> commonest, typical;
   for (const Field pair : labels["commonest"].at(number).items()) {
@@ -93,24 +101,31 @@ Html cluster_card(Field summary, size_t number, Field labels) {
   const auto split = markers.begin() + std::min<int64_t>(markers_in_sight, std::ssize(markers));
   const Html more = marker_table({split, markers.end()});
   const double total = summary["totals"]["geometric_means"].at(number).number();
-  return element("article",
-                 fmt::format("<h3>{} Cluster {}{} <span class=note>{} rows, with totals near {}</span></h3>",
-                             cluster_symbol(number), number,
-                             cluster["name"].text().empty() ? "" : ": " + escaped(cluster["name"], name_bytes),
-                             counted(cluster["size"]), total >= 100 ? counted(total) : fmt::format("{:.2g}", total)) +
-                     card_line(escaped(labels["name"], name_bytes) + ":", commonest) +
-                     cluster_origin(summary, cluster) + marker_table({markers.begin(), split}) +
-                     (more.empty() ? "" : element("details", "<summary>More markers</summary>" + more)) +
-                     card_line("Medoid:", {escaped(cluster["medoid_name"], name_bytes)}) +
-                     card_line("Also typical:", typical));
+  return element(
+      "article",
+      fmt::format("<h3>{} Cluster {}{} <span class=note>{} rows, with totals near {}</span></h3>",
+                  cluster_symbol(number), number,
+                  cluster["name"].text().empty() ? "" : ": " + escaped(cluster["name"], name_bytes),
+                  counted(cluster["size"]), total >= 100 ? counted(total) : fmt::format("{:.2g}", total)) +
+          card_line(escaped(labels["name"], name_bytes) + ":", commonest) + cluster_origin(summary, cluster) +
+          marker_table({markers.begin(), split}) +
+          (more.empty() ? "" : element("details", "<summary>More markers</summary>" + more)) +
+          card_line("Medoid:", {escaped(cluster["medoid_name"], name_bytes)}) + element("p", element("i", excerpt)) +
+          card_line("Also typical:", typical) +
+          fmt::format(R"(<p><label><span class=note>Name</span> <input data-cluster={} maxlength=80></label></p>)",
+                      number));
 }
 
 Html cluster_cards(Field summary, Field view) {
   const size_t count = summary["clusters"]["clusters"].items().size();
   const std::vector<size_t> columns = telling_columns(summary);
+  const std::vector<double> rows = view["rows"].numbers();
   Html cards;
   for (size_t number = 0; number < std::min(count, most_cards); ++number) {
-    cards += cluster_card(summary, number, columns.empty() ? Field() : view["columns"].at(columns[0]));
+    const size_t medoid =
+        std::ranges::lower_bound(rows, summary["clusters"]["clusters"].at(number)["medoid"].number()) - rows.begin();
+    cards += cluster_card(summary, number, columns.empty() ? Field() : view["columns"].at(columns[0]),
+                          escaped(view["excerpts"].at(medoid)));
   }
   return note(
              "A marker is a bin that is higher in a cluster than in the other rows. Its <i>effect</i> is that "
@@ -118,6 +133,8 @@ Html cluster_cards(Field summary, Field view) {
              "the shares of rows that hold it. Click an underlined marker to see it on the map. The medoid is the "
              "cluster's most central row.") +
          element("div", cards, "class=cards") +
+         "<p><button id=save-names>Save names.csv</button> <span class=note>Put it in the atlas's folder, and reports, "
+         "exports and queries use your names.</span></p>" +
          note(count > most_cards ? fmt::format("These are the largest {} of {} clusters; <code>aitch export "
                                                "--markers</code> lists them all.",
                                                most_cards, count)
@@ -278,6 +295,7 @@ std::string look_as_json(Field summary) {
 std::string render_atlas(Field summary, Field view, std::string_view view_text) {
   const Html title = page_title(summary);
   const Html body = element("h1", title) + opening(summary) + map_panel(summary, view) + warnings(summary) +
+                    section("bars", "What each row holds", stacked_bars(view)) +
                     section("groups", "Clusters", cluster_cards(summary, view)) +
                     section("tree", "The tree of clusters", tree_section(summary, view)) +
                     section("markers", "Markers", marker_plot(summary, view)) +
@@ -288,7 +306,8 @@ std::string render_atlas(Field summary, Field view, std::string_view view_text) 
                     section("method", "How it was computed", data_line(summary["data"]) + how_computed(summary)) +
                     footer(summary) + data_block("look", look_as_json(summary)) + data_block("view", view_text);
   return page(title, body, assets::atlas_css,
-              fmt::format("'use strict';{}{}{}", assets::colourings_js, assets::map_js, assets::controls_js));
+              fmt::format("'use strict';{}{}{}{}{}{}", assets::colourings_js, assets::map_js, assets::controls_js,
+                          assets::search_js, assets::selection_js, assets::saving_js));
 }
 
 }  // namespace aitch::report

@@ -80,11 +80,11 @@ Html plot_of(Field summary, Field tested, const Html& title) {
   }
   std::vector<std::string> levels;
   for (const Field level : summary["design"]["levels"].items()) levels.push_back(level.text());
-  return element("figure", element("figcaption",
-                                   fmt::format("<b>{}</b><br>log₂ change {:+.2g}, q = {}{}", title,
-                                               tested["log2_change"].number(), p_text(tested["q"].number()),
-                                               tested["q"].number() <= summary["fdr"].number() ? "" : ", no finding")) +
-                               strip_plot(dots, levels));
+  return element("figure",
+                 element("figcaption", fmt::format("<b>{}</b><br>log₂ change {:+.2g}, q = {}{}", title,
+                                                   tested["log2_change"].number(), p_text(tested["q"].number()),
+                                                   tested["q"].number() <= summary["fdr"].number() ? "" : " (n.s.)")) +
+                     strip_plot(dots, levels));
 }
 
 Html leading_bins(Field summary, bool of_groups) {
@@ -93,7 +93,7 @@ Html leading_bins(Field summary, bool of_groups) {
     if ((bin["group"].text() != "all") != of_groups) continue;
     plots += plot_of(
         summary, bin,
-        escaped(short_name(bin["name"].text())) + (of_groups ? " in " + escaped(bin["group"], name_bytes) : ""));
+        escaped(short_name(bin["name"].text(), 28)) + (of_groups ? " in " + escaped(bin["group"], name_bytes) : ""));
   }
   return element("div", plots, "class=strips");
 }

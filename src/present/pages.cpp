@@ -54,7 +54,7 @@ Pages pages_of(const Collection& collection, std::span<const std::string> show) 
   const std::vector<std::string> names = cluster_names(collection);
   for (size_t cluster = 0; cluster < names.size(); ++cluster) {
     whole["clusters"]["clusters"][cluster]["name"] = names[cluster];
-    drawn["cluster_names"].push_back(report::short_name(names[cluster]));
+    drawn["cluster_names"].push_back(names[cluster]);
   }
   return {{"map.svg", report::map_picture(summary, view)},
           {"markers.svg", report::dot_plot(summary, view)},

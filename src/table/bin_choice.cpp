@@ -114,7 +114,7 @@ class BinChoice {
   void remove() {
     if (std::ranges::find(left_out_, true) == left_out_.end()) return;
     Bins& bins = table_.bins;
-    Bins kept{bins.owner};
+    Bins kept{.owner = bins.owner, .text = bins.text};
     BinMap map;
     for (size_t bin = 0; bin < bins.count; ++bin) {
       map.targets.push_back(left_out_[bin] ? -1 : static_cast<int32_t>(kept.count));

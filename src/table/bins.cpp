@@ -153,6 +153,7 @@ void add_bins(BundleWriter& writer, const Bins& bins) {
   if (!bins.names.empty()) writer.add_replicated_names("feature_names", bins.names);
   if (!bins.descriptions.empty()) writer.add_replicated_names("feature_descriptions", bins.descriptions);
   if (!bins.ids.empty()) writer.add_replicated_names("feature_ids", bins.ids);
+  if (!bins.text.empty()) writer.attribute("text_column", bins.text);
   if (bins.index_base >= 0) writer.attribute("index_base", std::vector<int64_t>{bins.index_base});
 }
 
@@ -165,7 +166,9 @@ Bins read_bins(const Bundle& reader, std::string owner, size_t count) {
             : base[0] == 0 ? 0
                            : 1,
             reader.read_names("feature_descriptions"),
-            reader.read_names("feature_ids")};
+            reader.read_names("feature_ids"),
+            {},
+            reader.text_attribute("text_column")};
   for (const std::vector<std::string>* list : {&bins.names, &bins.descriptions, &bins.ids}) {
     if (list->empty() || list->size() == count) continue;
     throw InputError(

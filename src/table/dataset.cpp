@@ -1,5 +1,6 @@
 #include "table/dataset.hpp"
 
+#include "table/bin_choice.hpp"
 #include "table/bins.hpp"
 #include "table/columns.hpp"
 #include "table/content_checks.hpp"
@@ -9,6 +10,7 @@
 #include "table/open_table.hpp"
 #include "table/sample_sheet.hpp"
 #include "table/taxonomy.hpp"
+#include "table/text_table.hpp"
 
 namespace aitch {
 namespace {
@@ -29,6 +31,21 @@ Dataset complete(const Context& context, const DatasetOptions& options, InputTab
   return dataset;
 }
 
+/// Collective.
+Dataset open_texts(const Context& context, std::span<const std::string> paths, DatasetOptions options,
+                   const SampleSheet& sheet, const Bins* expected) {
+  std::vector<std::string> excerpts;
+  InputTable table = count_words(context, paths, options, sheet, expected, excerpts);
+  options.path = table.source->name();
+  table.is_own = true;
+  if (expected == nullptr) choose_bins(context, options, table);
+  for (const std::string& note : table.reading.notes) context.monitor.note(note);
+  Dataset dataset = complete(context, options, std::move(table), paths.size() > 1);
+  dataset.files = paths.size();
+  dataset.excerpts = std::move(excerpts);
+  return dataset;
+}
+
 }  // namespace
 
 Dataset open_dataset(const Context& context, std::span<const std::string> paths, DatasetOptions options,
@@ -39,6 +56,7 @@ Dataset open_dataset(const Context& context, std::span<const std::string> paths,
   if (listed && (!paths.empty() || options.table != nullptr))
     throw InputError("`samples` lists the files; give no others beside it");
   if (listed) paths = sheet->paths;
+  if (holds_texts(context.comm, paths, options, expected)) return open_texts(context, paths, options, *sheet, expected);
   std::vector<InputTable> tables;
   if (options.table != nullptr) {
     options.path = options.table->name;

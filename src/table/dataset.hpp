@@ -32,6 +32,7 @@ struct Bins {
   std::vector<std::string> descriptions;  // taxonomy or gene symbols; may be empty
   std::vector<std::string> ids;           // of genes that are named by their symbols; may be empty
   std::vector<int32_t> absent;            // those that the file lacks, and that it was given as zeros; ascending
+  std::string text;                       // if they are the words of raw texts, the column that held those
 };
 
 /// How a file was understood.
@@ -47,6 +48,7 @@ struct Dataset {
   Range my_rows;
   bool has_sample_names = false;
   std::vector<std::string> sample_names;  // of this rank's rows, unless they are only to be streamed
+  std::vector<std::string> excerpts;      // the first words of this rank's raw texts
   std::shared_ptr<const Column> names;    // the same, where they lie
   std::vector<RowColumn> columns;         // the labels, if there are any, come first
   bool labels_were_named = false;         // by the user, and not just found

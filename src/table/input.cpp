@@ -37,7 +37,7 @@ Dataset open_rows(const Store& store, const Histograms& rows, const InputNeeds& 
   if (needs.are_points && rows.reading.empty_rows == "error") {
     throw InputError("`empty_rows` does not apply to ordinary points, where zeros are a point too; leave it out");
   }
-  const bool chooses = !rows.reading.where.empty();
+  const bool chooses = !rows.reading.where.empty() || !rows.reading.rows.empty();
   if (needs.are_points && chooses)
     throw InputError("`where` does not apply to ordinary points, of which none can be left empty");
   const auto phase = store.context().monitor.phase("open");
@@ -62,16 +62,18 @@ Input::Input(const Store& store, const Histograms& rows, const InputNeeds& needs
                                                         : EmptyRows::skip;
   corpus_ = std::make_unique<Corpus>(context_, *dataset_.source, rule, dataset_.are_points);
   if (needs.streams_names) corpus_->forgo_samples();
-  if (!reading_.where.empty()) apply_where();
+  if (!reading_.where.empty() || !reading_.rows.empty()) apply_where();
 }
 
 void Input::apply_where() {
   Communicator& comm = context_.comm;
   chosen_ = choose_rows(comm, dataset_, *corpus_, reading_.where);
+  if (!reading_.rows.empty()) choose_listed_rows(comm, dataset_, reading_.rows, chosen_);
   const int64_t first_row = corpus_->my_rows().first, rows = dataset_.source->rows();
   unchosen_ = comm.sum(std::count(chosen_.begin(), chosen_.end(), false));
   if (unchosen_ == rows) throw InputError(fmt::format("{}: no row meets all of `where`", dataset_.source->name()));
-  context_.monitor.tell(fmt::format("{} of the {} rows meet `where`", rows - unchosen_, rows));
+  context_.monitor.tell(fmt::format("{} of the {} rows {}", rows - unchosen_, rows,
+                                    reading_.rows.empty() ? "meet `where`" : "are chosen"));
   uint64_t checksum = 0;
   for (size_t row = 0; row < chosen_.size(); ++row) checksum += chosen_[row] ? mix(first_row + row) : 0;
   edits_.set("the rows that --where chooses", fmt::format("{} {:016x}", rows - unchosen_, comm.wrapping_sum(checksum)));
@@ -86,6 +88,7 @@ std::unique_ptr<Input> Input::open_queries(const Store& store, Histograms querie
   own.align_bins |= reading_.align_bins;
   own.as_is |= reading_.as_is;
   own.as_counts |= reading_.as_counts;
+  if (own.text.empty()) own.text = reading_.text;
   if (own.collapse.empty()) own.collapse = reading_.collapse;
   if (own.keep_bins.empty()) own.keep_bins = reading_.keep_bins;
   if (own.drop_bins.empty()) own.drop_bins = reading_.drop_bins;

@@ -65,28 +65,6 @@ bool are_distinct(const std::vector<std::string>& texts) {
   return std::set<std::string>(texts.begin(), texts.end()).size() == texts.size();
 }
 
-/// The files' names without their endings. Where those are the same, as Cell Ranger's are, the nearest folders that
-/// differ take their place.
-std::vector<std::string> source_names(std::span<const std::string> paths) {
-  namespace fs = std::filesystem;
-  std::vector<fs::path> rest;
-  std::vector<std::string> stems, names;
-  for (const std::string& path : paths) {
-    fs::path whole = fs::absolute(path).lexically_normal();
-    rest.push_back(whole.has_filename() ? whole : whole.parent_path());
-    whole = rest.back().filename();
-    stems.push_back(fs::is_directory(path) ? whole : (whole.extension() == ".gz" ? whole.stem() : whole).stem());
-  }
-  if (are_distinct(stems)) return stems;
-  while (std::ranges::all_of(rest, &fs::path::has_filename)) {
-    names.clear();
-    for (fs::path& path : rest) names.push_back(std::exchange(path, path.parent_path()).filename());
-    if (are_distinct(names)) return names;
-  }
-  for (size_t place = 0; place < stems.size(); ++place) stems[place] += fmt::format("-{}", place + 1);
-  return stems;
-}
-
 /// The column that `pick` finds in each table, which may be null.
 template <class Pick>
 NamedColumn joined_column(const std::vector<InputTable>& tables, Pick pick) {
@@ -188,6 +166,26 @@ std::shared_ptr<const Column> distinct_names(const Context& context, const std::
 }
 
 }  // namespace
+
+std::vector<std::string> source_names(std::span<const std::string> paths) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> rest;
+  std::vector<std::string> stems, names;
+  for (const std::string& path : paths) {
+    fs::path whole = fs::absolute(path).lexically_normal();
+    rest.push_back(whole.has_filename() ? whole : whole.parent_path());
+    whole = rest.back().filename();
+    stems.push_back(fs::is_directory(path) ? whole : (whole.extension() == ".gz" ? whole.stem() : whole).stem());
+  }
+  if (are_distinct(stems)) return stems;
+  while (std::ranges::all_of(rest, &fs::path::has_filename)) {
+    names.clear();
+    for (fs::path& path : rest) names.push_back(std::exchange(path, path.parent_path()).filename());
+    if (are_distinct(names)) return names;
+  }
+  for (size_t place = 0; place < stems.size(); ++place) stems[place] += fmt::format("-{}", place + 1);
+  return stems;
+}
 
 InputTable join_tables(const Context& context, std::vector<InputTable> tables, std::span<const std::string> paths,
                        const DatasetOptions& options) {

@@ -10,4 +10,8 @@ namespace aitch {
 InputTable join_tables(const Context& context, std::vector<InputTable> tables, std::span<const std::string> paths,
                        const DatasetOptions& options);
 
+/// The files' names without their endings. Where those are the same, as Cell Ranger's are, the nearest folders that
+/// differ take their place.
+std::vector<std::string> source_names(std::span<const std::string> paths);
+
 }  // namespace aitch

@@ -20,6 +20,14 @@ struct Holding {
   Range local(Range range) const { return {range.first - mine.first, range.end - mine.first}; }
 };
 
+/// Collective.
+Holding holding_of(Communicator& comm, const MemoryTable& given, int64_t rows) {
+  const auto entries = static_cast<int64_t>(given.matrix.value_count);
+  if (comm.ranks_in_process() == comm.size()) return {{0, rows}, rows, entries};
+  const Partition owners = comm.partition(rows);
+  return {owners.of(comm.rank()), owners.total(), comm.sum(entries), owners.cuts()};
+}
+
 class BorrowedRows : public RowSource {
  public:
   BorrowedRows(const MemoryTable& table, Holding holding) : table_(table), holding_(std::move(holding)) {}
@@ -72,20 +80,10 @@ void require_fitting_lists(const MemoryTable& table, size_t rows, bool named) {
 
 }  // namespace
 
-InputTable open_memory_table(const Context& context, const DatasetOptions& options) {
-  Communicator& comm = context.comm;
-  const MemoryTable& given = *options.table;
+void describe_memory_rows(Communicator& comm, const MemoryTable& given, int64_t rows, InputTable& table) {
   const bool named = comm.any(!given.sample_names.empty());
-  int64_t rows = 0;
-  comm.agree([&] { require_fitting_lists(given, rows = checked_rows(given.matrix), named); });
-  Holding holding{{0, rows}, rows, static_cast<int64_t>(given.matrix.value_count)};
-  if (comm.ranks_in_process() < comm.size()) {
-    const Partition owners = comm.partition(rows);
-    holding = {owners.of(comm.rank()), owners.total(), comm.sum(holding.entries), owners.cuts()};
-  }
-
-  InputTable table{std::make_unique<BorrowedRows>(given, holding),
-                   {given.name, given.matrix.bins, given.bin_names, -1, given.bin_descriptions, given.bin_ids}};
+  comm.agree([&] { require_fitting_lists(given, rows, named); });
+  const Holding holding = holding_of(comm, given, rows);
   const auto column_of = [&](auto texts_in) {
     return std::make_shared<MadeColumn>(holding.rows, [=](Range range) { return texts_in(holding.local(range)); });
   };
@@ -102,6 +100,15 @@ InputTable open_memory_table(const Context& context, const DatasetOptions& optio
   };
   if (given.labels) table.labels = with_heading(*given.labels);
   std::ranges::transform(given.metadata, std::back_inserter(table.columns), with_heading);
+}
+
+InputTable open_memory_table(const Context& context, const DatasetOptions& options) {
+  const MemoryTable& given = *options.table;
+  int64_t rows = 0;
+  context.comm.agree([&] { rows = checked_rows(given.matrix); });
+  InputTable table{std::make_unique<BorrowedRows>(given, holding_of(context.comm, given, rows)),
+                   {given.name, given.matrix.bins, given.bin_names, -1, given.bin_descriptions, given.bin_ids}};
+  describe_memory_rows(context.comm, given, rows, table);
   table.says_logged = given.says_logged;
   restore_counts(context, options, table);
   warn_of_doubts(context, options, table);

@@ -8,4 +8,7 @@ namespace aitch {
 /// kept, since the caller has chosen them.
 InputTable open_memory_table(const Context& context, const DatasetOptions& options);
 
+/// Collective. Gives `table` just the names, labels and columns of this process's `rows`.
+void describe_memory_rows(Communicator& comm, const MemoryTable& given, int64_t rows, InputTable& table);
+
 }  // namespace aitch

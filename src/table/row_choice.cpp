@@ -1,11 +1,13 @@
 #include "table/row_choice.hpp"
 
 #include <cmath>
+#include <unordered_map>
 
 #include <fmt/core.h>
 
 #include "table/factor.hpp"
 #include "table/formats/record_reader.hpp"
+#include "table/formats/sheet.hpp"
 #include "table/formats/text.hpp"
 #include "table/quality.hpp"
 
@@ -126,6 +128,49 @@ std::vector<bool> choose_rows(Communicator& comm, const Dataset& dataset, Corpus
     for (size_t row = 0; row < chosen.size(); ++row) chosen[row] = chosen[row] && condition.holds(row);
   }
   return chosen;
+}
+
+void choose_listed_rows(Communicator& comm, const Dataset& dataset, const std::string& path,
+                        std::vector<bool>& chosen) {
+  std::vector<bool> listed(chosen.size());
+  std::vector<int64_t> matches;
+  std::vector<std::string> entries;
+  comm.agree([&] {
+    const Sheet sheet = text_sheet(path);
+    std::vector<std::string> headings;
+    std::ranges::transform(sheet.headings, std::back_inserter(headings), &Heading::name);
+    const size_t of_numbers = find_heading(headings, "row"),
+                 of_names = std::ranges::find_if(headings, names_samples) - headings.begin();
+    std::unordered_multimap<std::string_view, size_t> rows;
+    for (const std::string& name : dataset.sample_names) rows.emplace(name, rows.size());
+    const auto take = [&](int64_t, std::span<const std::string_view> cells) {
+      const bool has_name = of_names < cells.size() || of_numbers == cells.size();
+      std::string_view name = has_name ? without_guard(cells[of_names < cells.size() ? of_names : 0]) : "";
+      entries.emplace_back(has_name ? name : cells[of_numbers]);
+      int64_t& found = matches.emplace_back();
+      if (of_numbers == cells.size()) {
+        for (auto [row, end] = rows.equal_range(name); row != end; ++row, ++found) listed[row->second] = true;
+        return;
+      }
+      const int64_t row = parse_index(cells[of_numbers]).value_or(-1);
+      if (name.ends_with("…")) name.remove_suffix(std::string_view("…").size());
+      if (!dataset.my_rows.contains(row) ||
+          (dataset.has_sample_names && !dataset.sample_names[row - dataset.my_rows.first].starts_with(name)))
+        return;
+      listed[row - dataset.my_rows.first] = true;
+      ++found;
+    };
+    if (of_numbers == headings.size() && of_names == headings.size())
+      take(0, std::vector<std::string_view>(headings.begin(), headings.end()));
+    sheet.for_each_entry(take);
+  });
+  comm.sum_in_place(matches);
+  if (const size_t stray = std::ranges::find(matches, 0) - matches.begin(); stray < matches.size()) {
+    throw InputError(fmt::format("`rows`: {} of the {} entries of {} are no rows of {}, the first being {}",
+                                 std::ranges::count(matches, 0), matches.size(), path, dataset.source->name(),
+                                 shown(entries[stray])));
+  }
+  for (size_t row = 0; row < chosen.size(); ++row) chosen[row] = chosen[row] && listed[row];
 }
 
 }  // namespace aitch

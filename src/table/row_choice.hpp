@@ -10,4 +10,8 @@ namespace aitch {
 std::vector<bool> choose_rows(Communicator& comm, const Dataset& dataset, Corpus& corpus,
                               std::span<const std::string> conditions);
 
+/// Collective. Leaves `chosen` only the rows that a file lists: one name a line, or a table whose column `row` has
+/// their numbers and whose column `sample` has their names, or the starts of those. Refuses one that lists other rows.
+void choose_listed_rows(Communicator& comm, const Dataset& dataset, const std::string& path, std::vector<bool>& chosen);
+
 }  // namespace aitch

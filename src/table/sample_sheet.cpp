@@ -40,14 +40,22 @@ SampleSheet::SampleSheet(const std::string& path) {
   if (paths.empty()) throw InputError(path + " lists no file");
 }
 
-void SampleSheet::describe(size_t line, InputTable& table) const {
-  for (size_t place = headings_.size(); place-- > 0;) {
-    Heading heading = headings_[place];
-    if (heading.name.empty()) continue;
-    heading.shown = true;
-    std::erase_if(table.columns, [&](const NamedColumn& own) { return own.heading.name == heading.name; });
-    const auto repeat = [cell = cells_[line][place]](Range rows) { return std::vector(rows.size(), cell); };
-    table.columns.insert(table.columns.begin(), {heading, std::make_shared<MadeColumn>(table.source->rows(), repeat)});
+std::vector<std::pair<Heading, std::string>> SampleSheet::line(size_t number) const {
+  std::vector<std::pair<Heading, std::string>> cells;
+  for (size_t place = 0; place < headings_.size(); ++place) {
+    if (!headings_[place].name.empty()) cells.emplace_back(headings_[place], cells_[number][place]).first.shown = true;
+  }
+  return cells;
+}
+
+void SampleSheet::describe(size_t number, InputTable& table) const {
+  for (int64_t place = 0; const auto& cell : line(number)) {
+    const auto is_hidden = [&](const NamedColumn& own) { return own.heading.name == cell.first.name; };
+    table.columns.erase(std::remove_if(table.columns.begin() + place, table.columns.end(), is_hidden),
+                        table.columns.end());
+    const auto repeat = [text = cell.second](Range rows) { return std::vector(rows.size(), text); };
+    table.columns.insert(table.columns.begin() + place++,
+                         {cell.first, std::make_shared<MadeColumn>(table.source->rows(), repeat)});
   }
 }
 

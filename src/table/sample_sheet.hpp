@@ -10,8 +10,10 @@ class SampleSheet {
   /// Empty if `path` is. Throws InputError unless each file is there, and is listed once.
   explicit SampleSheet(const std::string& path);
 
+  /// The headings and cells of a line, but for its path; none if the sheet is empty.
+  std::vector<std::pair<Heading, std::string>> line(size_t number) const;
   /// Gives the rows of the file on this line the sheet's columns, in place of any of their own with the same names.
-  void describe(size_t line, InputTable& table) const;
+  void describe(size_t number, InputTable& table) const;
 
   std::vector<std::string> paths;
 

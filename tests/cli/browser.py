@@ -4,6 +4,7 @@ import json
 import os
 import select
 import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,20 @@ class Browser:
 
     def mouse(self, kind: str, x: float, y: float, **more: Any) -> None:
         self.call("Input.dispatchMouseEvent", type=f"mouse{kind}", x=x, y=y, **more)
+
+    def press(self, key: str, code: int, text: str = "") -> None:
+        for kind in ("keyDown", "keyUp"):
+            self.call("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code, text=text)
+
+    def saved(self, expression: str, path: Path) -> Path:
+        """Waits for the file that this JavaScript makes the page save."""
+        self.call("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(path.parent))
+        self.call("Runtime.evaluate", expression=expression, userGesture=True)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (path.exists() and path.stat().st_size and not list(path.parent.glob("*.crdownload"))):
+            assert time.monotonic() < deadline, f"{path.name} was not saved"
+            time.sleep(0.05)
+        return path
 
     def complaints(self) -> list[dict]:
         """Whatever reached the console, any dialog, and any request but that for the page."""

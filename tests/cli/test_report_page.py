@@ -3,12 +3,14 @@
 import itertools
 import json
 import re
+import shutil
 import xml.etree.ElementTree as xml
 
 import numpy as np
+import pandas as pd
 import pytest
 from browser import Browser
-from support import Aitch, histograms
+from support import Aitch, histograms, mapped
 
 NASTY = '=1+1</script><script>alert(1)</script><!-- "it\'s" &amp; é'
 SVG = "{http://www.w3.org/2000/svg}"
@@ -73,8 +75,8 @@ def loneliest(places, among):
 
 def test_it_opens_with_findings_and_the_map_and_ends_with_the_method(atlas, page):
     assert page("[...document.querySelectorAll('h2')].map(node => node.textContent)") == [
-        *("Clusters", "The tree of clusters", "Markers", "Clusters against labels and metadata"),
-        *("Other numbers of clusters", "How it was computed"),
+        *("What each row holds", "Clusters", "The tree of clusters", "Markers", "Clusters against labels and metadata"),
+        *("Quality", "Other numbers of clusters", "How it was computed"),
     ]
     findings = page("byId('findings').textContent")
     assert "The 399 rows fall into 4 clusters" in findings and "follow your labels" in findings
@@ -148,6 +150,94 @@ def test_zooming_keeps_the_row_under_the_pointer_and_dragging_moves_it(atlas, pa
     assert place_of(page, row) == pytest.approx(here) and page("map.zoom") == 1
 
 
+def enter(page):
+    page.press("Enter", 13, "\r")
+
+
+def test_the_keyboard_finds_a_bin_moves_the_map_and_selects(atlas, page):
+    page("menu.focus()")
+    page.press("Tab", 9)
+    unshown = page("bins.at(-1).bin")
+    page.call("Input.insertText", text=f'X>"{unshown}\ufffd')
+    enter(page)
+    counts = atlas.read("<i>.h5", "X")[page("view.rows")]
+    levels = np.sqrt(counts[:, unshown] / counts.sum(1))
+    assert page("menu.value") == f"bin-{unshown}" and np.corrcoef(page("[...map.styles]"), levels)[0, 1] > 0.98
+    page("canvas.focus()")
+    before = place_of(page, 0)
+    page.press("ArrowRight", 39)
+    assert place_of(page, 0) == pytest.approx([before[0] - 40, before[1]])
+    for _ in range(2):
+        page.press("+", 187)
+    page("byId('select-view').focus()")
+    enter(page)
+    assert 0 < page("map.styles.filter(style => style >= 0).length") < 399
+    assert "rows are selected" in page("byId('selection').innerText")
+
+
+def test_points_that_are_drawn_round_are_described_and_can_be_given_back(atlas, page, tmp_path):
+    clusters = atlas.read("out/clusters.h5", "assignments")
+    places = np.array([place_of(page, row) for row in np.flatnonzero(clusters == 2)])
+    (left, top), (right, bottom) = places.min(0) - 2, places.max(0) + 2
+    page("byId('lasso').click()")
+    page.mouse("Pressed", left, top, button="left", buttons=1)
+    for corner in ((right, top), (right, bottom), (left, bottom)):
+        page.mouse("Moved", *corner, button="left", buttons=1)
+    page.mouse("Released", left, bottom, button="left")
+    told = page("byId('selection').innerText")
+    assert f"{len(places)} rows are selected" in told and NASTY in told
+    leading = page("byId('selection').lastChild.querySelector('button').textContent")
+    assert f'"{atlas.read("out/markers.h5", "bins")[2, 0]}\ufffd' in leading
+    saved = page.saved("byId('save-rows').click()", tmp_path / "selection.csv")
+    assert pd.read_csv(saved)["sample"].str.startswith("'=1+1").all()
+    atlas("knn", "<i>.h5", "--rows", saved, "--metric", "fisher", "-o", tmp_path / "near.h5", ranks=2)
+    assert ((atlas.read(tmp_path / "near.h5", "indices")[:, 0] >= 0) == (clusters == 2)).all()
+    saved.write_text("row,sample\n3,another\n")
+    assert "'another'" in atlas.refusal("knn", "<i>.h5", "--rows", saved, "--metric", "fisher", "-o", tmp_path / "x.h5")
+
+
+def test_names_that_are_typed_are_saved_and_come_back(atlas, page, tmp_path):
+    page("document.querySelector('[data-cluster=\"1\"]').focus()")
+    page.call("Input.insertText", text=NASTY)
+    enter(page)
+    assert NASTY in page("legend.innerText")
+    shutil.copytree(atlas.folder / "out", tmp_path / "out")
+    page.saved("byId('save-names').click()", tmp_path / "out/names.csv")
+    atlas("report", tmp_path / "out")
+    page.open(tmp_path / "out/report.html")
+    assert page("[...document.querySelectorAll('[data-cluster]')].map(field => field.value)") == ["", NASTY, "", ""]
+
+
+def test_a_split_view_is_saved_with_its_legend(atlas, page, tmp_path):
+    choose(page, "labels")
+    page("(byId('splitting').value = '<b>batch', byId('splitting').onchange())")
+    assert page("view.rows.every((row, point) => map.placeOf(point)[0] > map.width / 2 === (row % 2 === 1))")
+    page("(byId('layout').selectedIndex = 1, byId('layout').onchange())")
+    picture = xml.parse(page.saved("byId('save-svg').click()", tmp_path / "view.svg")).getroot()
+    texts = [node.text or "" for node in picture.iter(SVG + "text")]
+    assert {"a", "b", "labels"} <= set(texts) and sum("=1+1</script>" in text for text in texts) == 4
+    assert {node.tag.removeprefix(SVG) for node in picture.iter()} == {"svg", "rect", "path", "text"}
+    counts = atlas.read("<i>.h5", "X")[page("view.rows")]
+    variances = np.linalg.svd(mapped(counts) - mapped(counts).mean(0), compute_uv=False) ** 2
+    assert any(f"with {100 * variances[0] / variances.sum():.0f}% of the variance" in text for text in texts)
+    assert page.saved("byId('save-png').click()", tmp_path / "view.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_bin_that_the_page_has_no_room_for_can_be_asked_for(aitch, browser):
+    aitch.corpus(histograms(4000, 1500, depth=6000)[0], feature_names=[f"g {bin}".encode() for bin in range(1500)])
+    aitch("atlas", "corpus.h5", "--metric", "fisher", "-o", "out", threads=2)
+    browser.open(aitch.folder / "out/report.html")
+    name = browser("view.bins.others[0]")
+    browser("byId('search').focus()")
+    browser.call("Input.insertText", text=name)
+    enter(browser)
+    assert f"--show-bins '{name}'" in browser("byId('found').innerText")
+    assert "Keeping out/map.h5" in aitch("atlas", "corpus.h5", "--metric", "fisher", "--show-bins", name, "-o", "out").stdout
+    browser.open(aitch.folder / "out/report.html")
+    assert name in browser("bins.map(bin => bin.name)") and browser.complaints() == []
+    assert "no bin 'h'" in aitch.refusal("atlas", "corpus.h5", "--metric", "fisher", "--show-bins", "h", "-o", "out")
+
+
 def test_the_folder_alone_gives_the_same_files_again(atlas, aitch):
     for name in ("summary.json", "view.json"):
         (aitch.folder / name).write_bytes((atlas.folder / "out" / name).read_bytes())
@@ -168,7 +258,7 @@ def test_many_rows_are_sampled_and_many_clusters_look_different(aitch, browser):
     assert 30000 <= len(shown) <= 30036 and set(aitch.read("out/clusters.h5", "medoids")) <= set(shown)
     assert f"shows a sample of {len(shown):,} of the 31,000 rows" in browser("document.body.innerText")
     assert len(set(browser("[...legend.querySelectorAll('path')].map(node => node.outerHTML)"))) == 36
-    assert browser.complaints() == [] and (aitch.folder / "out/report.html").stat().st_size < 10e6
+    assert browser.complaints() == [] and (aitch.folder / "out/report.html").stat().st_size < 15e6
     assert "A sample of" in (aitch.folder / "out/map.svg").read_text()
 
 

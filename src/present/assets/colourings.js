@@ -5,6 +5,7 @@ const view = JSON.parse(document.getElementById('view').textContent);
 const look = JSON.parse(document.getElementById('look').textContent);
 const pointCount = view.x.length;
 const rampSteps = 32;
+const clusterNames = look.sizes.map((_, cluster) => view.cluster_names?.[cluster] ?? '');
 
 function bytesOf(base64) {
   const text = atob(base64), bytes = new Uint8Array(text.length);
@@ -24,6 +25,8 @@ const written = number => number.toLocaleString('en', Math.abs(number) >= 1000 ?
                                                                               : {maximumSignificantDigits: 3});
 const withoutChecksum = name => name.replace(/^([0-9a-f]{6})[0-9a-f]{26,}/, '$1…');
 
+const shortened = (name, most) => [...name].length > most ? `${[...name].slice(0, most - 1).join('')}…` : name;
+
 const groupStyle = group => ({
   colour: look.palette[group % look.palette.length],
   shape: look.shapes[Math.floor(group / look.palette.length) % look.shapes.length],
@@ -40,7 +43,7 @@ const rampStep = level => Math.round(Math.min(Math.max(level, 0), 1) * (rampStep
 
 function byGroup(title, codes, groups, numbered) {
   return {
-    groups, numbered, styles: groups.map((_, group) => groupStyle(group)),
+    title, groups, numbered, styles: groups.map((_, group) => groupStyle(group)),
     styleOf: point => codes[point],
     describe: point => `${title}: ${codes[point] < 0 ? 'missing' : groups[codes[point]].name}`,
   };
@@ -53,17 +56,35 @@ function byNumber(title, values, transform = value => value) {
   if (low === high && sorted.length) [low, high] = [sorted[0], sorted.at(-1)];
   const span = transform(high) - transform(low);
   return {
-    styles: rampStyles, ends: [written(low), written(high)], grey: sorted.length < pointCount && 'Grey rows have no value.',
+    title, styles: rampStyles, ends: [written(low), written(high)], grey: sorted.length < pointCount && 'Grey rows have no value.',
     styleOf: point => Number.isFinite(values[point]) ? rampStep((transform(values[point]) - transform(low)) / span || 0) : -1,
     describe: point => `${title}: ${Number.isFinite(values[point]) ? written(values[point]) : 'missing'}`,
   };
 }
 
+// The levels of one of the bins that are not markers of the first rank.
+function unpacked(bytes) {
+  if (bytes.length === pointCount) return bytes;
+  const levels = new Uint8Array(pointCount);
+  for (let i = 0, point = 0; i < bytes.length; i += 2) levels[point += bytes[i]] = bytes[i + 1];
+  return levels;
+}
+
+function otherBins({numbers, names, top_shares, ends, levels}) {
+  const [bins, stops] = [numbers, ends].map(text => new Uint32Array(bytesOf(text).buffer)), tops = floatsOf(top_shares);
+  let all = null;
+  const packed = place => (all ??= bytesOf(levels)).subarray(stops[place - 1] ?? 0, stops[place]);
+  return names.map((name, place) => ({bin: bins[place], name, top_share: tops[place], packed: () => packed(place)}));
+}
+
+// Every bin whose levels this page holds.
+const bins = [...view.markers.map(marker => ({...marker, packed: () => bytesOf(marker.levels)})), ...(view.bins ? otherBins(view.bins) : [])];
+
 function byMarker(marker) {
-  const levels = bytesOf(marker.levels), share = level => `${written(+(100 * marker.top_share * (level / 255) ** 2).toPrecision(2))}%`;
-  const amount = level => level ? `${level === 255 ? 'at least' : 'about'} ${share(level)} of the row` : 'absent';
+  const levels = unpacked(marker.packed()), share = level => `${written(+(100 * marker.top_share * (level / 255) ** 2).toPrecision(2))}%`;
+const amount = level => level ? `${level === 255 ? 'at least' : 'about'} ${share(level)} of the row` : 'absent';
   return {
-    styles: rampStyles, ends: ['a trace', `${share(255)} of the row`], grey: 'Grey rows do not hold it.',
+    title: withoutChecksum(marker.name), styles: rampStyles, ends: ['a trace', `${share(255)} of the row`], grey: 'Grey rows do not hold it.',
     styleOf: point => levels[point] ? rampStep(levels[point] / 255) : -1,
     describe: point => `${withoutChecksum(marker.name)}: ${amount(levels[point])}`,
   };
@@ -73,7 +94,7 @@ function byCluster() {
   const markersOf = cluster => view.markers.filter(marker => marker.cluster === cluster).slice(0, 2);
   return byGroup('cluster', view.clusters, look.sizes.map((size, cluster) => ({
     name: `${cluster}`, size,
-    detail: view.cluster_names?.[cluster] || markersOf(cluster).map(marker => withoutChecksum(marker.name)).join(', '),
+    detail: clusterNames[cluster] || markersOf(cluster).map(marker => withoutChecksum(marker.name)).join(', '),
   })), true);
 }
 
@@ -97,6 +118,24 @@ const colourings = [
     {key: `level-${depth}`, heading: 'Levels of the tree', title: `Level ${depth + 1}, with ${level.paths.length} groups`, make: () => byLevel(level)})),
   ...view.alternatives.map(split => (
     {key: `count-${split.count}`, heading: 'Numbers of clusters', title: `${split.count} clusters`, make: () => byAlternative(split)})),
-  ...[...view.markers].sort((one, other) => one.cluster - other.cluster).map(marker => (
+  ...bins.slice(0, view.markers.length).sort((one, other) => one.cluster - other.cluster).map(marker => (
     {key: `bin-${marker.bin}`, heading: `Markers of cluster ${marker.cluster}`, title: withoutChecksum(marker.name), make: () => byMarker(marker)})),
 ];
+
+// The colourings with few enough groups to give each a map of its own.
+const mostFacets = 16;
+const splittings = [
+  ...(look.sizes.length > 1 ? [{title: 'Cluster', make: byCluster}] : []),
+  ...view.columns.filter(column => column.categories?.length > 1).map(column => ({title: column.name, make: () => byColumn(column)})),
+];
+
+function principalCoordinates({x, y, variance_shares}) {
+  const [left, bottom] = [Math.min(...x), Math.min(...y)], side = Math.max(Math.max(...x) - left, Math.max(...y) - bottom) || 1;
+  const [first, second] = variance_shares.map(share => Math.round(100 * share));
+  return {
+    title: 'Principal coordinates', x: x.map(value => 9999 * (value - left) / side), y: y.map(value => 9999 * (value - bottom) / side),
+    caption: `Across: the first principal coordinate, with ${first}% of the variance. Up: the second, with ${second}%.`,
+  };
+}
+
+const layouts = [{title: 'Map', x: view.x, y: view.y}, ...(view.small ? [principalCoordinates(view.small)] : [])];

@@ -40,6 +40,31 @@ function colourBy(key) {
   map.paint(colouring);
 }
 
+// A bin joins the menu when it is first asked for.
+function colourByBin(bin) {
+  const key = `bin-${bin.bin}`;
+  if (!colourings.some(one => one.key === key)) {
+    colourings.push({key, make: () => byMarker(bin)});
+    menu.append(new Option(withoutChecksum(bin.name), key));
+  }
+  colourBy(key);
+}
+
+function fillChoices() {
+  const splitting = byId('splitting'), layout = byId('layout');
+  splitting.append(...[{title: 'Nothing'}, ...splittings].map(({title}) => new Option(title)));
+  splitting.onchange = () => {
+    map.split(splittings[splitting.selectedIndex - 1]?.make());
+    map.repaint();
+  };
+  layout.append(...layouts.map(({title}) => new Option(title)));
+  layout.parentNode.hidden = layouts.length < 2;
+  layout.onchange = () => {
+    map.lay(layouts[layout.selectedIndex]);
+    map.repaint();
+  };
+}
+
 function fillMenu() {
   let parent = menu;
   for (const {key, heading, title} of colourings) {
@@ -53,7 +78,7 @@ function showTip(x, y) {
   const point = map.pointAt(x, y);
   tip.hidden = point < 0;
   if (point < 0) return;
-  const lines = new Set([`cluster: ${view.clusters[point]}`, map.colouring.describe(point)]);
+  const lines = new Set([`cluster: ${view.clusters[point]}`, map.colouring.describe(point), view.excerpts?.[point] ?? []].flat());
   tip.replaceChildren(...[view.names?.[point] ?? `row ${view.rows[point]}`, ...lines].map(line => make('div', {}, line)));
   const beside = (place, size, room) => Math.max(place + 14 + size > room ? place - 14 - size : place + 14, 0);
   tip.style.left = '0';
@@ -73,14 +98,21 @@ function followPointer() {
   let last = null;
   canvas.onpointerdown = event => {
     canvas.setPointerCapture(event.pointerId);
-    showTip(...(last = placeOf(event)));
+    last = placeOf(event);
+    if (event.shiftKey || byId('lasso').ariaPressed === 'true') map.outline = [last];
+    else showTip(...last);
   };
-  canvas.onpointerup = canvas.onpointercancel = () => { last = null; };
+  canvas.onpointerup = canvas.onpointercancel = () => {
+    const outline = map.outline;
+    last = map.outline = null;
+    if (outline) selectWithin(outline);
+  };
   canvas.onpointerleave = event => { tip.hidden ||= event.pointerType === 'mouse'; };
   canvas.onpointermove = event => {
     const place = placeOf(event);
     if (!last) return showTip(...place);
-    map.move(place[0] - last[0], place[1] - last[1]);
+    if (map.outline) map.outline.push(place);
+    else map.move(place[0] - last[0], place[1] - last[1]);
     last = place;
     changed();
   };
@@ -91,6 +123,13 @@ function followPointer() {
     if (map.zoom <= 1) map.reset();
     changed();
   }, {passive: false});
+  canvas.onkeydown = event => {
+    const step = {ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40]}[event.key];
+    const factor = {'+': 1.6, '=': 1.6, '-': 1 / 1.6}[event.key];
+    if ((!step && !factor) || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    changed(step ? map.move(...step) : map.zoomBy(factor));
+  };
   byId('zoom-in').onclick = () => changed(map.zoomBy(1.6));
   byId('zoom-out').onclick = () => changed(map.zoomBy(1 / 1.6));
   byId('zoom-reset').onclick = () => changed(map.reset());
@@ -98,25 +137,28 @@ function followPointer() {
 }
 
 function linkToMap() {
-  const keys = new Set(colourings.map(colouring => colouring.key));
-  for (const node of document.querySelectorAll('[data-bin], [data-count]')) {
-    const key = node.dataset.bin ? `bin-${node.dataset.bin}` : `count-${node.dataset.count}`;
-    if (!keys.has(key)) continue;
-    if (node.dataset.bin) node.classList.add('on-map');
+  const link = (node, show) => {
     node.onclick = () => {
-      colourBy(key);
+      show();
       byId('explorer').scrollIntoView({block: 'center'});
     };
+  };
+  const held = new Map(bins.map(bin => [`${bin.bin}`, bin]));
+  for (const node of document.querySelectorAll('[data-bin]')) {
+    if (!held.has(node.dataset.bin)) continue;
+    Object.assign(node, {className: 'on-map', tabIndex: 0, role: 'button', onkeydown: event => void (event.key === 'Enter' && node.click())});
+    link(node, () => colourByBin(held.get(node.dataset.bin)));
   }
+  for (const node of document.querySelectorAll('[data-count]')) link(node, () => colourBy(`count-${node.dataset.count}`));
   for (const node of document.querySelectorAll('[data-level]')) {
-    node.onclick = () => {
+    link(node, () => {
       colourBy(view.levels.length > 1 ? `level-${node.dataset.level}` : 'cluster');
       legend.children[node.dataset.group].click();
-      byId('explorer').scrollIntoView({block: 'center'});
-    };
+    });
   }
 }
 
+fillChoices();
 fillMenu();
 followPointer();
 linkToMap();

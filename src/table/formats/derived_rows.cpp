@@ -18,6 +18,7 @@ class MovedBins : public RowSource {
   int64_t entries() const override { return std::max(source_->entries(), sparse() ? 0 : RowSource::entries()); }
   std::string name() const override { return source_->name(); }
   std::string advice_on_negatives() const override { return source_->advice_on_negatives(); }
+  std::vector<int64_t> rank_cuts() const override { return source_->rank_cuts(); }
   Counts read(Range range) const override { return map_.apply(source_->read(range)); }
   Counts gather(std::span<const int64_t> numbers) const override { return map_.apply(source_->gather(numbers)); }
 

@@ -57,9 +57,9 @@ void refuse_json_lines(const std::string& path) {
   if (next == std::string_view::npos ? start.find("\"matrix_type\"") != std::string_view::npos : start[next] != '{')
     return;
   file.fail(
-      "this is JSON Lines, which aitch does not read. If each line maps bins to counts, save it as a table with "
-      "pandas.read_json(FILE, lines=True).fillna(0).to_csv('counts.csv', index=False); if it holds texts, count their "
-      "words first, as the tutorial on documents does");
+      "this is JSON Lines. If it holds raw texts, name their key with `text`. If each line maps bins to counts, save "
+      "it as a "
+      "table with pandas.read_json(FILE, lines=True).fillna(0).to_csv('counts.csv', index=False)");
 }
 
 bool is_pair(std::string_view field) {

@@ -21,6 +21,13 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+/// Without the apostrophe that keeps a spreadsheet from running a cell as a formula.
+constexpr std::string_view without_guard(std::string_view cell) {
+  return cell.size() > 1 && cell[0] == '\'' && std::string_view("=+-@").find(cell[1]) != std::string_view::npos
+             ? cell.substr(1)
+             : cell;
+}
+
 /// Without its ASCII spaces and punctuation, in lower case: "#Sample ID" and "sample_id" both give "sampleid".
 std::string plain_word(std::string_view text);
 /// The items of a list such as "a, b".
