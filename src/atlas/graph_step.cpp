@@ -130,11 +130,10 @@ Searched search_atlas(const Context& context, Input& input, const Metric& metric
   if (batches != nullptr) correction.emplace(context, input.corpus(), metric, *batches);
   Corpus& corpus = correction ? correction->corpus() : input.corpus();
   std::optional<ShortVectors> tried;
-  if (!metric.projection &&
-      short_vectors_would_pay(corpus.survey().positions.total(), corpus.survey().statistics.non_zeros())) {
+  if (!metric.projection && short_vectors_would_pay(corpus.survey().statistics)) {
     tried = fit_short_vectors(context, corpus, metric);
   }
-  const Similarity* shortening = tried && tried->trial.passed() ? &tried->similarity : nullptr;
+  const Similarity* shortening = tried && tried->trial.passed ? &tried->similarity : nullptr;
   if (shortening == nullptr)
     require_memory(context, similarity_memory(corpus.source(), k, metric.components()), "the atlas's search");
   Shard rows =

@@ -75,7 +75,8 @@ class LevelSums {
 /// The best so far, with their scores.
 using Ranking = std::vector<std::pair<double, Marker>>;
 
-void rank_markers(const LevelSums& part, const LevelSums& whole, std::span<const int32_t> bins, Ranking& best) {
+void rank_markers(const LevelSums& part, const LevelSums& whole, std::span<const int32_t> bins, bool of_words,
+                  Ranking& best) {
   for (size_t column = 0; column < bins.size() && whole.rows() > part.rows(); ++column) {
     const LevelSums::Moments inside = part.moments(column), outside = whole.moments(column, &part);
     // What the batches hide is not brought out: a marker is higher in the counts as they are, too.
@@ -83,7 +84,7 @@ void rank_markers(const LevelSums& part, const LevelSums& whole, std::span<const
     if (excess <= 0) continue;
     const double spread = std::sqrt((inside.variance() + outside.variance()) / 2);
     const double effect = excess / std::max(spread, least_relative_spread * inside.level),
-                 score = effect * excess / inside.level;
+                 score = effect * excess / inside.level * (of_words ? std::pow(1 - outside.holding, 3) : 1);
     if (best.size() == markers_per_cluster && score <= best.back().first) continue;
     best.insert(
         std::ranges::upper_bound(best, score, std::greater(), &Ranking::value_type::first),
@@ -155,7 +156,7 @@ std::vector<std::vector<Marker>> without_scores(std::span<const Ranking> ranking
 }  // namespace
 
 std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, const RowTree& tree,
-                                       const Batches* batches) {
+                                       const Batches* batches, bool of_words) {
   const auto phase = context.monitor.phase("markers");
   const std::vector<int64_t>& users = corpus.survey().statistics.rows_using_bin;
   const bool sparse = corpus.source().sparse();
@@ -186,8 +187,8 @@ std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, c
       std::vector above(level == 0 ? 1 : tree.parents[level - 1].size(), LevelSums(bins.size(), sparse));
       for (size_t cluster = 0; cluster < sums.size(); ++cluster) above[parents[cluster]].add(sums[cluster]);
       for (size_t cluster = 0; cluster < sums.size(); ++cluster) {
-        rank_markers(sums[cluster], all, bins, against_all[level][cluster]);
-        rank_markers(sums[cluster], above[parents[cluster]], bins, against_siblings[level][cluster]);
+        rank_markers(sums[cluster], all, bins, of_words, against_all[level][cluster]);
+        rank_markers(sums[cluster], above[parents[cluster]], bins, of_words, against_siblings[level][cluster]);
       }
       sums = std::move(above);
     }

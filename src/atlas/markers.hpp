@@ -17,7 +17,8 @@ struct LevelMarkers {
 /// Collective. Each cluster's best markers, by effect times the part of the level that other rows lack. That part is
 /// small for a stop word or a housekeeping gene. The `tree` is of this rank's rows. With `batches`, clusters are
 /// compared within those.
+/// Markers `of_words` also lose by how many other texts use them at all.
 std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, const RowTree& tree,
-                                       const Batches* batches);
+                                       const Batches* batches, bool of_words);
 
 }  // namespace aitch

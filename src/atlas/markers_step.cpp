@@ -55,7 +55,8 @@ class MarkerTable {
 Bundle make_markers(const Context& context, Input& input, const RowTree& tree, const Batches* batches,
                     const Step& step) {
   constexpr size_t listed_each = 10, listed_in_tree = 5;
-  const std::vector<LevelMarkers> levels = find_markers(context, input.corpus(), tree, batches);
+  const std::vector<LevelMarkers> levels =
+      find_markers(context, input.corpus(), tree, batches, !input.dataset().bins.text.empty());
   Json summary{{"clusters", listed(input, levels[tree.chosen].against_all, listed_each)}};
   MarkerTable chosen, against_all, against_siblings;
   chosen.add(levels[tree.chosen].against_all);

@@ -24,6 +24,19 @@ std::vector<int32_t> choose_columns(const std::vector<int64_t>& users) {
   return chosen;
 }
 
+/// What takes a mapped row's values to the weights of sqrt-tfidf, as a mean row sees them.
+std::vector<float> toward_rare_bins(const CorpusStatistics& statistics, const Metric& metric) {
+  const std::vector<double> idf = inverse_document_frequency(statistics);
+  std::vector<float> weights;
+  double square = 0;
+  for (size_t bin = 0; bin < idf.size(); ++bin) {
+    weights.push_back(static_cast<float>(idf[bin] / std::sqrt(metric.lambda[bin] + 1e-30)));
+    square += std::pow(weights.back(), 2) * static_cast<double>(statistics.rows_using_bin[bin]);
+  }
+  kernels::scale(weights, static_cast<float>(std::sqrt(static_cast<double>(statistics.non_zeros()) / square)));
+  return weights;
+}
+
 }  // namespace
 
 Axes::Axes(const Context& context, const Centring& centring, const Points& sample, size_t count) {
@@ -38,17 +51,20 @@ Axes::Axes(const Context& context, const Centring& centring, const Points& sampl
   of_rare_mean_ = multiply(centring.rare_mean());
 }
 
-Axes::Axes(const Context& context, Corpus& corpus, const Metric& metric, std::span<const int64_t> sample,
-           size_t count) {
+Axes::Axes(const Context& context, Corpus& corpus, const Metric& metric, std::span<const int64_t> sample, size_t count,
+           bool favour_rare_bins) {
   const CorpusStatistics& statistics = corpus.survey().statistics;
   if (corpus.source().bins() > most_axis_columns) column_of_ = choose_columns(statistics.rows_using_bin);
   const size_t per_row = statistics.non_zeros() / statistics.filled_rows + 1, together = divide_up(1 << 19, per_row);
   ShardedSample held(context.comm, std::ssize(sample), std::min(corpus.source().bins(), most_axis_columns),
                      sample.size() * per_row);
   Mapper mapper(metric);
+  const std::vector<float> weights = favour_rare_bins ? toward_rare_bins(statistics, metric) : std::vector<float>();
   for (size_t first = 0; first < sample.size(); first += together) {
-    const Points rows = mapper.map(
+    Points rows = mapper.map(
         corpus.replicate(sample.subspan(first, std::min(together, sample.size() - first))).with_layout(true));
+    for (size_t entry = 0; entry < rows.values.size() && favour_rare_bins; ++entry)
+      rows.values[entry] *= weights[rows.indices[entry]];
     held.append(column_of_.empty() ? rows : in_chosen_columns(rows));
     context.monitor.progress("finding axes", static_cast<double>(first), 2.0 * static_cast<double>(sample.size()));
   }
@@ -61,6 +77,12 @@ Axes::Axes(const Context& context, Corpus& corpus, const Metric& metric, std::sp
   centre.append({axes.centre});
   halved_ = std::make_shared<kernels::HalvedWeights>(basis_);
   of_rare_mean_ = halved_->multiply(centre.with_layout(true));
+  if (!favour_rare_bins) return;
+  for (size_t bin = 0; bin < weights.size(); ++bin) {
+    const int64_t column = column_of_.empty() ? static_cast<int64_t>(bin) : column_of_[bin];
+    if (column >= 0) kernels::scale(basis_.values_of(column), weights[bin]);
+  }
+  halved_ = std::make_shared<kernels::HalvedWeights>(basis_);
 }
 
 Points Axes::scores(const Points& rows) const {

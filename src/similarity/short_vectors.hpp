@@ -5,8 +5,8 @@
 
 namespace aitch {
 
-/// Whether a table is large enough, and its rows long enough, for short vectors to save much work.
-bool short_vectors_would_pay(int64_t rows, int64_t non_zeros);
+/// Whether a table is large enough, and its rows long or sparse enough, for short vectors to save much work.
+bool short_vectors_would_pay(const CorpusStatistics& statistics);
 
 /// Collective. That of short vectors where they would pay, and else that of whole rows.
 MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int ranks);
@@ -15,8 +15,7 @@ MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int 
 /// whole rows do: the mean similarity, in that other half, beyond that of any two rows.
 struct ShortVectorTrial {
   double by_short_vectors = 0, by_whole_rows = 0;
-
-  bool passed() const;
+  bool passed = false;
 };
 
 struct ShortVectors {

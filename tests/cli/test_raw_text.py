@@ -120,10 +120,13 @@ def test_a_folder_of_tables_is_not_taken_for_texts(aitch):
 
 
 def test_news_articles_get_their_section_and_topics_get_telling_words(aitch):
-    articles = pd.read_csv(real_data("formats/bbc-articles.csv.gz")).drop_duplicates("text").sample(frac=1, random_state=0)
-    aitch("atlas", save(aitch, "a.csv", as_table(articles[400:])), "--text", "text", "-o", "out", threads=2)
-    aitch("query", "out", save(aitch, "new.jsonl", FORMS["a.jsonl"](articles[:400])), "--text", "text", "-o", "a.h5")
-    labels, classes = aitch.read("a.h5", "labels", "class_names")
-    assert np.mean(np.r_[classes.astype(str), [""]][labels] == articles["label"][:400]) >= 0.94
+    articles, right = pd.read_csv(real_data("formats/bbc-articles.csv.gz")).drop_duplicates("text"), []
+    for seed in range(3):
+        articles = articles.sample(frac=1, random_state=seed)
+        aitch("atlas", save(aitch, "a.csv", as_table(articles[400:])), "--text", "text", "-o", "out", "--force")
+        aitch("query", "out", save(aitch, "new.jsonl", FORMS["a.jsonl"](articles[:400])), "-o", "a.h5", "--force")
+        labels, classes = aitch.read("a.h5", "labels", "class_names")
+        right.append(np.mean(np.r_[classes.astype(str), [""]][labels] == articles["label"][:400]))
+    assert np.mean(right) >= 0.94
     markers = json.loads((aitch.folder / "out/summary.json").read_text())["markers"]["clusters"]
     assert np.mean([marker["name"] in ENGLISH_STOP_WORDS for own in markers for marker in own[:5]]) <= 0.03
