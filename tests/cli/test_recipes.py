@@ -1,4 +1,4 @@
-"""Runs the blocks of docs/recipes.md."""
+"""Runs the recipes of docs/results.md."""
 
 import re
 import shlex
@@ -12,7 +12,7 @@ from peers import needs_peers, run_python
 from sklearn.metrics import adjusted_rand_score
 from support import ROOT, Aitch, histograms
 
-START, *RECIPES = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8").split("\n## ")
+START, *RECIPES = (ROOT / "docs" / "results.md").read_text(encoding="utf-8").split("\n### ")
 
 
 def follow(aitch, text):

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shutil
-import tarfile
 import zipfile
 
 import anndata
@@ -15,7 +14,6 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.io
 import scipy.sparse as sp
 from peers import needs_peers, run_python, succeed
 from sklearn.metrics import adjusted_rand_score
@@ -25,7 +23,7 @@ needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not insta
 DOCS = ROOT / "docs"
 
 
-def follow(folder, text, python_first="", r_last=""):
+def follow(folder, text, r_last=""):
     """Runs the blocks in order, and returns what they print. R keeps its variables from block to block."""
     programs = folder / "programs"
     programs.mkdir()
@@ -38,7 +36,7 @@ def follow(folder, text, python_first="", r_last=""):
         if language == "sh":
             printed += succeed(folder, "bash", "-euc", code, env=environment)
         elif language == "python":
-            printed += run_python(folder, python_first + code)
+            printed += run_python(folder, code)
         elif code:
             assert language == "r"
             (folder / "block.R").write_text(f"{libraries}\n{code}\nsave.image()\n")
@@ -53,18 +51,21 @@ def summary_of(folder):
 
 @needs_peers
 def test_cells(tmp_path):
-    counts, types = histograms(300, 60, classes=8, depth=900)
-    counts[0] //= 4
-    source = tmp_path / "source"
-    source.mkdir()
-    scipy.io.mmwrite(source / "matrix.mtx", sp.coo_matrix(counts.T))
-    (source / "genes.tsv").write_text("".join(f"ENSG{gene}\tGENE{gene}\n" for gene in range(60)))
-    (source / "barcodes.tsv").write_text("".join(f"ACGT{cell}-1\n" for cell in range(300)))
-    with tarfile.open(tmp_path / "pbmc3k_filtered_gene_bc_matrices.tar.gz", "w:gz") as archive:
-        archive.add(source, "filtered_gene_bc_matrices/hg19")
-    assert "Keeping blood/map.h5" in follow(tmp_path, (DOCS / "tutorial-cells.md").read_text())
-    assert adjusted_rand_score(types[1:], pd.read_csv(tmp_path / "cells.csv")["cluster"]) > 0.9
-    assert pd.read_csv(tmp_path / "markers.csv")["description"].str.startswith("GENE").all()
+    random = np.random.default_rng(0)
+    types, donors, treated = random.integers(4, size=1600), np.arange(1600) % 8, np.arange(1600) // 800
+    levels = random.normal(0, 1, (4, 200))[types] + random.normal(0, 0.2, (8, 200))[donors]
+    levels[:, :20] += 2 * treated[:, None]
+    known = pd.DataFrame({"replicate": [f"patient_{donor}" for donor in donors]}, [f"c{row}" for row in range(1600)])
+    known["label"] = np.array(["ctrl", "stim"])[treated]
+    genes = pd.DataFrame(index=[f"GENE{gene}" for gene in range(200)])
+    counts = sp.csc_matrix(random.poisson(2 * np.exp(levels)), dtype="f4")
+    anndata.AnnData(counts, known, genes).write_h5ad(tmp_path / "kang_2018.h5ad")
+    assert "each of the 16 files is taken as one unit" in follow(tmp_path, (DOCS / "tutorial-cells.md").read_text())
+    assert summary_of(tmp_path / "uncorrected")["clusters"]["count"] > 4
+    found = pd.read_csv(tmp_path / "cells.csv")
+    assert adjusted_rand_score(types[found["sample"].str[1:].astype(int)], found["cluster"]) > 0.95
+    changed = pd.read_csv(tmp_path / "treatment" / "bins.csv").query("q < 0.05 and log2_change > 1")
+    assert set(changed["feature"]) == set(genes.index[:20]) and changed["group"].nunique() == 5
 
 
 def save_study(tmp_path, counts, sites):
@@ -92,8 +93,10 @@ def test_microbiome(tmp_path):
     counts, sites = histograms(34, 80, classes=3, depth=3000)
     save_study(tmp_path, counts, sites)
     printed = follow(tmp_path, (DOCS / "tutorial-microbiome.md").read_text())
-    assert "follow “body-site”" in printed and "… (g__Genus" in printed and re.search(r"p-value +0\.001", printed)
-    assert (
+    assert "follow “body-site”" in printed and "g__Genus" in printed
+    assert pd.read_csv(tmp_path / "sites" / "overall.csv").set_index("term")["p"]["body-site"] < 0.01
+    assert pd.read_csv(tmp_path / "sites" / "bins.csv").query("q < 0.05")["feature"].str.contains("g__").sum() > 5
+assert (
         adjusted_rand_score(sites, pd.read_csv(tmp_path / "clusters.tsv", sep="\t", comment="#")["aitch_cluster"]) == 1
     )
 
@@ -105,55 +108,57 @@ def permanova(distances, groups, random):
     return np.mean(within <= within[0])
 
 
-def test_the_microbiome_tutorials_distances_do_not_take_depth_for_a_difference(aitch):
-    command = re.search(r"^aitch (kernel .*)", (DOCS / "tutorial-microbiome.md").read_text(), re.M)[1].split()
-    command = ["corpus.h5" if word.endswith(".biom") else word for word in command]
+def test_exported_distances_do_not_take_depth_for_a_difference(aitch):
+    command = re.search(r"^aitch (kernel .*)", (DOCS / "export.md").read_text(), re.M)[1].split()
+    command = ["corpus.h5" if word.endswith(".h5ad") else word for word in command]
     random, groups = np.random.default_rng(0), np.arange(40) % 2
-    found = {"tutorial": 0, "unthinned": 0}
+    found = {"thinned": 0, "unthinned": 0}
     for trial in range(40):
         shares = np.exp(random.normal(0, 2, 300) + random.normal(0, 1, (40, 300)))
         counts = random.multinomial(random.integers(3000, 6000, 40), shares / shares.sum(1, keepdims=True))
         aitch.corpus(random.binomial(counts, np.where(groups, 0.1, 1)[:, None]))
         if trial == 0:
-            aitch("atlas", "corpus.h5", "-o", "body")
-        for name, words in (("tutorial", command), ("unthinned", [word for word in command if word != "--rarefy"])):
+            aitch("atlas", "corpus.h5", "-o", "out")
+        for name, words in (("thinned", command), ("unthinned", [word for word in command if word != "--rarefy"])):
             aitch(*words, "--force")
             found[name] += permanova(aitch.read("distances.h5", "X"), groups, random) <= 0.05
-    assert found["tutorial"] <= 5 and found["unthinned"] > 20
+    assert found["thinned"] <= 5 and found["unthinned"] > 20
     assert "--rarefy" in aitch("export", "distances.h5", "--qiime", "-o", "distances.tsv").stderr
 
 
-NEWSGROUPS = """
-import numpy, sklearn.datasets, sklearn.utils
-def stand_in(categories, remove):
-    random, target = numpy.random.default_rng(0), numpy.arange(600) % len(categories)
-    topics = [[name.split(".")[-1] + ending for ending in "abcdefghijklmnopqrst"] for name in categories]
-    common = ["the", "of", "and"] * 9 + sum(topics, [])
-    data = [" ".join(random.choice(3 * topics[group] + common, 80)) for group in target]
-    return sklearn.utils.Bunch(data=["", *data[1:]], target=target, target_names=categories)
-sklearn.datasets.fetch_20newsgroups = stand_in
-"""
-
-
-@needs_peers
 def test_documents(tmp_path):
-    follow(tmp_path, (DOCS / "tutorial-documents.md").read_text(), python_first=NEWSGROUPS)
+    random = np.random.default_rng(0)
+    topics = {
+        "sport": "striker scored coach team win cup".split(),
+        "tech": "phone software network users digital chip".split(),
+        "business": "shares market profit bank growth firm".split(),
+    }
+    common = ["the", "and", "that", "said"] * 4 + [word for words in topics.values() for word in words]
+    with zipfile.ZipFile(tmp_path / "bbc-fulltext.zip", "w") as archive:
+        archive.writestr("bbc/README.TXT", "About these stories")
+        for section, words in topics.items():
+            for number in range(1, 201):
+                story = " ".join(random.choice(8 * words + common, random.integers(10, 80)))
+                story += " £" if (section, number) == ("sport", 199) else ""
+                archive.writestr(f"bbc/{section}/{number:03}.txt", story.encode("latin1"))
+    follow(tmp_path, (DOCS / "tutorial-documents.md").read_text())
     assert summary_of(tmp_path / "topics")["labels"]["ari"] > 0.8
-    keywords = pd.read_csv(tmp_path / "keywords.csv").query("rank == 1")["feature"]
-    assert {word[:-1] for word in keywords} == {"graphics", "hockey", "med", "space"}
-    assert len(pd.read_csv(tmp_path / "similar.csv")) == 599 * 15
+    keywords = set(pd.read_csv(tmp_path / "keywords.csv").query("rank == 1")["feature"])
+    assert all(keywords & set(words) for words in topics.values())
+    assert pd.read_csv(tmp_path / "answers.csv")[["sample", "label"]].values.tolist() == [["new", "sport"]]
+    assert len(pd.read_csv(tmp_path / "similar.csv")) == 600 * 15
 
 
 @needs_peers
 def test_exporting(tmp_path):
     counts, _ = histograms(100, 30)
     anndata.AnnData(counts.astype("f4")).write_h5ad(tmp_path / "cells.h5ad")
-    assert follow(tmp_path, (DOCS / "export.md").read_text()).count("Wrote ") == 7
+    assert follow(tmp_path, (DOCS / "export.md").read_text().split("\n## R\n")[0]).count("Wrote ") == 7
     assert np.array_equal(anndata.read_h5ad(tmp_path / "annotated.h5ad").X, counts)
 
 
 def recipe(name):
-    return next(text for text in (DOCS / "r.md").read_text().split("\n## ") if text.startswith(name))
+    return next(text for text in (DOCS / "export.md").read_text().split("\n### ") if text.startswith(name))
 
 
 @needs_r

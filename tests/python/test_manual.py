@@ -19,8 +19,11 @@ from support import ROOT, histograms
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-def follow(page, **variables):
-    for code in re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M):
+REFERENCE, EXAMPLE = (ROOT / "docs" / "python.md").read_text().split("\n## From an AnnData")
+
+
+def follow(text, **variables):
+    for code in re.findall(r"^```python\n(.*?)^```", text, re.S | re.M):
         exec(code, variables)
     return variables
 
@@ -42,7 +45,7 @@ def test_docstrings(program, public):
 def test_the_tutorial(program, monkeypatch):
     monkeypatch.setattr(sc.datasets, "pbmc3k", stand_in_cells)
     pyplot.close("all")
-    cells = follow("docs/tutorial-scanpy.md")["cells"]
+    cells = follow(EXAMPLE)["cells"]
     assert all(adjusted_rand_score(cells.obs["type"], cells.obs[name]) > 0.9 for name in ("aitch", "leiden"))
     assert len(pyplot.get_fignums()) == 4 and Path("blood/report.html").exists()
     assert "X_aitch" in anndata.read_h5ad("blood.h5ad").obsm
@@ -53,10 +56,13 @@ def test_the_readme_and_the_reference(program):
     cells.write_h5ad("cells.h5ad")
     cells.to_df().to_csv("table.csv")
     cells.to_df().iloc[:20, ::-1].to_csv("new.csv")
-    assert "aitch" in follow("README.md")["cells"].obs
+    assert "aitch" in follow((ROOT / "README.md").read_text())["cells"].obs
     counts, labels = histograms(200, 30)
-    left = follow("docs/python.md", adata=cells, counts=counts, labels=labels)
+    cells.obs["sample"] = [f"s{row % 6}" for row in range(300)]
+    cells.obs["condition"] = ["ab"[row % 2] for row in range(300)]
+    left = follow(REFERENCE, adata=cells, counts=counts, labels=labels)
     assert np.array_equal(left["clusters"], left["atlas"].labels_[:20]) and left["accuracy"] > 0.95
+    assert len(left["found"].shares) == 5 and len(left["changed"]) < 5
 
 
 def test_the_stub_lists_what_the_extension_has():
