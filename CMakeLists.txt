@@ -23,6 +23,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # A multiply and an add that fuse in one copy of a loop and not in another would make bits depend on a row's place.
 add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_compile_options(-fsigned-char)  # as on x86, where the parsers are tested
+endif()
 if(AITCH_SANITIZE STREQUAL "ON")
   set(AITCH_SANITIZE address,undefined)
 endif()
@@ -50,6 +53,9 @@ function(compile_as_kernels)
   set(unwanted HWY_SSSE3)
   if(hwy_VERSION VERSION_GREATER_EQUAL 1.1)  # AVX-512's later dialects add build time, and nothing that aitch uses
     set(unwanted "(HWY_SSSE3|(HWY_AVX3-1))")
+  endif()
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")  # the kernels keep vectors in arrays, which SVE's cannot be
+    set(unwanted "(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
   endif()
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${AITCH_SANITIZE}>>:-O3>
                                                  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=${unwanted}")

@@ -2,10 +2,10 @@
 
 #include <cstdlib>
 
+#include "aitch/transport.hpp"
 #include "library/session_state.hpp"
 #include "mpi/launcher.hpp"
 #include "mpi/transport.hpp"
-#include "parallel/transport.hpp"
 
 namespace aitch {
 

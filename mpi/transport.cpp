@@ -3,7 +3,7 @@
 #include <hdf5.h>
 
 #include <array>
-#include "parallel/transport.hpp"
+#include "aitch/transport.hpp"
 
 namespace aitch {
 namespace {
@@ -59,11 +59,11 @@ class MpiTransport : public Transport {
     check(MPI_Bcast(bytes.data(), checked_cast<int>(bytes.size()), MPI_BYTE, root, handle_));
   }
 
-  void all_gather(std::span<std::byte> all, const Partition& parts) override {
+  void all_gather(std::span<std::byte> all, std::span<const int64_t> cuts) override {
     std::vector<int> counts(size), starts(size);
     for (int other = 0; other < size; ++other) {
-      starts[other] = checked_cast<int>(parts.of(other).first);
-      counts[other] = checked_cast<int>(parts.of(other).size());
+      starts[other] = checked_cast<int>(cuts[other]);
+      counts[other] = checked_cast<int>(cuts[other + 1] - cuts[other]);
     }
     if (std::ranges::count(counts, counts[0]) == size) {  // for which libraries have quicker algorithms
       check(MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all.data(), counts[0], MPI_BYTE, handle_));
@@ -132,6 +132,6 @@ class MpiTransport : public Transport {
 
 }  // namespace
 
-Communicator mpi_communicator(MPI_Comm handle) { return Communicator(std::make_shared<MpiTransport>(handle)); }
+std::shared_ptr<Transport> mpi_transport(MPI_Comm handle) { return std::make_shared<MpiTransport>(handle); }
 
 }  // namespace aitch

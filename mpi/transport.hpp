@@ -7,6 +7,7 @@
 namespace aitch {
 
 /// The MPI back end. `handle` outlives the communicator, and serves nothing else.
-Communicator mpi_communicator(MPI_Comm handle);
+std::shared_ptr<Transport> mpi_transport(MPI_Comm handle);
+inline Communicator mpi_communicator(MPI_Comm handle) { return Communicator(mpi_transport(handle)); }
 
 }  // namespace aitch

@@ -56,7 +56,9 @@ def ask(counts: harness.Matrix, labels: np.ndarray, batches: np.ndarray, known: 
     harness.atlas(reference, "--min-total", 0, "--batch-key", "batch")
     queries, output = harness.save(harness.OUT / "queries.h5", counts[new]), harness.OUT / "answers.h5"
     harness.aitch("query", harness.ATLAS, queries, "--batch-key", "all", "--unknown-above", 1, output=output)
-    return harness.read(output, "class_names").astype(int)[harness.read(output, "labels")], harness.read(output, "novelty")
+    return harness.read(output, "class_names").astype(int)[harness.read(output, "labels")], harness.read(
+        output, "novelty"
+    )
 
 
 def ingest(counts: harness.Matrix, labels: np.ndarray, new: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ WORDS, TOPICS = 50_000, 40
 
 
 def raw_texts(rows: int) -> Path:
-    """Documents of about 200 made-up words, whose frequencies follow Zipf's law. A third of each is its main topic's."""
+    """Documents of about 200 made-up words, whose frequencies follow Zipf's law. A third come from one topic."""
     path = harness.OUT / f"texts-{rows}.csv"
     if path.exists():
         return path
@@ -29,13 +29,17 @@ def raw_texts(rows: int) -> Path:
     words = ["".join(random.choice(letters, 2 + int(np.log(rank + 1) * 0.6))) for rank in range(WORDS)]
     forms = np.array([words, [f"{word}," for word in words], [f"{word}." for word in words], [*map(str.title, words)]])
     common = 1 / (2.7 + np.arange(WORDS))
-    ends = np.cumsum([*(common * random.lognormal(0, 2 - 2 / (1 + np.arange(WORDS) / 100), (TOPICS, WORDS))), common], 1)
+    ends = np.cumsum(
+        [*(common * random.lognormal(0, 2 - 2 / (1 + np.arange(WORDS) / 100), (TOPICS, WORDS))), common], 1
+    )
     labels, texts = random.integers(TOPICS, size=rows), []
     for label in labels:
         length = int(random.lognormal(np.log(180), 0.5)) + 10
         parts = ((label, length // 3), (random.integers(TOPICS), length // 6), (TOPICS, length // 2))
         drawn = np.concatenate([np.searchsorted(ends[one], random.random(size) * ends[one, -1]) for one, size in parts])
-        texts.append(" ".join(forms[random.choice(4, len(drawn), p=[0.8, 0.06, 0.06, 0.08]), random.permutation(drawn)]))
+        texts.append(
+            " ".join(forms[random.choice(4, len(drawn), p=[0.8, 0.06, 0.06, 0.08]), random.permutation(drawn)])
+        )
     pd.DataFrame({"label": labels, "text": texts}).to_csv(path, index=False)
     return path
 

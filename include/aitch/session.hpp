@@ -11,6 +11,8 @@
 
 namespace aitch {
 
+class Transport;
+
 /// How a session speaks to its user. Only the first rank calls it, on the caller's thread. This base class is silent.
 class Listener {
  public:
@@ -78,6 +80,8 @@ class NormalsEmbedding {
 class Session {
  public:
   explicit Session(const SessionSettings& settings = {});
+  /// On processes that reach each other by the caller's own means; see aitch/transport.hpp. It behaves as mpi_session.
+  Session(const SessionSettings& settings, std::shared_ptr<Transport> ranks);
 
   Atlas atlas(const Histograms& rows, const AtlasSettings& settings = {}, const Output& output = {});
   Answers query(const SavedIndex& saved, const Histograms& rows, const QuerySettings& settings = {},

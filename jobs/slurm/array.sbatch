@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# The main job over seeds or settings. Task N leaves its results in DIR/N, and requeues itself as run.sbatch does.
-#   sbatch --array=0-9 jobs/slurm/array.sbatch DIR seeds DATA [OPTION...]          task N has --seed N
-#   sbatch --array=1-3 jobs/slurm/array.sbatch DIR settings.txt DATA [OPTION...]   task N adds the options on line N
+# A job over seeds or settings. Task N leaves its results in DIR/N, and requeues itself as atlas.sbatch does. Without
+# `atlas` in front, the job is `run`.
+#   sbatch --array=0-9 jobs/slurm/array.sbatch atlas DIR seeds DATA [OPTION...]          task N has --seed N
+#   sbatch --array=1-3 jobs/slurm/array.sbatch atlas DIR settings.txt DATA [OPTION...]   task N adds the options on line N
 #SBATCH --job-name=aitch
 #SBATCH --array=1-5
 #SBATCH --ntasks=4
@@ -14,6 +15,11 @@ set -euo pipefail
 # SLURM runs a copy of this script, so ask it where the original is.
 source "$(dirname "$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%o | sed -n '1{s/\.sbatch .*//;p}')")/launch.sh"
 
+command=run
+if [[ ${1:-} =~ ^(atlas|run)$ && ( ${3:-} = seeds || ( ${2:-} != seeds && ! -f ${2:-} ) ) ]]; then # else it names DIR
+  command=$1
+  shift
+fi
 folder=${1:?give DIR, then seeds or a file of settings, then DATA} varied=${2:?give seeds or a file of settings}
 shift 2
 task=$SLURM_ARRAY_TASK_ID
@@ -26,4 +32,4 @@ else
   mapfile -t options <<<"$words"
 fi
 mkdir -p "$folder"
-launch run "$@" "${options[@]}" -o "$folder/$task"
+launch "$command" "$@" "${options[@]}" -o "$folder/$task"

@@ -3,6 +3,9 @@
 # stopped with a checkpoint.
 source "$(dirname "${BASH_SOURCE[0]}")/site.sh"
 
+# A job that was submitted from the shell of a step inherits that step's CPUs, which are not its own.
+[ -z "${SLURM_STEP_ID:-}" ] || unset "${!SLURM_CPU_BIND@}"
+
 launch() {
   local status=0 job=$SLURM_JOB_ID
   trap : USR1 # the signal is for the ranks

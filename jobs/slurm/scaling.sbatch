@@ -24,11 +24,17 @@ folder=$1 study=$2 rows=$3 counts=$4
 shift 4
 mkdir -p "$folder"
 for ranks in ${counts//,/ }; do
+  if [ -e "$folder/$ranks/summary.json" ]; then
+    echo "$folder/$ranks is already timed, and is kept; give another DIR to time it again" >&2
+    continue
+  fi
   total=$rows
   [ "$study" = strong ] || total=$((rows * ranks))
   corpus=$folder/corpus-$total.h5
   [ -e "$corpus" ] || srun --mpi="$AITCH_MPI_PLUGIN" "$AITCH_BINARY" synth -o "$corpus" --rows "$total" --bins 200
   nodes=$(((ranks * SLURM_JOB_NUM_NODES + SLURM_NTASKS - 1) / SLURM_NTASKS)) # as full as in the largest run
+  timed=$folder/unfinished-$SLURM_JOB_ID-$ranks # a run that resumed would time only its last part
   srun --mpi="$AITCH_MPI_PLUGIN" --nodes="$nodes" --ntasks="$ranks" "$AITCH_BINARY" \
-    "$command" "$corpus" -o "$folder/$ranks" --threads 1 "$@"
+    "$command" "$corpus" -o "$timed" --threads 1 "$@"
+  mv --no-target-directory "$timed" "$folder/$ranks"
 done

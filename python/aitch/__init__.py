@@ -18,7 +18,18 @@ from ._reading import load, read
 from ._rows import Table
 
 __version__: str = _core.version
-__all__ = ["Atlas", "Contrast", "KMedoids", "KNeighborsTransformer", "MetricLearner", "Table", "annotate", "contrast", "load", "read"]
+__all__ = [
+    "Atlas",
+    "Contrast",
+    "KMedoids",
+    "KNeighborsTransformer",
+    "MetricLearner",
+    "Table",
+    "annotate",
+    "contrast",
+    "load",
+    "read",
+]
 
 # Pickles then name the public place, and still open when a private module moves.
 for _public in (Atlas, Contrast, KMedoids, KNeighborsTransformer, MetricLearner, Table):

@@ -32,7 +32,7 @@ def annotate(adata: Any, layer: str | None = None, *, as_counts: bool = False, *
     as_counts : bool, default=False
         Take the values as they are, though they look like logarithms.
     **parameters
-        Those of `Atlas`, such as `batch_key`, `n_clusters`, or `show` for the columns of `obs` that the report may hold.
+        Those of `Atlas`, such as `batch_key`, `n_clusters`, or `show` for the report's columns of `obs`.
 
     Returns
     -------
@@ -50,7 +50,11 @@ def annotate(adata: Any, layer: str | None = None, *, as_counts: bool = False, *
     """
     if not is_anndata(adata):
         raise ValueError(f"annotate takes an AnnData, not {type(adata).__name__}; for other tables, use aitch.Atlas")
-    atlas = Atlas(**parameters)._fit(table_of(adata, layer, bool(as_counts)), None, adata.obs)
+    atlas = Atlas(**parameters)
+    if atlas.comm is not None:
+        raise ValueError("annotate puts the whole graph into one AnnData, so it takes no comm; use aitch.Atlas")
+    with atlas._refitting() as runner:
+        atlas._fit(runner, table_of(adata, layer, bool(as_counts)), None, adata.obs)
     _add_fields(adata, atlas)
     return atlas
 

@@ -18,7 +18,7 @@ from ._calls import names_of, real_number, whole_number
 from ._files import FilePath, ResultFiles, names_in
 from ._layers import is_anndata
 from ._rows import Counts, histograms_of
-from ._study import columns_of, without_matrix
+from ._study import alike_on_all, columns_of, without_matrix
 
 MARKER_FIGURES = ("rows_inside", "rows_outside", "mean_inside", "mean_outside")
 
@@ -58,6 +58,8 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         The number of threads, with -1 for all cores. It never changes a result.
     verbose : bool, default=True
         Whether a long call shows its progress.
+    comm : mpi4py communicator or None, default=None
+        Run on its ranks. Each gives its own rows, or all name the files, and each gets the results of its own rows.
 
     Attributes
     ----------
@@ -113,6 +115,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         random_state: Any = 0,
         n_jobs: int | None = -1,
         verbose: bool = True,
+        comm: Any = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.n_clusters = n_clusters
@@ -127,31 +130,32 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.comm = comm
 
     def fit(
         self, X: Counts = None, y: Any = None, *, metadata: pd.DataFrame | None = None, samples: FilePath | None = None
     ) -> Atlas:
         """Makes the atlas of raw counts or shares, one histogram a row. `y` is ignored.
 
-        `X` may be a list of raw texts, whose words are counted; or of files in any of the program's formats. They are one table, which is streamed. So is
-        a backed AnnData that is still as its file has it. In place of `X`, `samples` names a sheet with a line for
-        each file: its `path`, and any other columns.
+        `X` may be a list of raw texts, whose words are counted; or of files in any of the program's formats. Files are
+        one table, which is streamed. So is a backed AnnData that is still as its file has it. In place of `X`,
+        `samples` names a sheet with a line for each file: its `path`, and any other columns.
 
         `metadata` has what you know of the rows, in their order. Only `batch_key` lets it affect the atlas, but the
         summary says which of its columns the clusters follow, and the saved report shows them all.
         """
-        if (rows := without_matrix(X, metadata, samples)) is None:
-            return self._fit(X, metadata, X.obs if is_anndata(X) else None)
         with self._refitting() as runner:
+            if (rows := without_matrix(X, metadata, samples, runner.ranks)) is None:
+                return self._fit(runner, X, metadata, X.obs if is_anndata(X) else None)
             self._make(runner, rows, metadata)
             return self._know_own_features()
 
-    def _fit(self, X: Counts, metadata: pd.DataFrame | None, obs: pd.DataFrame | None) -> Atlas:
-        with self._fitting(X, fewest_rows=3) as (runner, X, matrix):
-            columns = columns_of(X, matrix, metadata)
-            if obs is not None:
-                columns += obs.drop(columns=["aitch", "aitch_left_out"], errors="ignore").items()
-            return self._make(runner, histograms_of(X, matrix, columns), metadata)
+    def _fit(self, runner: _core.Runner, X: Counts, metadata: pd.DataFrame | None, obs: pd.DataFrame | None) -> Atlas:
+        X, matrix = self._take(runner, X, fewest_rows=3)
+        columns = columns_of(X, matrix, metadata)
+        if obs is not None:
+            columns += obs.drop(columns=["aitch", "aitch_left_out"], errors="ignore").items()
+        return self._make(runner, histograms_of(X, matrix, alike_on_all(runner.ranks, columns)), metadata)
 
     def _make(self, runner: _core.Runner, rows: _core.Histograms, metadata: pd.DataFrame | None) -> Atlas:
         settings = _core.AtlasSettings()
@@ -178,7 +182,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     def levels_(self) -> NDArray[np.int32]:
         check_is_fitted(self)
         clusters = self._files.result.part("clusters")
-        return clusters.array("levels" if clusters.has("levels") else "assignments").reshape(len(self.labels_), -1)
+        return clusters.rows("levels") if clusters.has("levels") else self.labels_[:, None].copy()
 
     def predict(self, X: Counts, *, batch: Any = None) -> NDArray[np.int32]:
         """The cluster of each new row, or -1 if it has no feature in common with the fitted rows.
@@ -186,11 +190,11 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         `batch` has each new row's batch, whose effect is then fitted to the atlas. Without it, the new rows of an atlas
         with a `batch_key` are one batch, or those that an AnnData's `obs` gives under that key.
         """
-        return self._query(X, batch=batch).array("clusters")
+        return self._query(X, batch=batch).rows("clusters")
 
     def transform(self, X: Counts, *, batch: Any = None) -> NDArray[np.float32]:
         """The place of each new row on the map, or NaN if `predict` gives it no cluster."""
-        return self._query(X, batch=batch).array("map")
+        return self._query(X, batch=batch).rows("map")
 
     def kneighbors(self, X: Counts = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """The distances and the indices of each new row's nearest fitted rows; without `X`, of the fitted rows' own."""
@@ -202,7 +206,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
             distances, indices = self.distances_[:, :k].copy(), self.neighbors_[:, :k].copy()
         else:
             answers = self._query(X, k)
-            distances, indices = answers.array("distances"), answers.array("indices")
+            distances, indices = answers.rows("distances"), answers.rows("indices")
         return (distances, indices) if return_distance else indices
 
     def save(self, path: FilePath, *, force: bool = False) -> None:
@@ -236,14 +240,14 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         return self._answer(X, lambda runner, rows: runner.query(self._files.result, rows, k, key), columns)
 
     def _adopt(self, result: _core.Result) -> Atlas:
-        self.labels_ = result.part("clusters").array("assignments")
+        self.labels_ = result.part("clusters").rows("assignments")
         self.medoid_indices_ = result.part("clusters").array("medoids")
-        self.neighbors_ = result.part("graph").array("indices")
-        self.distances_ = result.part("graph").array("distances")
-        self.embedding_ = result.part("map").array("X")
+        self.neighbors_ = result.part("graph").rows("indices")
+        self.distances_ = result.part("graph").rows("distances")
+        self.embedding_ = result.part("map").rows("X")
         self.markers_ = _read_markers(result.part("markers"))
         self.summary_ = json.loads(result.summary())
-        self._files = ResultFiles(result)
+        self._files = ResultFiles(result, self.comm)
         return self
 
     @classmethod

@@ -10,10 +10,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
-from ._calls import engine, seed_of
+from ._calls import engine
 from ._files import FilePath, ResultFiles
 from ._layers import as_table
 from ._rows import Counts, Table, are_texts, as_matrix, borrow, histograms_of, table_in, texts_of
+from ._study import alike_on_all
 
 ROWS_WORTH_THREADS = 100  # fewer new rows are answered sooner than threads start and agree
 
@@ -33,6 +34,7 @@ class CountsEstimator(BaseEstimator):
     random_state: Any
     n_jobs: int | None
     verbose: bool
+    comm: Any = None  # pickles of earlier releases have none
     _files: ResultFiles
 
     def __sklearn_tags__(self) -> Any:
@@ -50,8 +52,13 @@ class CountsEstimator(BaseEstimator):
         try:
             for name in [name for name in earlier if name.endswith("_")]:
                 delattr(self, name)
-            seed = seed_of(self.random_state)
-            with engine(f"{type(self).__name__}.fit", seed=seed, n_jobs=self.n_jobs, verbose=self.verbose) as runner:
+            with engine(
+                f"{type(self).__name__}.fit",
+                random_state=self.random_state,
+                n_jobs=self.n_jobs,
+                verbose=self.verbose,
+                comm=self.comm,
+            ) as runner:
                 yield runner
         except BaseException:
             self.__dict__ = earlier
@@ -59,15 +66,21 @@ class CountsEstimator(BaseEstimator):
 
     @contextmanager
     def _fitting(self, X: Counts, fewest_rows: int = 1) -> Iterator[tuple[_core.Runner, Counts, Any]]:
-        """The same, and learns the features of `X`. Gives the engine, the table and its matrix."""
+        """The same, and gives the engine, the table and its matrix."""
         with self._refitting() as runner:
-            X = table_in(runner.convert(texts_of(X))) if are_texts(X) else as_table(X)
-            matrix = as_matrix(X, fewest_rows, fewest_features=2)
-            if isinstance(X, Table):
-                self._know_features(matrix.shape[1], borrow(X, matrix).bin_names)
-            else:
-                validate_data(self, X if hasattr(X, "columns") else matrix, skip_check_array=True)
-            yield runner, X, matrix
+            yield runner, *self._take(runner, X, fewest_rows)
+
+    def _take(self, runner: _core.Runner, X: Counts, fewest_rows: int) -> tuple[Counts, Any]:
+        """Learns the features of `X`, and gives it as a table, with its matrix."""
+        if are_texts(X) and runner.ranks:
+            raise ValueError("on MPI ranks, only Atlas and contrast take raw texts")
+        X = table_in(runner.convert(texts_of(X))) if are_texts(X) else as_table(X)
+        matrix = as_matrix(X, 0 if runner.ranks else fewest_rows, fewest_features=2)
+        if isinstance(X, Table):
+            self._know_features(matrix.shape[1], borrow(X, matrix).bin_names)
+        else:
+            validate_data(self, X if hasattr(X, "columns") else matrix, skip_check_array=True)
+        return X, matrix
 
     def _know_features(self, count: int, names: list[str]) -> None:
         self.n_features_in_ = count
@@ -79,25 +92,30 @@ class CountsEstimator(BaseEstimator):
         X: Counts,
         job: Callable[[_core.Runner, _core.Histograms], _core.Result],
         columns: Iterable[tuple[Any, Any]] = (),
+        alone: bool = False,
     ) -> _core.Result:
-        """Runs a job on new rows, which must have the features of the fit."""
+        """Runs a job on new rows, which must have the features of the fit. It is collective, unless `alone`."""
         check_is_fitted(self)
-        if are_texts(X):
-            rows, count = texts_of(X, columns), len(X)
-        else:
+        shape = getattr(X.X if isinstance(X, Table) else X, "shape", None) or [
+            len(X) if isinstance(X, list | tuple) else 0
+        ]
+        n_jobs, comm = self.n_jobs if shape[0] >= ROWS_WORTH_THREADS else 1, None if alone else self._files.comm
+        with engine(
+            type(self).__name__, n_jobs=1 if self._files.comm else n_jobs, verbose=self.verbose, comm=comm
+        ) as runner:
+            columns = alike_on_all(runner.ranks, columns)
+            if are_texts(X):
+                return job(runner, texts_of(X, columns))
             X = as_table(X)
-            matrix = as_matrix(X)
-            rows, count = histograms_of(X, matrix, columns), matrix.shape[0]
+            matrix = as_matrix(X, 0 if self._files.comm else 1)
+            rows = histograms_of(X, matrix, columns)
             if not isinstance(X, Table) or X.feature_names is None:
                 validate_data(self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True)
-        n_jobs = self.n_jobs if count >= ROWS_WORTH_THREADS else 1
-        with engine(type(self).__name__, n_jobs=n_jobs, verbose=self.verbose) as runner:
             return job(runner, rows)
 
     def _save(self, path: FilePath, force: bool) -> None:
         check_is_fitted(self)
-        with engine("save", n_jobs=1, verbose=self.verbose) as runner:
-            runner.save(self._files.result, os.fspath(path), bool(force))
+        self._files.save(path, force, self.verbose)
 
     def _learn_unless_given(self, runner: _core.Runner, rows: _core.Histograms) -> _core.Metric:
         metric = metric_of(runner, self.metric)

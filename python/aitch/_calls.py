@@ -14,6 +14,7 @@ import joblib
 from sklearn.utils import check_random_state
 
 from . import _core
+from ._ranks import together
 
 # The engine names a setting in backquotes. Those that are not here have the same name in Python.
 SPELLINGS = {
@@ -126,10 +127,14 @@ def threads_of(n_jobs: Any) -> int:
 
 
 @contextmanager
-def engine(caller: str, *, seed: int = 0, n_jobs: int | None = -1, verbose: bool = True) -> Iterator[_core.Runner]:
-    """`caller` is recorded in the results, where the program puts its command line."""
+def engine(
+    caller: str, *, random_state: Any = 0, n_jobs: int | None = -1, verbose: bool = True, comm: Any = None
+) -> Iterator[_core.Runner]:
+    """`caller` is recorded in the results, where the program puts its command line. With `comm` it is collective."""
     listener = Listener(bool(verbose))
     try:
-        yield _core.Runner(listener, f"aitch.{caller}", seed, threads_of(n_jobs))
+        with together(comm) as ranks:
+            threads = 1 if ranks else threads_of(n_jobs)
+            yield _core.Runner(listener, f"aitch.{caller}", seed_of(random_state), threads, ranks)
     finally:
         listener.clear()

@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,11 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 from . import _core
 from ._atlas import Atlas
 from ._base import metric_of
-from ._calls import engine, names_of, real_number, seed_of, whole_number
+from ._calls import engine, names_of, real_number, whole_number
 from ._files import FilePath, ResultFiles
 from ._layers import as_table, is_anndata
 from ._rows import Counts, as_matrix, histograms_of
-from ._study import columns_of, without_matrix
+from ._study import alike_on_all, columns_of, without_matrix
 
 Names = str | Sequence[Any] | None
 
@@ -43,7 +42,7 @@ class Contrast:
     (True, [1, 10])
     """
 
-    def __init__(self, result: _core.Result) -> None:
+    def __init__(self, result: _core.Result, comm: Any = None) -> None:
         overall, bins, shares = result.tables()
         self.summary: dict[str, Any] = json.loads(result.summary())
         self.overall = pd.DataFrame(overall, columns=["term", "df", "r2", "f", "p"])
@@ -54,12 +53,11 @@ class Contrast:
         lines = [(group, *at_levels, *test) for group, at_levels, *test in shares]
         self.shares = pd.DataFrame(lines, columns=["group", *levels, "log2_change", "p", "q"]) if shares else None
         self._sentences = result.sentences()
-        self._files = ResultFiles(result)
+        self._files = ResultFiles(result, comm)
 
     def save(self, path: FilePath, *, force: bool = False) -> None:
         """Writes the folder that `aitch contrast` writes, with its report.html. Only `force` replaces other results."""
-        with engine("save", n_jobs=1) as runner:
-            runner.save(self._files.result, os.fspath(path), bool(force))
+        self._files.save(path, force)
 
     def __repr__(self) -> str:
         return "\n".join(self._sentences)
@@ -88,6 +86,7 @@ def contrast(
     random_state: Any = 0,
     n_jobs: int | None = -1,
     verbose: bool = True,
+    comm: Any = None,
 ) -> Contrast:
     """Tests what differs between the levels of a column: overall, in each feature, and in each cell type.
 
@@ -121,7 +120,7 @@ def contrast(
     permutations : int, default=999
     fdr : float, default=0.05
         The false discovery rate up to which the sentences call a change a finding.
-    metric, min_total, random_state, n_jobs, verbose
+    metric, min_total, random_state, n_jobs, verbose, comm
         As for `Atlas`.
 
     Examples
@@ -141,12 +140,12 @@ def contrast(
         settings.atlas = atlas._files.result
     settings.permutations, settings.fdr = whole_number("permutations", permutations, 1), real_number("fdr", fdr)
     settings.min_total = None if min_total is None else real_number("min_total", min_total)
-    if (rows := without_matrix(X, metadata, samples)) is None:
-        table = as_table(X)
-        matrix = as_matrix(table, fewest_rows=3, fewest_features=2)
-        columns = columns_of(table, matrix, metadata) + (list(X.obs.items()) if is_anndata(X) else [])
-        rows = histograms_of(table, matrix, columns)
-    rows.reading.collapse = collapse or ""
-    with engine("contrast", seed=seed_of(random_state), n_jobs=n_jobs, verbose=verbose) as runner:
+    with engine("contrast", random_state=random_state, n_jobs=n_jobs, verbose=verbose, comm=comm) as runner:
+        if (rows := without_matrix(X, metadata, samples, runner.ranks)) is None:
+            table = as_table(X)
+            matrix = as_matrix(table, fewest_rows=0 if runner.ranks else 3, fewest_features=2)
+            columns = columns_of(table, matrix, metadata) + (list(X.obs.items()) if is_anndata(X) else [])
+            rows = histograms_of(table, matrix, alike_on_all(runner.ranks, columns))
+        rows.reading.collapse = collapse or ""
         settings.metric = metric_of(runner, metric)
-        return Contrast(runner.contrast(rows, settings))
+        return Contrast(runner.contrast(rows, settings), comm)

@@ -14,6 +14,7 @@ from . import _core
 from ._base import CountsEstimator, CountsTransformer
 from ._calls import real_number, whole_number
 from ._files import FilePath, ResultFiles, matrix_in
+from ._ranks import numbers_of_rows, share
 from ._rows import Counts, histograms_of
 
 
@@ -33,6 +34,8 @@ class MetricLearner(OneToOneFeatureMixin, CountsTransformer):
         The number of threads, with -1 for all cores. It never changes a result.
     verbose : bool, default=True
         Whether a long call shows its progress.
+    comm : mpi4py communicator or None, default=None
+        Run on its ranks. Each gives its own rows, and gets their results.
 
     Attributes
     ----------
@@ -50,12 +53,19 @@ class MetricLearner(OneToOneFeatureMixin, CountsTransformer):
     """
 
     def __init__(
-        self, method: str = "auto", *, random_state: Any = 0, n_jobs: int | None = -1, verbose: bool = True
+        self,
+        method: str = "auto",
+        *,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool = True,
+        comm: Any = None,
     ) -> None:
         self.method = method
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.comm = comm
 
     def fit(self, X: Counts, y: Any = None) -> MetricLearner:
         """Learns from raw counts or shares, one histogram a row. `y` is ignored."""
@@ -65,7 +75,9 @@ class MetricLearner(OneToOneFeatureMixin, CountsTransformer):
     def transform(self, X: Counts) -> Any:
         """The rows as float32 unit vectors, sparse if `X` is. An empty row stays empty if sparse, and else is NaN."""
         points = matrix_in(
-            self._answer(X, lambda runner, rows: runner.transform(rows, _core.Metric(model=self._files.result)))
+            self._answer(
+                X, lambda runner, rows: runner.transform(rows, _core.Metric(model=self._files.result)), alone=True
+            )
         )
         return sp.csr_array(points) if sp.issparse(X) and not sp.isspmatrix(X) else points
 
@@ -76,7 +88,7 @@ class MetricLearner(OneToOneFeatureMixin, CountsTransformer):
     def _adopt(self, model: _core.Result) -> MetricLearner:
         self.alpha_ = model.array("alpha")
         self.lambda_ = model.array("lambda")
-        self._files = ResultFiles(model)
+        self._files = ResultFiles(model, self.comm)
         return self
 
     @classmethod
@@ -105,7 +117,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
         "learned", a fixed metric such as "fisher", or the path of a saved model.
     recall : float, default=0.95
         The share of the true neighbours to find.
-    random_state, n_jobs, verbose
+    random_state, n_jobs, verbose, comm
         As for `MetricLearner`.
 
     Attributes
@@ -132,6 +144,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
         random_state: Any = 0,
         n_jobs: int | None = -1,
         verbose: bool = True,
+        comm: Any = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.mode = mode
@@ -140,6 +153,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.comm = comm
 
     def fit(self, X: Counts, y: Any = None) -> KNeighborsTransformer:
         """Learns the metric, and indexes the rows. `y` is ignored."""
@@ -149,8 +163,8 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
     def fit_transform(self, X: Counts, y: Any = None) -> sp.csr_matrix:
         """Fits, and gives the graph of the rows themselves. An empty row has no neighbour but itself."""
         found = self._fit(X, with_graph=True)
-        indices, distances = found.array("indices"), found.array("distances")
-        own = np.arange(len(indices))[:, None]
+        indices, distances = found.rows("indices"), found.rows("distances")
+        own = self._first_row + np.arange(len(indices))[:, None]
         # An empty row repeats itself, since scanpy and scikit-learn need as many entries in each row.
         indices = np.hstack([own, np.where(indices < 0, own, indices)])
         distances = np.hstack([np.zeros(own.shape, np.float32), np.nan_to_num(distances)])
@@ -159,7 +173,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
     def transform(self, X: Counts) -> sp.csr_matrix:
         """A CSR matrix with a line for each row of `X`, and a column for each fitted row. An empty row gets nothing."""
         answers = self._answer(X, lambda runner, rows: runner.query(self._files.result, rows, self._entries))
-        return self._graph(answers.array("indices"), answers.array("distances"))
+        return self._graph(answers.rows("indices"), answers.rows("distances"))
 
     def _fit(self, X: Counts, with_graph: bool) -> _core.Result:
         """Returns the rows' graph if that was asked for, and else their index."""
@@ -169,14 +183,16 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, CountsTransformer):
             k, recall = whole_number("n_neighbors", self.n_neighbors, 1), real_number("recall", self.recall)
             rows = histograms_of(X, matrix)
             metric = self._learn_unless_given(runner, rows)
-            index = runner.index(rows, metric, _core.Search(min(k + 1, matrix.shape[0]), recall))
-            others = matrix.shape[0] - len(index.array("empty_rows")) - 1
+            total = sum(share(runner.ranks, matrix.shape[0]))
+            self._first_row = numbers_of_rows(runner.ranks, matrix.shape[0]).start
+            index = runner.index(rows, metric, _core.Search(min(k + 1, total), recall))
+            others = total - index.shape("empty_rows")[0] - 1
             if k > others and (k != _core.usual_neighbors or others < 1):
                 raise ValueError(f"n_neighbors is {k}, but a row of X has only {others} others that are not empty")
             k = min(k, others)
             self._entries = k + 1 if self.mode == "distance" else k
-            self.n_samples_fit_ = self._n_features_out = matrix.shape[0]
-            self._files = ResultFiles(index)
+            self.n_samples_fit_ = self._n_features_out = total
+            self._files = ResultFiles(index, self.comm)
             return runner.knn(rows, metric, _core.Search(k, recall)) if with_graph else index
 
     def _graph(self, indices: NDArray[Any], distances: NDArray[Any]) -> sp.csr_matrix:
@@ -198,7 +214,7 @@ class KMedoids(ClusterMixin, CountsEstimator):
         "learned", a fixed metric such as "fisher", or the path of a saved model.
     n_init : int, default=1
         The number of searches, of which the best is kept.
-    random_state, n_jobs, verbose
+    random_state, n_jobs, verbose, comm
         As for `MetricLearner`.
 
     Attributes
@@ -229,6 +245,7 @@ class KMedoids(ClusterMixin, CountsEstimator):
         random_state: Any = 0,
         n_jobs: int | None = -1,
         verbose: bool = True,
+        comm: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.metric = metric
@@ -236,6 +253,7 @@ class KMedoids(ClusterMixin, CountsEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.comm = comm
 
     def fit(self, X: Counts, y: Any = None) -> KMedoids:
         """Learns the metric, and finds the medoids. `y` is ignored."""
@@ -243,13 +261,17 @@ class KMedoids(ClusterMixin, CountsEstimator):
             clusters, restarts = whole_number("n_clusters", self.n_clusters, 1), whole_number("n_init", self.n_init, 1)
             rows = histograms_of(X, matrix)
             found = runner.cluster(rows, self._learn_unless_given(runner, rows), clusters, restarts)
-            self.labels_ = found.array("assignments")
+            self.labels_ = found.rows("assignments")
             self.medoid_indices_ = found.array("medoids")
-            self.cluster_centers_ = matrix[self.medoid_indices_]
-            self.inertia_ = float(np.nansum(found.array("distances"), dtype=float))
-            self._files = ResultFiles(found)
+            own = numbers_of_rows(runner.ranks, matrix.shape[0])
+            centres = share(
+                runner.ranks, matrix[[row - own.start for row in self.medoid_indices_.tolist() if row in own]]
+            )
+            self.cluster_centers_ = sp.vstack(centres, format="csr") if sp.issparse(matrix) else np.vstack(centres)
+            self.inertia_ = float(sum(share(runner.ranks, np.nansum(found.rows("distances"), dtype=float))))
+            self._files = ResultFiles(found, self.comm)
         return self
 
     def predict(self, X: Counts) -> NDArray[np.int32]:
         """The cluster of each row's nearest medoid, or -1 for an empty row."""
-        return self._answer(X, lambda runner, rows: runner.assign(self._files.result, rows)).array("assignments")
+        return self._answer(X, lambda runner, rows: runner.assign(self._files.result, rows)).rows("assignments")

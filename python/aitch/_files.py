@@ -13,7 +13,13 @@ from . import _core
 from ._calls import engine
 
 PICKLE_VERSION = 1
-FILE_NAMES = {"atlas": ".", "contrast": ".", "index": "index.h5", "clusters": "clusters.h5", "model": "model.h5"}  # by kind
+FILE_NAMES = {
+    "atlas": ".",
+    "contrast": ".",
+    "index": "index.h5",
+    "clusters": "clusters.h5",
+    "model": "model.h5",
+}  # by kind
 
 FilePath = str | os.PathLike[str]
 
@@ -21,15 +27,23 @@ FilePath = str | os.PathLike[str]
 class ResultFiles:
     """What an estimator has learned. A pickle holds it as the program's files, so keep this class's name and place."""
 
-    def __init__(self, result: _core.Result) -> None:
-        self.result = result
+    comm: Any = None  # over whose ranks the result is spread
+
+    def __init__(self, result: _core.Result, comm: Any = None) -> None:
+        self.result, self.comm = result, comm
+
+    def save(self, path: FilePath, force: bool, verbose: bool = True) -> None:
+        with engine("save", n_jobs=1, verbose=verbose, comm=self.comm) as runner:
+            runner.save(self.result, os.fspath(path), bool(force))
 
     def __deepcopy__(self, memo: Any) -> "ResultFiles":
         return self  # it never changes
 
     def __getstate__(self) -> dict[str, Any]:
-        with tempfile.TemporaryDirectory() as folder, engine("save", n_jobs=1, verbose=False) as runner:
-            runner.save(self.result, os.path.join(folder, FILE_NAMES[self.result.kind() or "model"]), False)
+        if self.comm is not None:
+            raise TypeError("what was fitted on MPI ranks is spread over them, and cannot be pickled; call save on all")
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(os.path.join(folder, FILE_NAMES[self.result.kind() or "model"]), False, verbose=False)
             files = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
         return {"format_version": PICKLE_VERSION, "files": files}
 

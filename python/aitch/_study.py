@@ -1,6 +1,7 @@
 """A study's rows with what is known of them, from files or from memory."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -8,17 +9,21 @@ import pandas as pd
 from . import _core
 from ._files import FilePath
 from ._layers import unchanged_file_of
+from ._ranks import Ranks
 from ._rows import Counts, are_paths, are_texts, borrow, texts_of
 
 
-def without_matrix(X: Counts, metadata: pd.DataFrame | None, samples: FilePath | None) -> _core.Histograms | None:
+def without_matrix(
+    X: Counts, metadata: pd.DataFrame | None, samples: FilePath | None, ranks: Ranks | None
+) -> _core.Histograms | None:
     """Files or raw texts; None if the rows are counts in memory."""
     if metadata is None and (path := unchanged_file_of(X)):
         X = [path]
     if samples is not None and X is not None:
         raise ValueError("samples lists the files; give no X beside it")
     if are_texts(X):
-        return texts_of(X, _checked(metadata, len(X), list(map(str, X.index)) if isinstance(X, pd.Series) else []))
+        columns = _checked(metadata, len(X), list(map(str, X.index)) if isinstance(X, pd.Series) else [])
+        return texts_of(X, alike_on_all(ranks, columns))
     if samples is None and not are_paths(X):
         return None
     if metadata is not None:
@@ -30,6 +35,23 @@ def without_matrix(X: Counts, metadata: pd.DataFrame | None, samples: FilePath |
 
 def columns_of(X: Counts, matrix: Any, metadata: Any) -> list[tuple[Any, Any]]:
     return [] if metadata is None else _checked(metadata, matrix.shape[0], borrow(X, matrix).sample_names)
+
+
+def alike_on_all(ranks: Ranks | None, columns: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+    """Gives a column the same categories on all ranks, as the whole table would have them. It is collective."""
+    if ranks is None:
+        return list(columns)
+    own = [(name, pd.Series(values)) for name, values in columns]
+    kinds = ranks.share(
+        [values.iloc[:1] if values.dtype.kind in "iuf" else values.drop_duplicates() for _, values in own]
+    )
+    if len(set(map(len, kinds))) > 1:
+        raise ValueError("the ranks differ in their columns of metadata")
+    alike = []
+    for (name, values), parts in zip(own, zip(*kinds, strict=True), strict=True):
+        whole = pd.concat([part for part in parts if len(part)] or parts)
+        alike.append((name, values.astype(float if whole.dtype.kind in "iuf" else whole.astype("category").dtype)))
+    return alike
 
 
 def _checked(metadata: Any, count: int, names: list[str]) -> list[tuple[Any, Any]]:

@@ -70,10 +70,14 @@ void bind_settings(nb::module_& module) {
 void bind_jobs(nb::module_& module) {
   bind_settings(module);
   nb::class_<Runner>(module, "Runner")
-      .def("__init__",
-           [](Runner* runner, nb::object listener, Text caller, int64_t seed, int threads) {
-             new (runner) Runner(std::move(listener), {.seed = seed, .threads = threads, .command = {caller}});
-           })
+      .def(
+          "__init__",
+          [](Runner* runner, nb::object listener, Text caller, int64_t seed, int threads, nb::object ranks) {
+            new (runner)
+                Runner(std::move(listener), std::move(ranks), {.seed = seed, .threads = threads, .command = {caller}});
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def_ro("ranks", &Runner::ranks)
       .def("atlas",
            [](Runner& runner, Rows rows, const AtlasSettings& settings) {
              return runner.run([&](Session& session) { return session.atlas(rows, settings); });

@@ -30,6 +30,20 @@ nb::object array_of(const Result& result, const std::string& name) {
   return to_numpy(result.array<double>(name), result.shape(name));
 }
 
+template <class T>
+nb::object own_rows(const Result& result, const std::string& name) {
+  std::vector<T> values = result.rows<T>(name);
+  std::vector<int64_t> shape = result.shape(name);
+  shape[0] = std::ssize(values) / std::max<int64_t>(shape.size() > 1 ? shape[1] : 1, 1);
+  return to_numpy(std::move(values), shape);
+}
+
+nb::object rows_of(const Result& result, const std::string& name) {
+  const Result::Type type = result.type(name);
+  if (type == Result::Type::int32) return own_rows<int32_t>(result, name);
+  return type == Result::Type::int64 ? own_rows<int64_t>(result, name) : own_rows<float>(result, name);
+}
+
 /// The arrays of two CSR matrices.
 nb::object graphs_of(const Result& atlas) {
   const Neighbors neighbors = Atlas(atlas).neighbors();
@@ -73,6 +87,8 @@ void bind_results(nb::module_& module) {
       .def("part", &Result::part)
       .def("has", &Result::has)
       .def("array", array_of)
+      .def("rows", rows_of)
+      .def("shape", &Result::shape)
       .def("names", &Result::names)
       .def("attribute", &Result::attribute)
       .def("overview", [](const Result& atlas) { return Atlas(atlas).overview(); })

@@ -1,5 +1,7 @@
 #include "runner.hpp"
 
+#include "python_transport.hpp"
+
 namespace aitch::python {
 namespace {
 
@@ -10,10 +12,15 @@ constexpr std::chrono::milliseconds time_between_polls{100};
 
 Result Runner::run(const std::function<Result(Session&)>& work) {
   std::optional<Result> made;
+  std::shared_ptr<Transport> transport;
+  if (!ranks.is_none()) {
+    ranks.attr("share")(nb::none());  // some rank may have failed on its way here
+    transport = transport_through(ranks);
+  }
   try {
     const nb::gil_scoped_release released;
     settings_.listener = this;
-    Session session(settings_);
+    Session session = transport ? Session(settings_, transport) : Session(settings_);
     made = work(session);
   } catch (const Error& error) {
     if (!raised_) throw Error(error.cause(), spell(error.what()));

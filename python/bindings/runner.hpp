@@ -1,22 +1,25 @@
 #pragma once
 
 #include <chrono>
-
 #include <functional>
+
 #include "aitch/session.hpp"
 #include "casters.hpp"
 
 namespace aitch::python {
 
-/// Runs jobs on threads, without the GIL, and passes what they have to tell to a Python listener. If the listener or a
-/// signal's handler raises, as on Ctrl-C, the job stops and the caller gets that exception.
+/// Runs jobs on threads, or on `ranks` if that is not None. It does so without the GIL, and passes what they have to
+/// tell to a Python listener. If the listener or a signal's handler raises, as on Ctrl-C, the job stops and the caller
+/// gets that exception.
 class Runner : Listener {
  public:
-  Runner(nb::object listener, SessionSettings settings)
-      : listener_(std::move(listener)), settings_(std::move(settings)) {}
+  Runner(nb::object listener, nb::object ranks, SessionSettings settings)
+      : ranks(std::move(ranks)), listener_(std::move(listener)), settings_(std::move(settings)) {}
 
   /// Call with the GIL.
   Result run(const std::function<Result(Session&)>& work);
+
+  const nb::object ranks;
 
  private:
   std::string spell(const std::string& text) const override;

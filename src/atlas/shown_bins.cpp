@@ -93,7 +93,7 @@ void add_shown_bins(Input& input, std::span<const int64_t> bins, const Points& l
     top_shares.push_back(top_share);
     ends.push_back(static_cast<uint32_t>(bytes.size()));
   }
-  view["bins"] = {{"numbers", as_base64(numbers)},
+  view["bins"] = {{"places", as_base64(numbers)},
                   {"names", std::move(names)},
                   {"top_shares", as_base64(top_shares)},
                   {"ends", as_base64(ends)},

@@ -142,7 +142,9 @@ CommandLine parse_command_line(int argc, char** argv) {
     general.flag("-q,--quiet", invocation.quiet, "Print no progress");
     if (command.usual != nullptr) {
       subcommand.set_help_flag("-h,--help,--help-all", "Print this help; --help-all explains every option");
-      if (std::count(argv, argv + argc, std::string_view("--help-all")) == 0) shorten_help(subcommand, command.usual);
+      // Only then, since a hidden option has no name in messages.
+      if (std::any_of(argv, argv + argc, [](std::string_view word) { return word == "-h" || word == "--help"; }))
+        shorten_help(subcommand, command.usual);
     }
     for (const CLI::Option* option : subcommand.get_options()) {
       invocation.flags.insert(invocation.flags.end(), option->get_lnames().begin(), option->get_lnames().end());

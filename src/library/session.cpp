@@ -79,6 +79,11 @@ Collection publish(Store& store, const Collection& collection) {
 
 Session::Session(const SessionSettings& settings) : state_(std::make_shared<State>(settings, nullptr)) {}
 
+Session::Session(const SessionSettings& settings, std::shared_ptr<Transport> ranks) {
+  if (settings.threads > 1) throw InputError("`threads` does not go with MPI, where each rank uses one core");
+  state_ = std::make_shared<State>(settings, std::make_shared<Communicator>(std::move(ranks)));
+}
+
 const std::vector<std::string>& Session::warnings() const { return state_->warnings; }
 
 Atlas Session::atlas(const Histograms& rows, const AtlasSettings& settings, const Output& output) {

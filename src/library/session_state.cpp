@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 #include <atomic>
 
+#include "aitch/transport.hpp"
 #include "core/settings.hpp"
 #include "core/stop_check.hpp"
 #include "kernels/instruction_set.hpp"
 #include "library/session_state.hpp"
 #include "parallel/memory.hpp"
 #include "parallel/threads.hpp"
-#include "parallel/transport.hpp"
 
 namespace aitch {
 

@@ -3,10 +3,10 @@
 #include <bit>
 #include <numeric>
 
+#include "aitch/transport.hpp"
 #include "core/stop_check.hpp"
 #include "parallel/profile.hpp"
 #include "parallel/relay.hpp"
-#include "parallel/transport.hpp"
 
 namespace aitch {
 namespace {
@@ -17,7 +17,7 @@ class SerialTransport : public Transport {
   SerialTransport() : Transport(0, 1) {}
   void all_reduce(std::span<int64_t>, Reduction) override {}
   void broadcast(std::span<std::byte>, int) override {}
-  void all_gather(std::span<std::byte>, const Partition&) override {}
+  void all_gather(std::span<std::byte>, std::span<const int64_t>) override {}
   void all_to_all(std::span<const int64_t> sent, std::span<int64_t> received) override { received[0] = sent[0]; }
   void transfer(std::span<const std::span<const std::byte>>, std::span<const std::span<std::byte>>, size_t) override {}
   int ranks_on_node() override { return 1; }
@@ -109,7 +109,7 @@ Partition Communicator::partition(size_t count) {
   std::vector<int64_t> cuts(size_ + 1);
   cuts[rank_ + 1] = checked_cast<int64_t>(count);
   const std::span<std::byte> counts = std::as_writable_bytes(std::span(cuts).subspan(1));
-  if (size_ > 1) timed([&] { transport_->all_gather(counts, Partition::even(std::ssize(counts), size_)); });
+  if (size_ > 1) timed([&] { transport_->all_gather(counts, Partition::even(std::ssize(counts), size_).cuts()); });
   std::partial_sum(cuts.begin(), cuts.end(), cuts.begin());
   return Partition(std::move(cuts));
 }
@@ -139,7 +139,7 @@ void Communicator::gather_bytes(std::span<const std::byte> mine, const Partition
     for (int rank = 0; rank < size_; ++rank) {
       cuts.push_back(std::clamp(partition.of(rank).end, window.first, window.end) - window.first);
     }
-    timed([&] { transport_->all_gather(all.subspan(first, window.size()), Partition(std::move(cuts))); });
+    timed([&] { transport_->all_gather(all.subspan(first, window.size()), cuts); });
   }
   bytes_sent_ += mine.size() * (size_ - 1);
 }

@@ -118,7 +118,8 @@ void Monitor::start_profile() {
 std::vector<PhaseProfile> Monitor::profile() {
   if (!profile_) return {};
   std::vector<int64_t> sums;
-  for (const TimeSplit& split : profile_->accounts()) {
+  const std::vector<TimeSplit> accounts = profile_->accounts();
+  for (const TimeSplit& split : accounts) {
     for (const double seconds : {split.own_work, split.repeated_work, split.messages, split.waiting})
       sums.push_back(as_ticks(seconds));
   }
@@ -126,7 +127,8 @@ std::vector<PhaseProfile> Monitor::profile() {
   std::vector<PhaseProfile> phases;
   for (size_t account = 0; 4 * account < sums.size(); ++account) {
     const auto mean = [&](size_t kind) { return mean_seconds(sums[4 * account + kind], comm_); };
-    phases.push_back({account == 0 ? "" : records_[account - 1].name, {mean(0), mean(1), mean(2), mean(3)}});
+    phases.push_back({account == 0 ? "" : records_[account - 1].name,
+                      {mean(0), mean(1), mean(2), mean(3), accounts[account].calls}});
   }
   return phases;
 }

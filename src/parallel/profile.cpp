@@ -32,6 +32,7 @@ void Profile::enter_call() { book_work(); }
 
 void Profile::leave_call() {
   const double entered = std::exchange(booked_until_, comm_.seconds());
+  ++accounts_[account_].calls;
   calls_.push_back({entered, booked_until_, account_});
   if (calls_.size() == calls_between_settlements) settle_calls();
 }

@@ -12,6 +12,7 @@ struct TimeSplit {
   double repeated_work = 0;  // that every rank does alike
   double messages = 0;       // in a collective call, once the last rank has come
   double waiting = 0;        // in a collective call, until then
+  int64_t calls = 0;         // collective ones
 };
 
 /// Books every second of a rank to one account and one kind, for as long as it lives. It adds no barrier to the calls

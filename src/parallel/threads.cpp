@@ -7,9 +7,9 @@
 #include <mutex>
 #include <thread>
 
+#include "aitch/transport.hpp"
 #include "core/environment.hpp"
 #include "parallel/memory.hpp"
-#include "parallel/transport.hpp"
 
 namespace aitch {
 namespace {
@@ -101,10 +101,10 @@ class ThreadTransport : public Transport {
     });
   }
 
-  void all_gather(std::span<std::byte> all, const Partition& parts) override {
+  void all_gather(std::span<std::byte> all, std::span<const int64_t> cuts) override {
     lend(all, [&](auto of) {
       for (int other = 0; other < size; ++other) {
-        const Range part = parts.of(other);
+        const Range part{cuts[other], cuts[other + 1]};
         if (other != rank) std::copy_n(of(other).data() + part.first, part.size(), all.data() + part.first);
       }
     });

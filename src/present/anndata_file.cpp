@@ -1,6 +1,9 @@
 #include "present/anndata_file.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <utility>
 
 #include "store/pending_file.hpp"
 
@@ -66,10 +69,34 @@ void AnnDataFile::group(const std::string& name, const char* encoding, const cha
   tag(name, encoding, version);
 }
 
-void AnnDataFile::dataset(const std::string& name, hid_t type, std::vector<hsize_t> shape, const void* values) {
+void AnnDataFile::scalar(const std::string& name, hid_t type, const void* value) {
   const Handle made(check(
-      H5Dcreate2(file_, name.c_str(), type, space_of(shape), H5P_DEFAULT, timeless(H5P_DATASET_CREATE), H5P_DEFAULT)));
-  if (shape.empty() || shape[0] > 0) check(H5Dwrite(made, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+      H5Dcreate2(file_, name.c_str(), type, space_of({}), H5P_DEFAULT, timeless(H5P_DATASET_CREATE), H5P_DEFAULT)));
+  check(H5Dwrite(made, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value));
+}
+
+hsize_t AnnDataFile::append(const std::string& name, hid_t type, std::vector<hsize_t> shape, const void* values) {
+  constexpr hsize_t chunk_values = 1 << 16;
+  const hsize_t added = shape[0];
+  if (!has(name)) {
+    std::vector<hsize_t> none = shape, most = shape, chunk = shape;
+    none[0] = 0;
+    most[0] = H5S_UNLIMITED;
+    chunk[0] = std::clamp<hsize_t>(added, 1, chunk_values / (shape.size() > 1 ? shape[1] : 1));
+    const auto rank = static_cast<int>(shape.size());
+    const Handle creation = timeless(H5P_DATASET_CREATE), space(H5Screate_simple(rank, none.data(), most.data()));
+    check(H5Pset_chunk(creation, rank, chunk.data()));
+    const Handle made(check(H5Dcreate2(file_, name.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT)));
+  }
+  Handle dataset(check(H5Dopen2(file_, name.c_str(), H5P_DEFAULT)));
+  check(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), shape.data(), nullptr));
+  const hsize_t before = std::exchange(shape[0], shape[0] + added);
+  if (added == 0) return before;
+  check(H5Dset_extent(dataset, shape.data()));
+  const hdf5::Slab slab(dataset, {static_cast<int64_t>(before), static_cast<int64_t>(shape[0])});
+  check(H5Dwrite(dataset, type, slab.in_memory, slab.in_file, H5P_DEFAULT, values));
+  check(H5Dclose(dataset.release()));  // which writes the last chunks
+  return before;
 }
 
 void AnnDataFile::attribute(const std::string& object, const char* name, hid_t type, std::vector<hsize_t> shape,
@@ -94,10 +121,9 @@ void AnnDataFile::dictionary(const std::string& name) {
   if (!has(name)) group(name, "dict", "0.1.0");
 }
 
-void AnnDataFile::frame(const std::string& name, std::span<const std::string> index) {
+void AnnDataFile::frame(const std::string& name) {
   group(name, "dataframe", "0.2.0");
   text_attribute(name, "_index", "_index");
-  texts(name + "/_index", index);
 }
 
 void AnnDataFile::column_order(const std::string& frame, std::span<const std::string> columns) {
@@ -144,9 +170,9 @@ void AnnDataFile::categorical(const std::string& frame, const std::string& name,
 
 template <class T>
 void AnnDataFile::array(const std::string& name, std::span<const T> values, size_t columns) {
-  dataset(name, hdf5::native_type<T>(),
-          columns == 0 ? std::vector<hsize_t>{values.size()} : std::vector<hsize_t>{values.size() / columns, columns},
-          values.data());
+  append(name, hdf5::native_type<T>(),
+         columns == 0 ? std::vector<hsize_t>{values.size()} : std::vector<hsize_t>{values.size() / columns, columns},
+         values.data());
   tag(name, "array");
 }
 
@@ -154,35 +180,38 @@ template void AnnDataFile::array(const std::string&, std::span<const float>, siz
 template void AnnDataFile::array(const std::string&, std::span<const double>, size_t);
 
 void AnnDataFile::texts(const std::string& name, std::span<const std::string> values) {
-  dataset(name, text_type_, {values.size()}, pointers_to(values).data());
+  append(name, text_type_, {values.size()}, pointers_to(values).data());
   tag(name, "string-array");
 }
 
 void AnnDataFile::text(const std::string& name, const std::string& value) {
   if (has(name)) check(H5Ldelete(file_, name.c_str(), H5P_DEFAULT));
   const char* pointer = value.c_str();
-  dataset(name, text_type_, {}, &pointer);
+  scalar(name, text_type_, &pointer);
   tag(name, "string");
 }
 
 void AnnDataFile::integer(const std::string& name, int64_t value) {
-  dataset(name, H5T_NATIVE_INT64, {}, &value);
+  scalar(name, H5T_NATIVE_INT64, &value);
   tag(name, "numeric-scalar");
 }
 
-void AnnDataFile::graph(const std::string& name, const SparseGraph& graph) {
-  group(name, "csr_matrix", "0.1.0");
-  const int64_t rows = std::ssize(graph.offsets) - 1, shape[] = {rows, rows};
-  attribute(name, "shape", H5T_NATIVE_INT64, {2}, shape);
-  dataset(name + "/data", H5T_NATIVE_FLOAT, {graph.values.size()}, graph.values.data());
+void AnnDataFile::graph(const std::string& name, const SparseGraph& band, int64_t rows, int64_t most_values) {
+  const bool is_first = !has(name);
+  if (is_first) {
+    group(name, "csr_matrix", "0.1.0");
+    attribute(name, "shape", H5T_NATIVE_INT64, {2}, std::array{rows, rows}.data());
+  }
+  const hsize_t before = append(name + "/data", H5T_NATIVE_FLOAT, {band.values.size()}, band.values.data());
   // AnnData hands these to SciPy as they are, and SciPy needs them of one type.
   const auto add_structure = [&]<class Index>(Index) {
-    const std::vector<Index> indices(graph.columns.begin(), graph.columns.end());
-    const std::vector<Index> offsets(graph.offsets.begin(), graph.offsets.end());
-    dataset(name + "/indices", hdf5::native_type<Index>(), {indices.size()}, indices.data());
-    dataset(name + "/indptr", hdf5::native_type<Index>(), {offsets.size()}, offsets.data());
+    const std::vector<Index> indices(band.columns.begin(), band.columns.end());
+    std::vector<Index> offsets(band.offsets.begin() + (is_first ? 0 : 1), band.offsets.end());
+    for (Index& offset : offsets) offset += static_cast<Index>(before);
+    append(name + "/indices", hdf5::native_type<Index>(), {indices.size()}, indices.data());
+    append(name + "/indptr", hdf5::native_type<Index>(), {offsets.size()}, offsets.data());
   };
-  graph.values.size() > INT32_MAX ? add_structure(int64_t{}) : add_structure(int32_t{});
+  most_values > INT32_MAX ? add_structure(int64_t{}) : add_structure(int32_t{});
 }
 
 }  // namespace aitch

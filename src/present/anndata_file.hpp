@@ -21,19 +21,21 @@ class AnnDataFile {
 
   /// Leaves a group that exists as it is.
   void dictionary(const std::string& name);
-  void frame(const std::string& name, std::span<const std::string> index);
+  /// Its index is to be given to texts(), as `name`/_index.
+  void frame(const std::string& name);
   /// Lists a frame's columns, in order.
   void column_order(const std::string& frame, std::span<const std::string> columns);
   void categorical(const std::string& frame, const std::string& name, std::span<const int32_t> codes,
                    std::span<const std::string> categories);
-  /// T is float or double. `columns` of 0 makes a vector.
+  /// T is float or double. `columns` of 0 makes a vector. A second call with the name appends, as it does for texts.
   template <class T>
   void array(const std::string& name, std::span<const T> values, size_t columns = 0);
   void texts(const std::string& name, std::span<const std::string> values);
   /// Replaces what has that name.
   void text(const std::string& name, const std::string& value);
   void integer(const std::string& name, int64_t value);
-  void graph(const std::string& name, const SparseGraph& graph);
+  /// Appends a `band` of rows to a square matrix with so many `rows`, and at most so many values.
+  void graph(const std::string& name, const SparseGraph& band, int64_t rows, int64_t most_values);
 
   std::vector<std::string> columns_of(const std::string& frame) const;
   void close();
@@ -42,7 +44,9 @@ class AnnDataFile {
   template <class Status>
   Status check(Status status) const;
   void group(const std::string& name, const char* encoding, const char* version);
-  void dataset(const std::string& name, hid_t type, std::vector<hsize_t> shape, const void* values);
+  void scalar(const std::string& name, hid_t type, const void* value);
+  /// Makes the dataset if it is not there. Returns how many lines it had.
+  hsize_t append(const std::string& name, hid_t type, std::vector<hsize_t> shape, const void* values);
   void attribute(const std::string& object, const char* name, hid_t type, std::vector<hsize_t> shape,
                  const void* values);
   void text_attribute(const std::string& object, const char* name, const char* value);

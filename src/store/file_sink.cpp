@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "parallel/transport.hpp"
+#include "aitch/transport.hpp"
 #include "store/checksum.hpp"
 
 namespace aitch {

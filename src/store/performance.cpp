@@ -63,7 +63,8 @@ Json describe_performance(const Context& context, const std::vector<std::string>
                        {"own_work", seconds.own_work},
                        {"repeated_work", seconds.repeated_work},
                        {"messages", seconds.messages},
-                       {"waiting", seconds.waiting}});
+                       {"waiting", seconds.waiting},
+                       {"collective_calls", seconds.calls}});
   }
   return {{"ranks", context.comm.size()},
           {"threads", context.comm.ranks_in_process()},

@@ -177,7 +177,7 @@ def test_what_cannot_be_done_is_refused_with_its_cause(aitch):
     assert "at most 29" in aitch.refusal("atlas", corpus, "-k", 30, "-o", "a")
     assert "only 30" in aitch.refusal("atlas", corpus, "--clusters", 31, "-o", "b")
     assert "1 to 2000" in aitch.refusal("atlas", corpus, "--clusters", 2001, "-o", "c")
-    assert "angle" in aitch.refusal("atlas", corpus, "--metric", "braycurtis", "-o", "d")
+    assert "--metric: braycurtis not in" in aitch.refusal("atlas", corpus, "--metric", "braycurtis", "-o", "d")
     assert "labels never" in aitch.refusal("atlas", corpus, "--select", "labels", "-o", "e")
     assert "needs about" in aitch.refusal("atlas", corpus, "--memory", "10M", "-o", "f")
     for rows in (1, 50):

@@ -1,4 +1,4 @@
-"""aitch contrast: its figures against NumPy's and vegan's, its p-values under nulls, and the designs that it refuses."""
+"""aitch contrast: its figures against NumPy's and vegan's, its p-values under nulls, and what it refuses."""
 
 import json
 import subprocess
@@ -134,7 +134,9 @@ def test_the_same_bits_on_any_ranks_and_memory(aitch, cells):
         contrast(aitch, None, options, "ranks", ranks=3)
         contrast(aitch, None, f"{options} --memory 200M", "threads", threads=5)
         for path in (aitch.folder / "one").glob("*.csv"):
-            assert all(path.read_text() == (aitch.folder / other / path.name).read_text() for other in ("ranks", "threads"))
+            assert all(
+                path.read_text() == (aitch.folder / other / path.name).read_text() for other in ("ranks", "threads")
+            )
 
 
 def test_an_atlas_gives_groups_but_its_clusters_cannot_be_tested(aitch, cells):

@@ -1,5 +1,6 @@
 """Tables in many files, and tables so large and wide that the atlas searches short vectors."""
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,7 +28,11 @@ def test_short_vectors_find_the_types_with_the_same_bits_however_the_work_is_cut
     assert graph["short_vectors"]["used"] and graph["recall"]["measured"] > 0.94 and graph["structure"]["clear"]
     agree = labels[aitch.read("out/graph.h5", "indices")] == labels[:, None]
     assert agree.mean() > 0.99 and agree[labels == 5].mean() > 0.95
-    assert (aitch.folder / "out/index.h5").stat().st_size < (aitch.folder / "corpus.h5").stat().st_size / 5
+    with h5py.File(aitch.folder / "out/index.h5") as index:
+        sizes = []
+        index["anchors"].visititems(lambda _, member: sizes.append(getattr(member, "nbytes", 0)))
+    assert sum(sizes) < 40e6  # however many rows there are
+    assert (aitch.folder / "out/index.h5").stat().st_size - sum(sizes) < (aitch.folder / "corpus.h5").stat().st_size / 5
     assert "short vectors" in (aitch.folder / "out/report.html").read_text()
 
     aitch("query", "out", aitch.corpus(counts[:200].toarray(), name="new.h5"), "-o", "answers.h5")

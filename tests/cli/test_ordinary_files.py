@@ -102,7 +102,7 @@ def test_zarr_is_refused_by_name_with_a_recipe_that_works(aitch):
 def test_json_lines_is_refused_by_name_with_a_recipe_that_works(aitch, monkeypatch, rows):
     lines = [{SYMBOLS[bin]: int(row[bin]) for bin in np.flatnonzero(row)} for row in COUNTS[:rows]]
     save(aitch, "rows.jsonl", "".join(json.dumps(line) + "\r\n" for line in lines))
-    recipe = re.search(r"JSON Lines.* (pandas\.read_json.*\));", refusal(aitch, "rows.jsonl"))[1]
+    recipe = re.search(r"JSON Lines.* (pandas\.read_json.*\))", refusal(aitch, "rows.jsonl"))[1]
     monkeypatch.chdir(aitch.folder)
     exec(recipe, {"pandas": pd, "FILE": "rows.jsonl"})
     corpus = convert(aitch, "counts.csv")

@@ -232,7 +232,10 @@ def test_a_bin_that_the_page_has_no_room_for_can_be_asked_for(aitch, browser):
     browser.call("Input.insertText", text=name)
     enter(browser)
     assert f"--show-bins '{name}'" in browser("byId('found').innerText")
-    assert "Keeping out/map.h5" in aitch("atlas", "corpus.h5", "--metric", "fisher", "--show-bins", name, "-o", "out").stdout
+    assert (
+        "Keeping out/map.h5"
+        in aitch("atlas", "corpus.h5", "--metric", "fisher", "--show-bins", name, "-o", "out").stdout
+    )
     browser.open(aitch.folder / "out/report.html")
     assert name in browser("bins.map(bin => bin.name)") and browser.complaints() == []
     assert "no bin 'h'" in aitch.refusal("atlas", "corpus.h5", "--metric", "fisher", "--show-bins", "h", "-o", "out")

@@ -101,26 +101,51 @@ def test_a_job_is_signalled_requeues_itself_and_ends_with_the_same_bits(slurm, a
     assert results(aitch.folder / "signalled") == results(aitch.folder / "calm")
 
 
-def test_an_array_takes_its_settings_from_a_file(slurm, aitch):
+def test_a_study_goes_from_its_sheet_to_a_finding_through_a_requeue(slurm, aitch):
+    for sample in range(4):
+        aitch("synth", "-o", f"{sample}.h5", "--rows", 2500 + sample, "--bins", 60)
+    (aitch.folder / "sheet.csv").write_text("path,arm\n0.h5,a\n1.h5,a\n2.h5,b\n3.h5,b\n")
+    script = [SCRIPTS / "study.sbatch", "sheet.csv", "out", "--batch-key", "source", "--", "--by", "arm"]
+    job = slurm.submit(aitch.folder, "--nodes=2", "--ntasks=2", *script)
+    wait_for((aitch.folder / "out/atlas").exists, seconds=60)
+    slurm("scancel", "--signal=USR1", job)
+    assert f"Requeueing job {job}" in slurm.finish(job, aitch.folder)
+    assert (aitch.folder / "out/contrast/shares.csv").read_text().startswith("group,share_a,share_b")
+
+
+def test_a_job_that_was_submitted_in_the_shell_of_a_step_runs(slurm, aitch):
+    synth = shlex.join(map(str, [BINARY, "synth", "-o", "corpus.h5", "--rows", 10, "--bins", 5]))
+    code, job = slurm.shell(4, shlex.join(["sbatch", "--parsable", "--ntasks=2", "--wrap", synth]), aitch.folder)
+    slurm.finish(job.strip(), aitch.folder)
+    assert code == 0 and (aitch.folder / "corpus.h5").exists()
+
+
+@pytest.mark.parametrize(("first", "file"), [([], "neighbors.h5"), (["atlas"], "graph.h5")])
+def test_an_array_takes_its_settings_from_a_file(slurm, aitch, first, file):
     aitch("synth", "-o", "my corpus.h5", "--rows", 300, "--bins", 20)
     (aitch.folder / "settings.txt").write_bytes(b"-k 3 --metric 'fisher'\r\n-k 4 --metric cosine")
     script = SCRIPTS / "array.sbatch"
-    job = slurm.submit(aitch.folder, "--array=1-2", "--ntasks=2", script, "out", "settings.txt", "my corpus.h5")
+    job = slurm.submit(aitch.folder, "--array=1-2", "--ntasks=2", script, *first, "out", "settings.txt", "my corpus.h5")
     slurm.finish(job, aitch.folder)
-    assert [aitch.read(f"out/{task}/neighbors.h5", "indices").shape[1] for task in (1, 2)] == [3, 4]
+    assert [aitch.read(f"out/{task}/{file}", "indices").shape[1] for task in (1, 2)] == [3, 4]
 
 
 @pytest.mark.parametrize(("first", "kind"), [([], "run"), (["atlas"], "atlas")])
 def test_a_weak_scaling_study_grows_the_corpus_with_the_ranks(slurm, aitch, first, kind):
     script = SCRIPTS / "scaling.sbatch"
-    job = slurm.submit(
-        aitch.folder, "--nodes=2", "--ntasks=2", script, *first, "study", "weak", 200, "1,2", "--metric", "fisher"
-    )
-    slurm.finish(job, aitch.folder)
+    timings = []
+    for counts in ("1", "1,2"):
+        job = slurm.submit(
+            aitch.folder, "--nodes=2", "--ntasks=2", script, *first, "study", "weak", 200, counts, "--metric", "fisher"
+        )
+        slurm.finish(job, aitch.folder)
+        timings.append((aitch.folder / "study/1/summary.json").read_text())
+    assert timings[0] == timings[1]
     for ranks in (1, 2):
         summary = json.loads((aitch.folder / f"study/{ranks}/summary.json").read_text())
         assert (summary["performance"]["ranks"], summary["data"]["rows"]) == (ranks, 200 * ranks)
         assert summary["kind"] == kind
+        assert (sum(phase["collective_calls"] for phase in summary["performance"]["profile"]) > 0) == (ranks > 1)
 
 
 def test_tasks_that_mpi_cannot_join_stop_but_a_serial_command_runs(slurm, aitch):

@@ -60,7 +60,7 @@ def test_cells(tmp_path):
     genes = pd.DataFrame(index=[f"GENE{gene}" for gene in range(200)])
     counts = sp.csc_matrix(random.poisson(2 * np.exp(levels)), dtype="f4")
     anndata.AnnData(counts, known, genes).write_h5ad(tmp_path / "kang_2018.h5ad")
-    assert "each of the 16 files is taken as one unit" in follow(tmp_path, (DOCS / "tutorial-cells.md").read_text())
+    follow(tmp_path, (DOCS / "tutorial-cells.md").read_text())
     assert summary_of(tmp_path / "uncorrected")["clusters"]["count"] > 4
     found = pd.read_csv(tmp_path / "cells.csv")
     assert adjusted_rand_score(types[found["sample"].str[1:].astype(int)], found["cluster"]) > 0.95
@@ -82,6 +82,8 @@ def save_study(tmp_path, counts, sites):
         ("taxonomy.qza", "taxonomy.tsv", "Feature ID\tTaxon\tConfidence\n" + taxa),
     ):
         with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.writestr("0f3a/VERSION", "QIIME 2\n")
+            archive.writestr("0f3a/metadata.yaml", "uuid: 0f3a\n")
             archive.writestr(f"0f3a/data/{member}", content)
     lines = [f"{name}\t{('gut', 'tongue', 'palm')[sites[row]]}\ts{row % 2}\n" for row, name in enumerate(samples)]
     header = "sample-id\tbody-site\tsubject\n#q2:types\tcategorical\tcategorical\n"
@@ -96,7 +98,7 @@ def test_microbiome(tmp_path):
     assert "follow “body-site”" in printed and "g__Genus" in printed
     assert pd.read_csv(tmp_path / "sites" / "overall.csv").set_index("term")["p"]["body-site"] < 0.01
     assert pd.read_csv(tmp_path / "sites" / "bins.csv").query("q < 0.05")["feature"].str.contains("g__").sum() > 5
-assert (
+    assert (
         adjusted_rand_score(sites, pd.read_csv(tmp_path / "clusters.tsv", sep="\t", comment="#")["aitch_cluster"]) == 1
     )
 

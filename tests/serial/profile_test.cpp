@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "parallel/transport.hpp"
+#include "aitch/transport.hpp"
 
 namespace aitch {
 namespace {
@@ -30,7 +30,7 @@ class ScriptedTransport : public Transport {
     last_entries_ = {last_entries_.back()};
   }
   void broadcast(std::span<std::byte>, int) override {}
-  void all_gather(std::span<std::byte>, const Partition&) override {}
+  void all_gather(std::span<std::byte>, std::span<const int64_t>) override {}
   void all_to_all(std::span<const int64_t>, std::span<int64_t>) override {}
   void transfer(std::span<const std::span<const std::byte>>, std::span<const std::span<std::byte>>, size_t) override {}
   int ranks_on_node() override { return 2; }

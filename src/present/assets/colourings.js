@@ -70,8 +70,8 @@ function unpacked(bytes) {
   return levels;
 }
 
-function otherBins({numbers, names, top_shares, ends, levels}) {
-  const [bins, stops] = [numbers, ends].map(text => new Uint32Array(bytesOf(text).buffer)), tops = floatsOf(top_shares);
+function otherBins({places, names, top_shares, ends, levels}) {
+  const [bins, stops] = [places, ends].map(text => new Uint32Array(bytesOf(text).buffer)), tops = floatsOf(top_shares);
   let all = null;
   const packed = place => (all ??= bytesOf(levels)).subarray(stops[place - 1] ?? 0, stops[place]);
   return names.map((name, place) => ({bin: bins[place], name, top_share: tops[place], packed: () => packed(place)}));

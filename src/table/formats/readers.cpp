@@ -58,8 +58,7 @@ void refuse_json_lines(const std::string& path) {
     return;
   file.fail(
       "this is JSON Lines. If it holds raw texts, name their key with `text`. If each line maps bins to counts, save "
-      "it as a "
-      "table with pandas.read_json(FILE, lines=True).fillna(0).to_csv('counts.csv', index=False)");
+      "it as a table with pandas.read_json(FILE, lines=True).fillna(0).to_csv('counts.csv', index=False)");
 }
 
 bool is_pair(std::string_view field) {

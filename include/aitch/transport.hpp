@@ -1,16 +1,21 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <span>
 #include <vector>
 
-#include "parallel/message.hpp"
-#include "parallel/partition.hpp"
+namespace aitch {
+class Message;
+}  // namespace aitch
+
+#pragma GCC visibility push(default)
 
 namespace aitch {
 
-/// A back end of Communicator: the few primitives from which it builds everything else. They are collective, and are
-/// called only when there are several ranks. The sizes of all but transfer() fit an int.
+/// How ranks reach each other: the few primitives from which aitch builds all else. Threads and MPI each have one, and
+/// a caller may give a Session its own. They are collective, and are called only when there are several ranks. The
+/// sizes of all but transfer() fit an int.
 class Transport {
  public:
   enum class Reduction { wrapping_sum, minimum };
@@ -25,8 +30,8 @@ class Transport {
 
   virtual void all_reduce(std::span<int64_t> values, Reduction reduction) = 0;
   virtual void broadcast(std::span<std::byte> bytes, int root) = 0;
-  /// Each rank has filled its own one of the `parts` of `all`, and gets the others.
-  virtual void all_gather(std::span<std::byte> all, const Partition& parts) = 0;
+  /// Rank r has filled `all` from `cuts[r]` up to `cuts[r + 1]`, and gets the rest.
+  virtual void all_gather(std::span<std::byte> all, std::span<const int64_t> cuts) = 0;
   /// One number from each rank to each rank.
   virtual void all_to_all(std::span<const int64_t> sent, std::span<int64_t> received) = 0;
   /// `outgoing[r]` fills rank r's `incoming[rank]`, which has its size. A rank's own entries are empty.
@@ -54,3 +59,5 @@ class Transport {
 };
 
 }  // namespace aitch
+
+#pragma GCC visibility pop
