@@ -31,23 +31,35 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--bins", type=int, default=60)
     parser.add_argument("--binary", type=Path, default=ROOT / "build" / "aitch")
+    parser.add_argument("--atlas", type=Path, help="a finished one, in place of generated rows")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         corpus, atlas = folder / "corpus.h5", folder / "atlas"
-        subprocess.check_call(
-            [options.binary, "synth", "--rows", str(options.rows), "--bins", str(options.bins), "-o", corpus]
-        )
-        add_names_and_metadata(corpus, options.rows)
-        subprocess.check_call([options.binary, "atlas", corpus, "--metric", "fisher", "--quiet", "-o", atlas])
+        if options.atlas:
+            atlas = options.atlas.resolve()
+        else:
+            shape = ["--rows", str(options.rows), "--bins", str(options.bins)]
+            subprocess.check_call([options.binary, "synth", *shape, "-o", corpus])
+            add_names_and_metadata(corpus, options.rows)
+            command = ["atlas", corpus, "--metric", "fisher", "--show", "all", "--quiet", "-o", atlas]
+            subprocess.check_call([options.binary, *command])
         browser = Browser(folder / "profile")
         started = time.perf_counter()
         browser.open(atlas / "report.html")
         notice = browser("document.querySelector('#explorer ~ .note b')?.textContent")
         seconds = time.perf_counter() - started
+        recolouring = max(
+            browser(
+                f"new Promise(done => {{ const start = performance.now(); menu.selectedIndex = {choice}; menu.onchange();"
+                "requestAnimationFrame(() => setTimeout(() => done(performance.now() - start))) })"
+            )
+            for choice in (1, 3, "menu.length - 1", 0)
+        )
         assert not browser.complaints()
         browser.close()
         print(f"{(atlas / 'report.html').stat().st_size / 1e6:.1f} MB, drawn in {seconds:.2f} s. {notice}")
+        print(f"The slowest change of colours took {recolouring:.0f} ms.")
         for phase in json.loads((atlas / "summary.json").read_text())["performance"]["phases"]:
             if phase["name"] in ("metadata", "describe"):
                 print(f"{phase['name']}: {phase['seconds']['most']:.2f} s")

@@ -74,6 +74,8 @@ class MetricLearner(OneToOneFeatureMixin, CountsTransformer):
 
     def transform(self, X: Counts) -> Any:
         """The rows as float32 unit vectors, sparse if `X` is. An empty row stays empty if sparse, and else is NaN."""
+        if self.comm is not None and np.shape(X)[:1] == (0,):  # every rank has the model, and maps its rows alone
+            return X.astype(np.float32)
         points = matrix_in(
             self._answer(
                 X, lambda runner, rows: runner.transform(rows, _core.Metric(model=self._files.result)), alone=True

@@ -20,8 +20,10 @@ Html folded(const Html& table, size_t lines, const char* what) {
 Html moved_bins(Field bins) {
   std::vector<Html> names;
   for (const Field bin : bins.items()) {
-    names.push_back(fmt::format("<span data-bin={}>{}</span> <span class=note>×{:.2g}</span>", bin["bin"].count(),
-                                escaped(short_name(bin["name"].text(), 32)), bin["factor"].number()));
+    const double factor = bin["factor"].number();  // a huge one says only that the batch all but lacks the bin
+    const std::string size = factor >= 99 ? "100+" : fmt::format("{:.2g}", std::max(factor, 1e-4));
+    names.push_back(fmt::format("<span data-bin={}>{}</span>&nbsp;<span class=note>×{}</span>", bin["bin"].count(),
+                                escaped(short_name(bin["name"].text(), 32)), size));
   }
   return fmt::to_string(fmt::join(names, ", "));
 }
@@ -83,8 +85,8 @@ Html batches_section(Field summary) {
 Html cluster_origin(Field summary, Field cluster) {
   std::vector<Html> parts;
   for (const Field pair : cluster["batches"].items()) {
-    parts.push_back(escaped(summary["graph"]["batches"]["batches"].at(pair.at(0).count())["name"], name_bytes) + " " +
-                    whole_percent(pair.at(1).number() / cluster["size"].number()));
+    parts.push_back(escaped(summary["graph"]["batches"]["batches"].at(pair.at(0).count())["name"], name_bytes) + " (" +
+                    whole_percent(pair.at(1).number() / cluster["size"].number()) + ")");
   }
   Html html =
       parts.empty() ? "" : fmt::format("<p><span class=note>Largest batches:</span> {}</p>", fmt::join(parts, ", "));

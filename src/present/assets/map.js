@@ -76,7 +76,14 @@ class PointMap {
     const members = this.colouring.groups.map(() => []);
     this.styles.forEach((group, point) => members[group]?.push(point));
     const median = (points, axis) => Int32Array.from(points, point => axis[point]).sort()[points.length >> 1];
-    return members.map(points => [median(points, this.layout.x), median(points, this.layout.y)]);
+    const {x, y} = this.layout, reach = Math.max(...this.extent) / 40;
+    return members.map(points => {  // a group in two pieces has its middle between them, so that is drawn to a member
+      const middle = [median(points, x), median(points, y)];
+      const gap = point => Math.hypot(x[point] - middle[0], y[point] - middle[1]);
+      const nearest = points.reduce((best, point) => gap(point) < gap(best) ? point : best, points[0]);
+      const part = Math.min(reach / gap(nearest), 1);
+      return [x[nearest], y[nearest]].map((place, axis) => place + part * (middle[axis] - place));
+    });
   }
 
   measure() {
