@@ -51,7 +51,8 @@ def main() -> None:
         seconds = time.perf_counter() - started
         recolouring = max(
             browser(
-                f"new Promise(done => {{ const start = performance.now(); menu.selectedIndex = {choice}; menu.onchange();"
+                "new Promise(done => { const start = performance.now();"
+                f"menu.selectedIndex = {choice}; menu.onchange();"
                 "requestAnimationFrame(() => setTimeout(() => done(performance.now() - start))) })"
             )
             for choice in (1, 3, "menu.length - 1", 0)

@@ -46,6 +46,7 @@ auto sample_in_turn(Communicator& comm, const BatchSamples& samples, size_t turn
   }
   std::ranges::sort(wanted);
   std::vector<int64_t> numbers;
+  numbers.reserve(wanted.size());
   for (const auto& [number, rank, place] : wanted) numbers.push_back(number);
   Taken rows;
   comm.agree([&] { rows = take(numbers); });

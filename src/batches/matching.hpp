@@ -30,7 +30,9 @@ class Matcher {
     float unevenness = 0;  // 1 if all the variance is in one direction, and least for a ball of noise
     float variance = 0;
 
-    auto operator<=>(const Shape&) const = default;
+    bool operator<(const Shape& other) const {
+      return std::pair(unevenness, variance) < std::pair(other.unevenness, other.variance);
+    }
   };
 
   /// The `points` have length 1.

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int centring_steps = 3, half_sweeps = 8;
 constexpr double settled_share = 0.85;  // of a node's ties in its own cluster, with which it is on no border
+constexpr double stray_share = 0.25;
 constexpr double size_price = 2, most_price = 0.4;
 
 /// Collective.
@@ -113,6 +114,8 @@ class Borders {
         const int32_t cluster = clusters_[graph_.ends[edge]];
         const float tie = std::exchange(ties_[cluster], 0);
         if (tie == 0 || parents_[cluster] != parents_[best]) continue;
+        // Amid noise a node is hardly tied to any cluster, so a stray tie would draw it to a small one that is apart.
+        if (apart_[cluster] && tie <= stray_share * static_cast<double>(graph_.degrees[node])) continue;
         if (const double value = worth(node, cluster, tie); value > most)
           std::tie(best, most) = std::pair(cluster, value);
       }

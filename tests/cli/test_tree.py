@@ -4,19 +4,20 @@ import csv
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from sklearn.metrics import adjusted_rand_score
 from support import mapped
 from test_atlas import FISHER, summary
 
 
-def drawn(sizes, bins=300, depth=1000, seed=0, families=None):
+def drawn(sizes, bins=300, depth=1000, seed=0, families=None, draws=None):
     """Each group is one multinomial. Groups of one family are more alike than others."""
     random = np.random.default_rng(seed)
     logs = random.normal(size=bins) + random.normal(size=(len(sizes), bins))
     if families is not None:
         logs = 0.6 * logs + random.normal(size=(max(families) + 1, bins))[families]
     labels = np.repeat(np.arange(len(sizes)), sizes)
-    return random.multinomial(depth, (np.exp(logs) / np.exp(logs).sum(1, keepdims=True))[labels]), labels
+    return (draws or random).multinomial(depth, (np.exp(logs) / np.exp(logs).sum(1, keepdims=True))[labels]), labels
 
 
 def clusters_of(aitch, counts, *options, out="out"):
@@ -40,6 +41,11 @@ def test_groups_that_are_apart_are_parted_however_small_or_many(aitch, sizes):
     assert summary(aitch)["graph"]["structure"]["clear"]
     tree = summary(aitch)["clusters"]["tree"]
     assert tree["chosen"] == len(tree["levels"]) - 1 and all(one["apart"] is not False for one in tree["levels"][-1])
+
+
+def test_stray_ties_draw_no_noise_into_a_small_group(aitch):
+    counts, labels = drawn([1980, 20], draws=np.random.default_rng([1, 0]))  # some of the 20 list rows of the others
+    assert adjusted_rand_score(labels, clusters_of(aitch, sp.csr_matrix(counts))) == 1
 
 
 @pytest.mark.parametrize("count", [3, 4, 5])
