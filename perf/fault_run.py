@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Kills `aitch run` at random moments, one rank or all, and resumes it on another number of ranks each time.
+"""Kills a job at random moments, one rank or all, and resumes it on another number of ranks each time.
 
 After every kill, each result that has its final name must equal an undisturbed run's, and each checkpoint must open.
 """
@@ -16,13 +16,28 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import h5py
+import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = Path(os.environ.get("AITCH_BINARY", ROOT / "build" / "aitch")).resolve()
-RESULTS = ("model.h5", "neighbors.h5", "clusters.h5")
-STAGES = ("learn.fit", "learn.select", "knn", "cluster")
+
+
+class Job(NamedTuple):
+    command: tuple[str, ...]
+    results: tuple[str, ...]
+    milestones: tuple[str, ...]  # files that show how far it has come
+
+
+RUN = Job(
+    ("run",),
+    ("model.h5", "neighbors.h5", "clusters.h5"),
+    tuple(f"{stage}.aitch-checkpoint" for stage in ("learn.fit", "learn.select", "knn", "cluster")),
+)
+ATLAS_FILES = ("model.h5", "index.h5", "graph.h5", "map.h5", "clusters.h5", "markers.h5")
+ATLAS = Job(("atlas", "--batch-key", "batch"), ATLAS_FILES, ("learn.fit.aitch-checkpoint", *ATLAS_FILES))
 HANG_SECONDS = 30
 SYNTH_OPTIONS = {
     "dense": ["--rows", "40000", "--bins", "40"],
@@ -42,8 +57,18 @@ def digest(path: Path) -> str:
     return total.hexdigest()
 
 
-def start(corpus: Path, folder: Path, ranks: int) -> "subprocess.Popen[str]":
-    launch = [ROOT / "jobs" / "local-mpirun.sh", ranks, BINARY, "run", corpus, "-o", folder, "--checkpoint-every", 0.05]
+def start(kind: Job, corpus: Path, folder: Path, ranks: int) -> "subprocess.Popen[str]":
+    launch = [
+        ROOT / "jobs" / "local-mpirun.sh",
+        ranks,
+        BINARY,
+        *kind.command,
+        corpus,
+        "-o",
+        folder,
+        "--checkpoint-every",
+        0.05,
+    ]
     return subprocess.Popen(list(map(str, launch)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
@@ -59,17 +84,17 @@ def wait_for_file(job: "subprocess.Popen[str]", folder: Path, ending: str) -> No
         time.sleep(0.0005)
 
 
-def wait_for_moment(job: "subprocess.Popen[str]", folder: Path, seconds: float, dice: random.Random) -> None:
+def wait_for_moment(kind: Job, job: "subprocess.Popen[str]", folder: Path, seconds: float, dice: random.Random) -> None:
     """By the clock alone, most kills would fall in the first stage; so most wait for a stage drawn at random."""
     if dice.random() < 0.8:
-        wait_for_file(job, folder, f"{dice.choice(STAGES)}.aitch-checkpoint")
+        wait_for_file(job, folder, dice.choice(kind.milestones))
     time.sleep(dice.uniform(0, seconds / 4))
     if dice.random() < 0.3:
         wait_for_file(job, folder, ".aitch-partial")
 
 
 def check_files(folder: Path, expected: dict[str, str]) -> None:
-    for name in RESULTS:
+    for name in expected:
         if (folder / name).exists() and digest(folder / name) != expected[name]:
             raise SystemExit(f"{name} has other bits than the undisturbed run")
     for checkpoint in folder.rglob("*.aitch-checkpoint"):
@@ -89,24 +114,24 @@ def await_end(job: "subprocess.Popen[str]", ranks: int, seconds: float, tally: C
     return log
 
 
-def torment(corpus: Path, kills: int, dice: random.Random, tally: Counter[str]) -> None:
+def torment(kind: Job, corpus: Path, kills: int, dice: random.Random, tally: Counter[str]) -> None:
     """Finishes the job over and over, until it has been killed `kills` times."""
     folder = corpus.with_suffix("")
     began = time.monotonic()
-    log = start(corpus, folder, 1).communicate()[1]
+    log = start(kind, corpus, folder, 1).communicate()[1]
     seconds = time.monotonic() - began
     if not (folder / "summary.json").exists():
         raise SystemExit(log)
-    expected = {name: digest(folder / name) for name in RESULTS}
+    expected = {name: digest(folder / name) for name in kind.results}
     shutil.rmtree(folder)
 
     ranks = 1
     while kills > 0 or folder.exists():
         ranks = dice.choice([count for count in (1, 2, 3, 4, 5) if count != ranks])
-        job = start(corpus, folder, ranks)
+        job = start(kind, corpus, folder, ranks)
         victims = []
         if kills > 0:
-            wait_for_moment(job, folder, seconds, dice)
+            wait_for_moment(kind, job, folder, seconds, dice)
             victims = rank_ids(job, ranks) if job.poll() is None else []
             if victims and dice.random() < 0.5:
                 victims = [dice.choice(victims)]
@@ -116,7 +141,7 @@ def torment(corpus: Path, kills: int, dice: random.Random, tally: Counter[str]) 
         log = await_end(job, ranks, HANG_SECONDS + (0 if victims else 20 * seconds), tally)
         check_files(folder, expected)
         if job.returncode == 0:
-            if not all((folder / name).exists() for name in RESULTS) or any(folder.rglob("*.aitch-*")):
+            if not all((folder / name).exists() for name in expected) or any(folder.rglob("*.aitch-*")):
                 raise SystemExit(f"a finished run left {sorted(path.name for path in folder.rglob('*'))}")
             tally["runs finished with the same bits"] += 1
             shutil.rmtree(folder)
@@ -129,10 +154,24 @@ def torment(corpus: Path, kills: int, dice: random.Random, tally: Counter[str]) 
             raise SystemExit(f"exit {job.returncode} with no kill:\n{log}")
 
 
+def add_batches(corpus: Path) -> None:
+    """Every other row gets some of its bins tripled."""
+    with h5py.File(corpus, "a") as file:
+        if isinstance(table := file["X"], h5py.Group):
+            rows = np.repeat(np.arange(len(table["indptr"]) - 1), np.diff(table["indptr"]))
+            values, bins = table["data"], table["indices"][()]
+        else:
+            values, (rows, bins) = table, np.indices(table.shape)
+        values[...] = values[()] * np.where((rows % 2 == 1) & (bins % 3 == 0), 3, 1)
+        del values.attrs["checksums"]
+        file["batch"] = np.arange(len(file["labels"])) % 2
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=50, help="half on a dense corpus, half on a sparse one")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--atlas", action="store_true", help="an atlas with batches, in place of aitch run")
     arguments = parser.parse_args()
     dice = random.Random(arguments.seed)
     tally: Counter[str] = Counter()
@@ -140,7 +179,8 @@ def main() -> None:
         for place, (name, options) in enumerate(SYNTH_OPTIONS.items()):
             corpus = Path(scratch) / f"{name}.h5"
             subprocess.run([str(BINARY), "synth", "-o", str(corpus), *options], check=True)
-            torment(corpus, (arguments.kills + place) // 2, dice, tally)
+            add_batches(corpus)
+            torment(ATLAS if arguments.atlas else RUN, corpus, (arguments.kills + place) // 2, dice, tally)
     for event, count in sorted(tally.items()):
         print(f"{count:4} {event}")
     print("No hang, no damaged file, no changed bit.")

@@ -38,11 +38,17 @@ std::string machine_mark() {
                      digest(host.data() + container + contents_of("/proc/sys/kernel/random/boot_id")).low >> 16);
 }
 
+/// A killed rank keeps its number until something collects it, which can be long after its launcher has gone.
+bool has_ended(pid_t process) {
+  if (kill(process, 0) != 0) return errno == ESRCH;
+  return contents_of(fmt::format("/proc/{}/status", process)).find("\nState:\tZ") != std::string::npos;
+}
+
 bool is_abandoned(const std::filesystem::path& path, const std::string& text_with_mark) {
   const std::string machine = machine_mark() + "-";
   if (const size_t found = text_with_mark.rfind(machine); found != std::string::npos) {
     const auto process = static_cast<pid_t>(std::strtol(&text_with_mark[found + machine.size()], nullptr, 10));
-    return process > 0 && kill(process, 0) != 0 && errno == ESRCH;
+    return process > 0 && has_ended(process);
   }
   std::error_code missing;
   const auto age = std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(path, missing);

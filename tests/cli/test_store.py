@@ -125,6 +125,9 @@ def test_leftovers_go_only_if_their_owner_is_known_to_be_dead(aitch):
         aitch(*small)
         live = list(aitch.folder.glob("*.aitch-*"))
         job.kill()
+        os.waitid(os.P_PID, job.pid, os.WEXITED | os.WNOWAIT)  # dead, but it still has its number
+        aitch(*small)
+        assert not list(aitch.folder.glob("*.aitch-*"))
     assert len(live) == 2
     elsewhere, old = aitch.folder / ".aitch-input-0123456789ab-77-0", aitch.folder / "old.h5.aitch-partial"
     elsewhere.mkdir()
