@@ -42,7 +42,7 @@ def main() -> None:
             shape = ["--rows", str(options.rows), "--bins", str(options.bins)]
             subprocess.check_call([options.binary, "synth", *shape, "-o", corpus])
             add_names_and_metadata(corpus, options.rows)
-            command = ["atlas", corpus, "--metric", "fisher", "--show", "all", "--quiet", "-o", atlas]
+            command = ["atlas", str(corpus), "--metric", "fisher", "--show", "all", "--quiet", "-o", str(atlas)]
             subprocess.check_call([options.binary, *command])
         browser = Browser(folder / "profile")
         started = time.perf_counter()
