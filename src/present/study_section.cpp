@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "present/findings.hpp"
 
 namespace aitch::report {
