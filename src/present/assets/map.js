@@ -80,6 +80,8 @@ class PointMap {
     return members.map(points => {  // a group in two pieces has its middle between them, so that is drawn to a member
       const middle = [median(points, x), median(points, y)];
       const gap = point => Math.hypot(x[point] - middle[0], y[point] - middle[1]);
+      const wouldHide = 2 * points.filter(point => gap(point) < reach / 2).length > points.length;
+      if (wouldHide) return [middle[0] + 1.2 * reach, middle[1]];
       const nearest = points.reduce((best, point) => gap(point) < gap(best) ? point : best, points[0]);
       const part = Math.min(reach / gap(nearest), 1);
       return [x[nearest], y[nearest]].map((place, axis) => place + part * (middle[axis] - place));
