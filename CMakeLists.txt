@@ -57,8 +57,10 @@ function(compile_as_kernels)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")  # the kernels keep vectors in arrays, which SVE's cannot be
     set(unwanted "(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
   endif()
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${AITCH_SANITIZE}>>:-O3>
-                                                 COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=${unwanted}")
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=${unwanted}")
+  if(NOT AITCH_SANITIZE)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O3)
+  endif()
 endfunction()
 
 # With -DCMAKE_UNITY_BUILD=ON each folder is one translation unit, which builds and lints in a fraction of the time. So
