@@ -6,6 +6,7 @@
 #include "store/bundle.hpp"
 #include "tree/borders.hpp"
 #include "tree/levels.hpp"
+#include "tree/typical.hpp"
 
 namespace aitch {
 namespace {
@@ -16,9 +17,9 @@ constexpr double close_score = 0.02;
 
 /// The clusters of this rank's rows, numbered from the largest down.
 struct RowClusters {
-  /// Collective.
-  RowClusters(Communicator& comm, const AtlasNodes& nodes, const Groups& groups)
-      : of_row(nodes.to_rows<int32_t>(comm, groups.of_node, 1, -1)), sizes(groups.count), numbers(groups.count) {
+  /// Collective. Given each row's group, of `count`.
+  RowClusters(Communicator& comm, std::vector<int32_t> groups, size_t count)
+      : of_row(std::move(groups)), sizes(count), numbers(count) {
     for (const int32_t group : of_row) {
       if (group >= 0) ++sizes[group];
     }
@@ -26,7 +27,7 @@ struct RowClusters {
     former = numbers_in({0, std::ssize(sizes)});
     std::ranges::stable_sort(former, std::greater(), [&](uint32_t group) { return sizes[group]; });
     std::ranges::sort(sizes, std::greater());
-    for (int32_t place = 0; place < groups.count; ++place) numbers[former[place]] = place;
+    for (int32_t place = 0; place < count; ++place) numbers[former[place]] = place;
     for (int32_t& group : of_row) group = group < 0 ? -1 : numbers[group];
   }
 
@@ -40,11 +41,18 @@ struct RowClusters {
   std::vector<uint32_t> former;  // each cluster's group
 };
 
-/// Collective. Each cluster's size, medoid and typical rows.
-Json describe_each(Communicator& comm, Input& input, const AtlasGround& ground, const Groups& groups,
-                   const RowClusters& clusters) {
+/// Column `i` of a table with `width` columns.
+std::vector<int32_t> column_of(std::span<const int32_t> table, size_t i, size_t width) {
+  std::vector<int32_t> column(table.size() / width);
+  for (size_t row = 0; row < column.size(); ++row) column[row] = table[row * width + i];
+  return column;
+}
+
+/// Collective. Each cluster's size, medoid and typical rows. The `points` are the nodes' heat coordinates.
+Json describe_each(Communicator& comm, Input& input, const AtlasGround& ground, const Points& points,
+                   const Groups& groups, const RowClusters& clusters) {
   const Graph& graph = *ground.nodes.graph;
-  const auto typical = typical_nodes(comm, graph, ground.heat, groups, typical_per_cluster);
+  const auto typical = typical_nodes(comm, graph, points, groups, typical_per_cluster);
   std::vector<int64_t> rows;
   for (const uint32_t group : clusters.former) std::ranges::copy(typical[group], std::back_inserter(rows));
   rows = look_up(comm, graph.owners, ground.nodes.first_rows, rows);
@@ -73,11 +81,15 @@ StoredTree describe_tree(Communicator& comm, Input& input, const AtlasGround& gr
   const size_t depth = tree.levels.size();
   StoredTree stored{.levels = std::vector<int32_t>(ground.nodes.of_row.size() * depth)};
   std::vector<int32_t> above(tree.leaves.count);
+  const std::vector<int32_t> leaves = ground.nodes.to_rows<int32_t>(comm, tree.leaves.of_node, 1, -1);
+  const Points points = ground.heat.for_clusters(most_heat_clusters);
   summary["tree"]["chosen"] = tree.chosen;
   for (size_t level = 0; level < depth; ++level) {
     const auto& [of_leaf, evidence] = tree.levels[level];
     const Groups groups = tree.leaves.renumbered(of_leaf);
-    const RowClusters clusters(comm, ground.nodes, groups);
+    std::vector<int32_t> of_row = leaves;
+    for (int32_t& group : of_row) group = group < 0 ? -1 : of_leaf[group];
+    const RowClusters clusters(comm, std::move(of_row), groups.count);
     clusters.put_in(stored.levels, level, depth);
     std::vector<int32_t> parents(groups.count);
     for (size_t leaf = 0; leaf < above.size(); ++leaf) {
@@ -87,7 +99,7 @@ StoredTree describe_tree(Communicator& comm, Input& input, const AtlasGround& gr
     std::ranges::copy(parents, std::back_inserter(stored.parents));
     stored.counts.push_back(std::ssize(parents));
 
-    const Json described = describe_each(comm, input, ground, groups, clusters);
+    const Json described = describe_each(comm, input, ground, points, groups, clusters);
     Json& listed = summary["tree"]["levels"].emplace_back();
     for (size_t cluster = 0; cluster < groups.count; ++cluster) {
       const Evidence& own = evidence[clusters.former[cluster]];
@@ -110,17 +122,25 @@ std::vector<int32_t> describe_alternatives(const Context& context, const AtlasNo
                                            const NaturalClusters& natural, const ClusterLadder& ladder,
                                            std::span<const int64_t> counts, const Groups& chosen, double resolution,
                                            Json& summary) {
-  std::vector<int32_t> table(nodes.of_row.size() * counts.size());
+  context.monitor.progress("clustering", 0, 1);
+  std::vector<Groups> clusterings = counts.size() == 1 ? std::vector{chosen} : ladder.with(counts);
+  context.checkpoint.stop_if_signalled();
+  std::vector<Groups*> all;
+  std::vector<int32_t> table(nodes.first_rows.size() * counts.size());
+  for (Groups& groups : clusterings) {
+    for (size_t node = 0; node < groups.of_node.size(); ++node)
+      table[node * counts.size() + all.size()] = groups.of_node[node];
+    all.push_back(&groups);
+  }
+  table = nodes.to_rows<int32_t>(context.comm, table, counts.size(), -1);
+  const std::vector<std::pair<double, double>> shares = within_and_chance(context, *nodes.graph, all);
   double of_chosen = 0;
   for (size_t i = 0; i < counts.size(); ++i) {
-    const Groups groups = counts[i] == chosen.count ? chosen : ladder.with(counts[i]);
-    RowClusters(context.comm, nodes, groups).put_in(table, i, counts.size());
-    const auto [within, chance] = GroupGraph(context.comm, *nodes.graph, groups).within_and_chance();
+    RowClusters(context.comm, column_of(table, i, counts.size()), counts[i]).put_in(table, i, counts.size());
+    const auto [within, chance] = shares[i];
     const double score = split_score(within, chance, resolution);
     summary["tried"].push_back({{"clusters", counts[i]}, {"score", score}, {"within", within}, {"chance", chance}});
     if (counts[i] == chosen.count) of_chosen = score;
-    context.monitor.progress("clustering", static_cast<double>(i), static_cast<double>(counts.size()));
-    context.checkpoint.stop_if_signalled();
   }
   // No number is as good that merges islands, or that cuts noise; and none is if all the clusters are islands.
   const size_t islands = std::set(natural.island_of_cluster.begin(), natural.island_of_cluster.end()).size();
@@ -148,7 +168,7 @@ Bundle make_clusters(const Context& context, Input& input, AtlasGround& ground, 
   const auto phase = context.monitor.phase("tree");
   const size_t count = settings.clusters.value_or(natural.clusters.count);
   const ClusterLadder ladder(context, graph, ground.heat, natural, count);
-  const Groups chosen = ladder.with(count);
+  const Groups chosen = ladder.with(std::array{static_cast<int64_t>(count)})[0];
   const Tree tree = grow_tree(context, graph, ground.counts, natural, chosen);
 
   std::set<int64_t> tried{static_cast<int64_t>(count)};

@@ -3,7 +3,9 @@
 #include "atlas/batch_record.hpp"
 #include "atlas/steps.hpp"
 #include "graph/layout.hpp"
+#include "graph/strips.hpp"
 #include "store/bundle.hpp"
+#include "table/memory_needs.hpp"
 #include "tree/placing.hpp"
 
 namespace aitch {
@@ -44,13 +46,23 @@ NodeCounts counts_of(const Context& context, Corpus& corpus, const Metric& metri
   return counts;
 }
 
+/// Collective. What the budget leaves, now that the halo is known. Throws MemoryShortage if it does not fit.
+size_t spare_memory(const Context& context, const Graph& graph) {
+  MemoryNeed need = heat_memory(graph.total(), graph.length, most_heat_clusters);
+  need.fixed_bytes += context.comm.max_real(static_cast<double>(least_bytes_per_copy * graph.halo->copies()));
+  require_memory(context, need, "the atlas's clustering");
+  return context.memory_bytes - static_cast<size_t>(need.budget_on(context.comm.size()));
+}
+
 }  // namespace
 
 AtlasGround::AtlasGround(const Context& context, Input& input, const Metric& metric, const Batches* batches,
                          const Bundle& graph, const std::optional<Bundle>& map)
-    : nodes(context, input, graph),
-      counts(counts_of(context, input.corpus(), metric, batches, graph, nodes)),
-      heat(map ? read_heat_coordinates(context, input, nodes, *map) : heat_coordinates(context, *nodes.graph)) {}
+    : nodes(context, input, graph), counts(counts_of(context, input.corpus(), metric, batches, graph, nodes)) {
+  const size_t spare_bytes = spare_memory(context, *nodes.graph);
+  heat =
+      map ? read_heat_coordinates(context, input, nodes, *map) : heat_coordinates(context, *nodes.graph, spare_bytes);
+}
 
 const NaturalClusters& AtlasGround::natural(const Context& context, double resolution) {
   if (!natural_ || natural_->first != resolution)

@@ -7,7 +7,7 @@ namespace aitch {
 /// What one pass over the counts finds for the report. A bin's level in a row is the root of its share of that row.
 struct MarkerLevels {
   std::vector<double> totals;  // of this rank's rows
-  Points sampled;              // on all ranks: for each bin, a sparse row with its levels in the whole sample
+  Points sampled;  // for each of this rank's even share of the bins, a sparse row with its levels in the whole sample
   /// Clusters by summed bins, the same on all ranks: the share of rows that hold the bin, and its mean level.
   std::vector<std::vector<double>> holding, mean;
 };

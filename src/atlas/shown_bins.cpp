@@ -75,29 +75,40 @@ std::vector<int64_t> choose_shown_bins(Corpus& corpus, std::vector<int64_t> plot
   return plotted;
 }
 
-void add_shown_bins(Input& input, std::span<const int64_t> bins, const Points& levels, Json& markers, Json& view) {
+void add_shown_bins(Communicator& comm, Input& input, std::span<const int64_t> bins, const Points& levels,
+                    Json& markers, Json& view) {
   std::vector<uint8_t> bytes, of_held;
   std::vector<float> top_shares;
+  std::vector<uint32_t> lengths;
+  for (size_t i = 0, place = comm.share(std::ssize(bins)).first; i < levels.size(); ++i, ++place) {
+    const size_t before = bytes.size();
+    top_shares.push_back(as_bytes(levels[i], of_held));
+    (place < markers.size() ? append_in_full : append_shortest)(levels[i].indices, of_held, levels.bins, bytes);
+    lengths.push_back(static_cast<uint32_t>(bytes.size() - before));
+  }
+  bytes = comm.concatenate(bytes);
+  top_shares = comm.concatenate(top_shares);
+  lengths = comm.concatenate(lengths);
+
+  std::span<const std::byte> rest = std::as_bytes(std::span(bytes));
   std::vector<uint32_t> numbers, ends;
   Json names = Json::array();
   for (size_t place = 0; place < bins.size(); ++place) {
-    const float top_share = as_bytes(levels[place], of_held);
     if (place < markers.size()) {
-      append_in_full(levels[place].indices, of_held, levels.bins, bytes);
-      markers[place].update({{"top_share", top_share}, {"levels", as_base64(std::exchange(bytes, {}))}});
+      markers[place].update({{"top_share", top_shares[place]}, {"levels", as_base64(rest.first(lengths[place]))}});
+      rest = rest.subspan(lengths[place]);
       continue;
     }
-    append_shortest(levels[place].indices, of_held, levels.bins, bytes);
     numbers.push_back(static_cast<uint32_t>(bins[place]));
     names.push_back(cut_to(input.bin_name(bins[place])));
-    top_shares.push_back(top_share);
-    ends.push_back(static_cast<uint32_t>(bytes.size()));
+    ends.push_back((ends.empty() ? 0 : ends.back()) + lengths[place]);
   }
+  top_shares.erase(top_shares.begin(), top_shares.begin() + std::ssize(markers));
   view["bins"] = {{"places", as_base64(numbers)},
                   {"names", std::move(names)},
                   {"top_shares", as_base64(top_shares)},
                   {"ends", as_base64(ends)},
-                  {"levels", as_base64(bytes)}};
+                  {"levels", as_base64(rest)}};
 
   std::vector<int64_t> left = input.corpus().survey().statistics.rows_using_bin;
   for (const int64_t bin : bins) left[bin] = 0;

@@ -27,9 +27,10 @@ void follow_neighbors(const Context& context, Input& input, const Bundle& graph,
     const std::vector<int64_t> indices = graph.read<int64_t>("indices", corpus.my_rows());
     const size_t k = graph.shape("indices").back();
     const double chance = rows_looked_at / static_cast<double>(corpus.survey().positions.total());
+    const uint64_t key = random_key(context.seed, "atlas.followed");
     for (size_t entry = 0; entry < indices.size(); ++entry) {
       const int64_t row = corpus.my_rows().first + static_cast<int64_t>(entry / k);
-      if (indices[entry] < 0 || row_lottery(random_key(context.seed, "atlas.followed"), row) > chance) continue;
+      if (indices[entry] < 0 || row_lottery(key, row) > chance) continue;
       require_whole(indices[entry] < corpus.source().rows(), graph);
       rows.push_back(row - corpus.my_rows().first);
       neighbors.push_back(indices[entry]);

@@ -200,7 +200,7 @@ void describe_atlas(const Context& context, Input& input, const AtlasRows& rows,
       choose_shown_bins(corpus, markers.bins, rows.wishes.bins, rows.ranked_markers, sample.size());
   const MarkerLevels levels = measure_markers(comm, corpus, rows.clusters, std::min(count, most_plotted_clusters), bins,
                                               markers.plotted, sample.mine());
-  add_shown_bins(input, bins, levels.sampled, markers.entries, view);
+  add_shown_bins(comm, input, bins, levels.sampled, markers.entries, view);
   if (sample.size() == corpus.survey().positions.total() && sample.size() <= most_rows_in_small_study)
     view["small"] = describe_small_study(context, input, rows.metric, sample.row_numbers());
   view["markers"] = std::move(markers.entries);

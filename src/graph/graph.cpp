@@ -48,7 +48,8 @@ Buffer<int64_t> edges_from_both_ends(Communicator& comm, const Partition& owners
   return edges;
 }
 
-/// Sorts the ties, and adds up those with the same ends.
+}  // namespace
+
 void merge_repeats(std::vector<Tie>& ties) {
   const auto ends = [](const Tie& tie) { return std::pair(tie.from, tie.to); };
   if (!std::ranges::is_sorted(ties, {}, ends))
@@ -63,8 +64,6 @@ void merge_repeats(std::vector<Tie>& ties) {
   }
   ties.resize(kept);
 }
-
-}  // namespace
 
 Partition node_owners(int64_t nodes, int ranks) {
   std::vector<int64_t> cuts = Partition::even(static_cast<int64_t>(divide_up(nodes, node_block)), ranks).cuts();
@@ -135,9 +134,8 @@ Graph::Graph(Communicator& comm, Partition partition, std::span<const int64_t> n
   connect(comm, std::span(edges).first(count));
 }
 
-Graph::Graph(Communicator& comm, Partition partition, std::vector<Tie> ties)
+Graph::Graph(Communicator& comm, Partition partition, std::span<const Tie> ties)
     : owners(std::move(partition)), mine(owners.of(comm.rank())), degrees(mine.size()) {
-  merge_repeats(ties);
   std::vector<int64_t> far_nodes;
   offsets.assign(mine.size() + 1, 0);
   for (const auto& [from, to, weight] : ties) {

@@ -32,14 +32,17 @@ struct Tie {
   int64_t from, to, weight;
 };
 
+/// Sorts the ties, and adds up those with the same ends.
+void merge_repeats(std::vector<Tie>& ties);
+
 /// This rank's part of a symmetric graph with whole weights.
 struct Graph {
   /// Collective. `neighbors` lists `length` nodes for each of this rank's, nearest first; a short list ends in -1. An
   /// edge weighs `length` less its place in the list, summed over both of its ends.
   Graph(Communicator& comm, Partition owners, std::span<const int64_t> neighbors, size_t length);
-  /// Collective. `ties` are those that start at this rank's nodes, in any order. Repeats add up, and a node's ties to
-  /// itself count only in its degree.
-  Graph(Communicator& comm, Partition owners, std::vector<Tie> ties);
+  /// Collective. `ties` are those that start at this rank's nodes, as merge_repeats leaves them. A node's tie to itself
+  /// counts only in its degree.
+  Graph(Communicator& comm, Partition owners, std::span<const Tie> ties);
 
   Partition owners;
   Range mine;

@@ -11,37 +11,47 @@ double heat_time(std::span<const double> eigenvalues, size_t clusters) {
   return 1 / (1 - eigenvalues[std::min(clusters, eigenvalues.size()) - 1]);
 }
 
-/// The first `count` coordinates, after heat has spread for `time` more.
-Points after_time(const Points& coordinates, std::span<const double> eigenvalues, size_t count, double time) {
+/// What is left of each eigenvector, after heat has spread for `time` more.
+std::vector<float> left_after(std::span<const double> eigenvalues, double time) {
   std::vector<float> factors;
-  for (const double value : eigenvalues.first(std::min(count, eigenvalues.size()))) {
+  for (const double value : eigenvalues) {
     const double factor = std::exp(-time * (1 - value));
     factors.push_back(factor > 1e-8 ? static_cast<float>(factor) : 0);  // or squares would be slow, denormal numbers
   }
-  Points spread(factors.size(), false);
-  spread.values.resize(coordinates.size() * factors.size());
-  for (size_t node = 0; node < coordinates.size(); ++node) {
-    const std::span<float> row = spread.values_of(node);
-    std::ranges::transform(factors, coordinates[node].values, row.begin(), std::multiplies());
-    kernels::scale_to_length(row);
-  }
-  return spread;
+  return factors;
 }
 
 }  // namespace
 
-Points HeatCoordinates::for_clusters(size_t clusters) const {
+std::vector<float> HeatCoordinates::fading(size_t clusters) const {
   constexpr size_t per_cluster = 2, spare = 10;  // later eigenvectors have all but died away
-  return after_time(coordinates, eigenvalues, per_cluster * clusters + spare,
+  return left_after(std::span(eigenvalues).first(std::min(per_cluster * clusters + spare, eigenvalues.size())),
                     heat_time(eigenvalues, clusters) - heat_time(eigenvalues, most_heat_clusters));
 }
 
-HeatCoordinates heat_coordinates(const Context& context, const Graph& graph) {
-  const Spectrum spectrum = leading_eigenpairs(context, graph, most_heat_clusters * 3 / 2);
-  return {spectrum.values,
-          after_time(spectrum.vectors, spectrum.values, spectrum.values.size(),
-                     heat_time(spectrum.values, most_heat_clusters)),
-          spectrum.products};
+std::span<const float> HeatCoordinates::of_node(size_t node, std::span<const float> fading,
+                                                std::span<float> room) const {
+  room = room.first(fading.size());
+  std::ranges::transform(fading, coordinates[node].values, room.begin(), std::multiplies());
+  kernels::scale_to_length(room);
+  return room;
+}
+
+Points HeatCoordinates::for_clusters(size_t clusters) const {
+  const std::vector<float> factors = fading(clusters);
+  Points faded(factors.size(), false);
+  faded.values.resize(coordinates.size() * factors.size());
+  for (size_t node = 0; node < coordinates.size(); ++node) of_node(node, factors, faded.values_of(node));
+  return faded;
+}
+
+HeatCoordinates heat_coordinates(const Context& context, const Graph& graph, size_t spare_bytes) {
+  Spectrum spectrum = leading_eigenpairs(context, graph, most_heat_clusters * 3 / 2, spare_bytes);
+  HeatCoordinates heat{spectrum.values, std::move(spectrum.vectors), spectrum.products};
+  const std::vector<float> factors = left_after(heat.eigenvalues, heat_time(heat.eigenvalues, most_heat_clusters));
+  for (size_t node = 0; node < heat.coordinates.size(); ++node)
+    heat.of_node(node, factors, heat.coordinates.values_of(node));
+  return heat;
 }
 
 }  // namespace aitch

@@ -16,9 +16,12 @@ struct HeatCoordinates {
 
   /// The coordinates for fewer clusters.
   Points for_clusters(size_t clusters) const;
+  /// The same a node at a time: how far each coordinate has faded by then, and one node's, in as much of `room`.
+  std::vector<float> fading(size_t clusters) const;
+  std::span<const float> of_node(size_t node, std::span<const float> fading, std::span<float> room) const;
 };
 
-/// Collective.
-HeatCoordinates heat_coordinates(const Context& context, const Graph& graph);
+/// Collective. See leading_eigenpairs for `spare_bytes`.
+HeatCoordinates heat_coordinates(const Context& context, const Graph& graph, size_t spare_bytes = SIZE_MAX);
 
 }  // namespace aitch

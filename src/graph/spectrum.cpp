@@ -4,14 +4,13 @@
 #include <cmath>
 
 #include "core/decompose.hpp"
+#include "graph/strips.hpp"
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
 #include "parallel/exact_sums.hpp"
 
 namespace aitch {
 namespace {
-
-using kernels::strip_width;
 
 constexpr double filter_gain = 300;  // of the first eigenvector over the last; more would leave floats too few digits
 constexpr int most_filter_degree = 24;
@@ -77,11 +76,11 @@ Spectrum solve_densely(Communicator& comm, const Graph& graph, size_t count) {
 /// Everything is collective.
 class BlockIteration {
  public:
-  BlockIteration(const Context& context, const Graph& graph, size_t width)
+  BlockIteration(const Context& context, const Graph& graph, size_t width, size_t spare_bytes)
       : context_(context),
         graph_(graph),
         stage_{fmt::format("atlas.spectrum.{}", width)},
-        weights_(normalised_weights(graph)),
+        strips_(context.comm, graph, normalised_weights(graph), width, spare_bytes),
         block_(Points::zeros(graph.mine.size(), width)),
         image_(block_) {
     if (auto saved = context.checkpoint.load(stage_, std::as_writable_bytes(std::span(block_.values)))) {
@@ -124,28 +123,16 @@ class BlockIteration {
   void filter(double cut) {
     const double centre = (cut - 1) / 2, radius = (cut + 1) / 2, top = (1 - centre) / radius;
     const int degree = std::clamp(static_cast<int>(std::acosh(filter_gain) / std::acosh(top)), 2, most_filter_degree);
-    Buffer<float> current(graph_.halo->size() * strip_width), previous(current.size(), 0);
-    const auto step = [&](double a, double b, double c) {
-      graph_.halo->refresh<float, strip_width>(current);
-      kernels::advance_recurrence({graph_.offsets, graph_.ends, weights_}, current.data(), previous.data(),
-                                  static_cast<float>(a), static_cast<float>(b), static_cast<float>(c));
-      current.swap(previous);
-    };
-    for (size_t column = 0; column < block_.bins; column += strip_width) {
-      for (size_t node = 0; node < block_.size(); ++node) {
-        std::copy_n(&block_.values_of(node)[column], strip_width, &current[node * strip_width]);
-      }
+    for (size_t column = 0; column < block_.bins; column += strips_.columns()) {
+      strips_.take(block_, column);
       double shrink = 1 / top;  // the recurrence is scaled to leave eigenvalue 1 as it is
-      step(shrink / radius, -shrink * centre / radius, 0);
+      strips_.advance(shrink / radius, -shrink * centre / radius, 0);
       for (int i = 1; i < degree; ++i) {
         const double earlier = std::exchange(shrink, 1 / (2 * top - shrink));
-        step(2 * shrink / radius, -2 * shrink * centre / radius, -shrink * earlier);
+        strips_.advance(2 * shrink / radius, -2 * shrink * centre / radius, -shrink * earlier);
       }
-      step(1, 0, 0);
-      for (size_t node = 0; node < block_.size(); ++node) {
-        std::copy_n(&previous[node * strip_width], strip_width, &block_.values_of(node)[column]);
-        std::copy_n(&current[node * strip_width], strip_width, &image_.values_of(node)[column]);
-      }
+      strips_.advance(1, 0, 0);
+      strips_.give(column, block_, image_);
     }
     products_ += degree + 1;
   }
@@ -203,7 +190,7 @@ class BlockIteration {
   const Context& context_;
   const Graph& graph_;
   Stage stage_;
-  Buffer<float> weights_;
+  Strips strips_;
   Points block_, image_;
   std::vector<double> values_;
   int64_t products_ = 0;
@@ -212,11 +199,11 @@ class BlockIteration {
 
 }  // namespace
 
-Spectrum leading_eigenpairs(const Context& context, const Graph& graph, size_t count) {
+Spectrum leading_eigenpairs(const Context& context, const Graph& graph, size_t count, size_t spare_bytes) {
   const auto phase = context.monitor.phase("spectrum");
-  const size_t width = round_up(count + 1, strip_width);
+  const size_t width = round_up(count + 1, kernels::wide_strip);
   Spectrum spectrum = graph.total() <= 3 * width ? solve_densely(context.comm, graph, width - 1)
-                                                 : BlockIteration(context, graph, width).solve();
+                                                 : BlockIteration(context, graph, width, spare_bytes).solve();
   for (double& value : spectrum.values) value = (1 - teleporting) * std::min(value, 1.0);
   return spectrum;
 }

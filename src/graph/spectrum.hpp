@@ -15,7 +15,7 @@ struct Spectrum {
 };
 
 /// Collective. At least `count` pairs, if there are so many nodes. The first half are accurate to about a percent of
-/// their gap to 1; the others are smooth, but may be mixtures.
-Spectrum leading_eigenpairs(const Context& context, const Graph& graph, size_t count);
+/// their gap to 1; the others are smooth, but may be mixtures. A rank takes up to `spare_bytes` more, to be quicker.
+Spectrum leading_eigenpairs(const Context& context, const Graph& graph, size_t count, size_t spare_bytes = SIZE_MAX);
 
 }  // namespace aitch

@@ -29,11 +29,13 @@ int32_t round_row(std::span<const float> point, int16_t* HWY_RESTRICT code, size
 }
 
 /// Returns the squared length of the result.
-int32_t narrow_row(std::span<const int16_t> code, uint8_t* HWY_RESTRICT bytes) {
+int32_t narrow_row(std::span<const int16_t> code, int16_t raise, uint8_t* HWY_RESTRICT bytes) {
+  constexpr auto top = static_cast<int16_t>(narrow_scale);
   constexpr auto factor = static_cast<int32_t>(narrow_scale / code_scale * (1 << 16));
   int32_t squares = 0;
   for (size_t bin = 0; bin < code.size(); ++bin) {
-    const auto value = static_cast<int16_t>((code[bin] * factor + (1 << 15)) >> 16);
+    const auto raised = static_cast<int16_t>(((code[bin] * factor + (1 << 15)) >> 16) + raise);
+    const auto value = static_cast<int16_t>(top - std::abs(top - std::abs(raised)));
     bytes[bin] = static_cast<uint8_t>(value);
     squares += value * value;
   }
@@ -50,8 +52,8 @@ namespace kernels {
 HWY_EXPORT(round_row);
 HWY_EXPORT(narrow_row);
 
-static int32_t narrow_code(std::span<const int16_t> code, uint8_t* bytes) {
-  return HWY_DYNAMIC_DISPATCH(narrow_row)(code, bytes);
+static int32_t narrow_code(std::span<const int16_t> code, int16_t raise, uint8_t* bytes) {
+  return HWY_DYNAMIC_DISPATCH(narrow_row)(code, raise, bytes);
 }
 
 static int32_t round_to_code(std::span<const float> point, int16_t* code, size_t& entries) {
@@ -68,31 +70,32 @@ void Codes::append(PointView point) {
   if (!rows.sparse && point.size() < rows.bins) rows.values.push_back(0);
 }
 
-Codes narrowed(const Codes& codes) {
+Codes narrowed(const Codes& codes, bool is_signed) {
   Codes result(codes.rows.bins / 2, false);
   result.narrow = true;
   result.rows.values.resize(codes.size() * result.rows.bins);
   for (size_t row = 0; row < codes.size(); ++row) {
     const std::span<int16_t> pairs = result.rows.values_of(row);
     pairs.back() = 0;  // it may be padding
-    const int32_t squares = kernels::narrow_code(codes.rows[row].values, reinterpret_cast<uint8_t*>(pairs.data()));
-    result.offsets.push_back(squares * (narrow_gap_factor / 2));
+    const int32_t squares =
+        kernels::narrow_code(codes.rows[row].values, is_signed ? 64 : 0, reinterpret_cast<uint8_t*>(pairs.data()));
+    result.offsets.push_back(static_cast<int32_t>(int64_t{squares} * (narrow_gap_factor / 2) & narrow_gap_mask));
   }
   return result;
 }
 
 int32_t gap_between(const Codes& a, size_t row_a, const Codes& b, size_t row_b) {
   const RowView<int16_t> x = a.rows[row_a], z = b.rows[row_b];
-  int32_t dot = 0;
+  int64_t dot = 0;
   for (size_t bin = 0; bin < x.size() && !x.sparse; ++bin) {
     const int32_t u = x.values[bin], v = z.values[bin];
     dot += a.narrow ? narrow_gap_factor * ((u & 255) * (v & 255) + (u >> 8) * (v >> 8)) : u * v;
   }
   for (size_t i = 0, j = 0; i < x.indices.size(); ++i) {
     while (j < z.size() && z.indices[j] < x.indices[i]) ++j;
-    if (j < z.size() && z.indices[j] == x.indices[i]) dot += x.values[i] * z.values[j];
+    if (j < z.size() && z.indices[j] == x.indices[i]) dot += int64_t{x.values[i]} * z.values[j];
   }
-  return a.offsets[row_a] + b.offsets[row_b] - dot;
+  return static_cast<int32_t>((a.offsets[row_a] + b.offsets[row_b] - dot) & (a.narrow ? narrow_gap_mask : -1));
 }
 
 Codes quantize(const Points& points, Range range) {

@@ -56,9 +56,13 @@ inline constexpr double narrow_scale = 127;
 /// Gaps between narrow codes are multiplied by this, to fill more of their 31 bits.
 inline constexpr int32_t narrow_gap_factor = 256;
 
-/// The same dense, non-negative codes in 7 bits, two bins to an element. Their gaps come twice as quickly, and stand
-/// for chords that are off by about 0.003.
-Codes narrowed(const Codes& codes);
+/// They are taken modulo this and 1, since their dot products are summed in 16 bits.
+inline constexpr int32_t narrow_gap_mask = (narrow_gap_factor << 16) - 1;
+
+/// The same dense codes in 7 bits, two bins to an element. Their gaps come twice as quickly, and stand
+/// for chords that are off by about 0.003. Signed values are first raised by a half, and reflected where they then pass
+/// 0 or 1. That keeps small differences, but a value near 1 or -1 looks like 0.
+Codes narrowed(const Codes& codes, bool is_signed = false);
 
 /// One gap, the slow way.
 int32_t gap_between(const Codes& a, size_t row_a, const Codes& b, size_t row_b);

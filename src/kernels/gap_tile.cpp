@@ -26,12 +26,13 @@ void gap_tile(const GapTile& tile) {
   for (size_t query = 0; query < tile.query_count; ++query) {
     for (size_t column = 0; column < tile.columns; ++column) {
       const int16_t* code = tile.strips + column * 2 * tile.pairs;
-      int32_t dot = 0;
+      int64_t dot = 0;
       for (size_t bin = 0; bin < 2 * tile.pairs; ++bin) {
         const int32_t a = tile.queries[query][bin], b = code[bin];
         dot += tile.narrow ? narrow_gap_factor * ((a & 255) * (b & 255) + (a >> 8) * (b >> 8)) : a * b;
       }
-      tile.gaps[query * tile.stride + column] = tile.query_offsets[query] + tile.column_offsets[column] - dot;
+      tile.gaps[query * tile.stride + column] = static_cast<int32_t>(
+          (tile.query_offsets[query] + tile.column_offsets[column] - dot) & (tile.narrow ? narrow_gap_mask : -1));
     }
   }
 }
@@ -69,17 +70,17 @@ struct WideSums {
   static HWY_INLINE hn::Vec<Tag> add_products(hn::Vec<Tag> total, hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
     return Add(total, pair_products(a, b));
   }
-  static HWY_INLINE hn::Vec<WideTag> finish(hn::Vec<Tag> total) { return total; }
+  static HWY_INLINE hn::Vec<WideTag> gaps(hn::Vec<WideTag> offsets, hn::Vec<Tag> total) { return Sub(offsets, total); }
 };
 
-/// A whole dot product of narrow codes fits 16 bits, so it is widened only at the end.
+/// A gap between narrow codes fits 16 bits, so their dot product may wrap round, and is widened only at the end.
 struct NarrowSums {
   using Tag = HalfTag;
   static HWY_INLINE hn::Vec<Tag> add_products(hn::Vec<Tag> total, hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
     return Add(total, byte_products(a, b));
   }
-  static HWY_INLINE hn::Vec<WideTag> finish(hn::Vec<Tag> total) {
-    return pair_products(total, Set(Tag(), narrow_gap_factor));
+  static HWY_INLINE hn::Vec<WideTag> gaps(hn::Vec<WideTag> offsets, hn::Vec<Tag> total) {
+    return And(Sub(offsets, pair_products(total, Set(Tag(), narrow_gap_factor))), Set(WideTag(), narrow_gap_mask));
   }
 };
 
@@ -114,8 +115,8 @@ HWY_NOINLINE void gap_block(const GapTile& tile, size_t first, size_t column) {
 #pragma GCC unroll 10
   for (size_t i = 0; i < Queries; ++i, out += stride) {
     const auto offset = Set(d, query_offsets[i]);
-    StoreU(Sub(Add(offset, left_offsets), Sums::finish(left[i])), d, out);
-    StoreU(Sub(Add(offset, right_offsets), Sums::finish(right[i])), d, out + lanes);
+    StoreU(Sums::gaps(Add(offset, left_offsets), left[i]), d, out);
+    StoreU(Sums::gaps(Add(offset, right_offsets), right[i]), d, out + lanes);
   }
 }
 
@@ -146,8 +147,9 @@ struct FusedSums {
     }
     return total;
   }
-  static HWY_INLINE hn::Vec<Tag> finish(hn::Vec<Tag> total) {
-    return Narrow ? Mul(total, Set(Tag(), narrow_gap_factor)) : total;
+  static HWY_INLINE hn::Vec<Tag> gaps(hn::Vec<Tag> offsets, hn::Vec<Tag> total) {
+    if constexpr (!Narrow) return Sub(offsets, total);
+    return And(Sub(offsets, Mul(total, Set(Tag(), narrow_gap_factor))), Set(Tag(), narrow_gap_mask));
   }
 };
 

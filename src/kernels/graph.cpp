@@ -13,23 +13,29 @@ namespace aitch::kernels::HWY_NAMESPACE {
 
 using StripTag = hn::CappedTag<float, 16>;
 constexpr size_t strip_lanes = hn::MaxLanes(StripTag());
-constexpr size_t strip_vectors = strip_width / strip_lanes;
 
-void advance(const Edges& edges, const float* HWY_RESTRICT current, float* HWY_RESTRICT previous, float a, float b,
-             float c) {
-  const StripTag d;
+template <size_t Width>
+void advance_strip(const Edges& edges, const float* HWY_RESTRICT current, float* HWY_RESTRICT previous, float a,
+                   float b, float c) {
+  using Tag = hn::CappedTag<float, std::min<size_t>(Width, 16)>;
+  constexpr size_t lanes = hn::MaxLanes(Tag()), vectors = Width / lanes;
+  const Tag d;
   const int32_t* ends = edges.ends.data();
   const float* weights = edges.weights.data();
-  const auto add_edge = [&](hn::Vec<StripTag>* sums, int64_t edge) HWY_ATTR {
+  constexpr int64_t ahead = 2048 / std::max<int64_t>(Width, 16);  // edges whose far strips are on their way
+  const int64_t last = edges.offsets.back() - 1;
+  const auto add_edge = [&](hn::Vec<Tag>* sums, int64_t edge) HWY_ATTR {
+    const float* later = current + static_cast<size_t>(ends[std::min(edge + ahead, last)]) * Width;
+    for (size_t i = 0; i < Width; i += 16) __builtin_prefetch(later + i);
     const auto weight = Set(d, weights[edge]);
-    const float* strip = current + static_cast<size_t>(ends[edge]) * strip_width;
+    const float* strip = current + static_cast<size_t>(ends[edge]) * Width;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < strip_vectors; ++i) sums[i] = MulAdd(weight, Load(d, strip + i * strip_lanes), sums[i]);
+    for (size_t i = 0; i < vectors; ++i) sums[i] = MulAdd(weight, Load(d, strip + i * lanes), sums[i]);
   };
   for (size_t node = 0; node < edges.nodes(); ++node) {
-    hn::Vec<StripTag> even[strip_vectors], odd[strip_vectors];
+    hn::Vec<Tag> even[vectors], odd[vectors];
 #pragma GCC unroll 8
-    for (size_t i = 0; i < strip_vectors; ++i) even[i] = odd[i] = Zero(d);
+    for (size_t i = 0; i < vectors; ++i) even[i] = odd[i] = Zero(d);
     int64_t edge = edges.offsets[node];
     const int64_t end = edges.offsets[node + 1];
     for (; edge + 4 <= end; edge += 4) {
@@ -40,12 +46,18 @@ void advance(const Edges& edges, const float* HWY_RESTRICT current, float* HWY_R
     }
     for (; edge < end; ++edge) add_edge(even, edge);
 #pragma GCC unroll 8
-    for (size_t i = 0; i < strip_vectors; ++i) {
-      const size_t at = node * strip_width + i * strip_lanes;
+    for (size_t i = 0; i < vectors; ++i) {
+      const size_t at = node * Width + i * lanes;
       const auto own = MulAdd(Set(d, b), Load(d, current + at), Mul(Set(d, c), Load(d, previous + at)));
       Store(MulAdd(Set(d, a), Add(even[i], odd[i]), own), d, previous + at);
     }
   }
+}
+
+void advance(const Edges& edges, size_t width, const float* current, float* previous, float a, float b, float c) {
+  if (width == wide_strip) return advance_strip<wide_strip>(edges, current, previous, a, b, c);
+  if (width == half_strip) return advance_strip<half_strip>(edges, current, previous, a, b, c);
+  advance_strip<narrow_strip>(edges, current, previous, a, b, c);
 }
 
 void sum_forces(const Edges& edges, std::span<const Place> places, const Repellers& repellers,
@@ -56,6 +68,9 @@ void sum_forces(const Edges& edges, std::span<const Place> places, const Repelle
   constexpr size_t together = 64;
   Buffer<Place> far;
   int64_t first_edge = 0;
+  // Other ranks' places have just arrived, and reach the cache far sooner in order.
+  for (size_t ghost = edges.nodes(); ghost < places.size(); ghost += 64 / sizeof(Place))
+    __builtin_prefetch(&places[ghost], 0, 2);
   for (size_t node = 0; node < edges.nodes(); ++node) {
     if (node % together == 0) {
       first_edge = edges.offsets[node];
@@ -94,8 +109,9 @@ namespace aitch::kernels {
 HWY_EXPORT(advance);
 HWY_EXPORT(sum_forces);
 
-void advance_recurrence(const Edges& edges, const float* current, float* previous, float a, float b, float c) {
-  HWY_DYNAMIC_DISPATCH(advance)(edges, current, previous, a, b, c);
+void advance_recurrence(const Edges& edges, size_t width, const float* current, float* previous, float a, float b,
+                        float c) {
+  HWY_DYNAMIC_DISPATCH(advance)(edges, width, current, previous, a, b, c);
 }
 
 void layout_forces(const Edges& edges, std::span<const Place> places, const Repellers& repellers,

@@ -17,11 +17,14 @@ struct Edges {
   size_t nodes() const { return offsets.size() - 1; }
 };
 
-/// Vectors are multiplied this many at a time, so that a node's entries fill two cache lines.
-inline constexpr size_t strip_width = 32;
+/// Vectors are multiplied a *strip* at a time, which is quickest if a node's entries fill two cache lines. A column's
+/// bits do not depend on the width.
+inline constexpr size_t wide_strip = 32, half_strip = 16, narrow_strip = 4;
 
-/// One step of a three-term recurrence, on strips: `previous = a (edges * current) + b current + c previous`.
-void advance_recurrence(const Edges& edges, const float* current, float* previous, float a, float b, float c);
+/// One step of a three-term recurrence, on strips of one of those widths: `previous = a (edges * current) + b current +
+/// c previous`.
+void advance_recurrence(const Edges& edges, size_t width, const float* current, float* previous, float a, float b,
+                        float c);
 
 /// A place on a map, or a force on one.
 struct Place {

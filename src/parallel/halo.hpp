@@ -17,6 +17,10 @@ class Halo {
   size_t size() const { return mine_.size() + ghost_runs_.total(); }
   /// Where one of this rank's entries, or a wanted one, lies among them.
   size_t place_of(int64_t number) const;
+  /// Their numbers, ascending.
+  std::span<const int64_t> ghosts() const { return ghosts_; }
+  /// What a refresh needs room for: the ghosts, and the entries that are packed for other ranks.
+  size_t copies() const { return ghosts_.size() + picked_.size(); }
 
   /// Collective. Brings the ghosts up to date in `values`, which has `Width` for each of size() entries.
   template <class T, size_t Width = 1>

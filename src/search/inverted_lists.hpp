@@ -6,8 +6,8 @@
 
 namespace aitch {
 
-/// What buckets hold.
-enum class Scanned { rows, narrow_rows, sketches };
+/// What buckets hold. Saved indexes store these numbers.
+enum class Scanned { rows, narrow_rows, sketches, narrow_signed_rows };
 
 /// Rows as a hashed search holds them and moves them between ranks.
 struct EncodedRows {
@@ -26,7 +26,8 @@ struct EncodedRows {
   }
   Codes scanning_codes(std::span<const uint32_t> rows) const {
     if (scans == Scanned::sketches) return sketches.take(rows);
-    return scans == Scanned::narrow_rows ? narrowed(quantize(points, rows)) : quantize(points, rows);
+    if (scans == Scanned::rows) return quantize(points, rows);
+    return narrowed(quantize(points, rows), scans == Scanned::narrow_signed_rows);
   }
 
   /// The buckets that each of `rows` probes; with one probe, that in which it is stored.

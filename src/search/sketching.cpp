@@ -13,8 +13,9 @@ namespace {
 constexpr size_t most_bins_routed_whole = 256;  // longer rows are routed by their sketches, to keep the centres small
 constexpr size_t fewest_dense_axes = 32, most_dense_axes = 128;  // rows with no more bins than the first gain nothing
 constexpr size_t sparse_axes = 64;                               // they serve only for routing
-constexpr double screening_share = 0.25;   // of the neighbours that may be missed; the rest is for the buckets
-constexpr size_t most_narrow_bins = 4096;  // beyond, rounding could carry a dot product past 16 bits
+constexpr double screening_share = 0.25;     // of the neighbours that may be missed; the rest is for the buckets
+constexpr size_t most_narrow_bins = 4096;    // beyond, rounding could carry a gap past 16 bits
+constexpr float most_narrow_signed = 0.75F;  // a larger value would be reflected to where the usual ones lie
 // The truth holds only the nearest rows as rivals, so it cannot vouch for a shortlist that takes most of them.
 constexpr double vouched_share = 0.6;
 constexpr double variance_for_bounds = 0.7;    // axes that hold less of it rule out too few rows to pay
@@ -78,7 +79,9 @@ ScanCost screening(Scanned scans, size_t code_bins, size_t bins, double shortlis
 ScanCost screening_by_rows(const Workload& workload, const Points& sample, const Truth& rivals) {
   const size_t k = workload.settings.k, bins = sample.bins;
   const ScanCost wide = screening(Scanned::rows, bins, bins, static_cast<double>(k));
-  if (bins > most_narrow_bins || workload.corpus.is_signed) return wide;
+  const bool is_signed = workload.corpus.is_signed;
+  const auto too_large = [](float value) { return std::abs(value) > most_narrow_signed; };
+  if (bins > most_narrow_bins || (is_signed && std::ranges::any_of(sample.values, too_large))) return wide;
 
   // Rounding blurs each chord, so a shortlist must also hold the runners-up that could pass for the k-th.
   const double blur = 2 * std::sqrt(2.0 / 12) / narrow_scale;
@@ -90,7 +93,8 @@ ScanCost screening_by_rows(const Workload& workload, const Points& sample, const
       listed += chord_of(workload.corpus.distance, neighbor.distance) <= reach ? 1 : 0;
   }
   listed /= static_cast<double>(rivals.positions.size());
-  const ScanCost narrow = screening(Scanned::narrow_rows, bins / 2, bins, listed);
+  const ScanCost narrow =
+      screening(is_signed ? Scanned::narrow_signed_rows : Scanned::narrow_rows, bins / 2, bins, listed);
   return listed <= vouched_share * static_cast<double>(rivals.neighbors.k()) && narrow.work < wide.work ? narrow : wide;
 }
 

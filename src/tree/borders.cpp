@@ -1,5 +1,8 @@
 #include "tree/borders.hpp"
 
+#include <bit>
+#include <cmath>
+
 #include "kernels/distance.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
@@ -13,159 +16,254 @@ constexpr double settled_share = 0.85;  // of a node's ties in its own cluster, 
 constexpr double stray_share = 0.25;
 constexpr double size_price = 2, most_price = 0.4;
 
-/// Collective.
-Points unit_centres(Communicator& comm, const Points& points, std::span<const int32_t> clusters, size_t count) {
-  Points centres = cluster_means(comm, points, numbers_in({0, std::ssize(points)}), clusters,
-                                 {0, static_cast<int64_t>(count)}, points.bins);
-  for (size_t cluster = 0; cluster < count; ++cluster) kernels::scale_to_length(centres.values_of(cluster));
-  return centres;
-}
+constexpr size_t side_by_side = 16;  // clusterings, of which a node's labels fill half a cache line
 
-/// Everything is collective.
+/// Up to `Ways` clusterings of one graph. Their clusters are numbered on, from one to the next. Everything is
+/// collective but the accessors.
+template <size_t Ways>
 class Borders {
  public:
-  Borders(const Context& context, const Graph& graph, const Groups* parents, const Groups& clusters)
-      : context_(context),
-        graph_(graph),
-        count_(clusters.count),
-        clusters_(clusters.of_node),
-        parents_(count_, parents == nullptr ? 0 : static_cast<int64_t>(count_)),
-        ties_(count_) {
-    constexpr int node_bits = 40;
-    clusters_.resize(graph.halo->size());
-    graph.halo->refresh<int32_t>(clusters_);
-    std::vector<int64_t> insides(count_), anchors(count_);
-    for (size_t node = 0; node < graph.mine.size(); ++node) {
-      const int32_t own = clusters_[node];
-      int64_t inside = 0;
-      for (int64_t edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge)
-        inside += clusters_[graph.ends[edge]] == own ? static_cast<int32_t>(graph.weights[edge]) : 0;
-      insides[own] += inside;
-      const int64_t hold = std::min<int64_t>(inside + 1, 1 << 22);
-      anchors[own] = std::min(anchors[own], -(hold << node_bits | (graph.mine.first + static_cast<int64_t>(node))));
-      if (parents != nullptr) parents_[own] = parents->of_node[node];
-      if (static_cast<double>(inside) < settled_share * static_cast<double>(graph.degrees[node]))
-        border_.push_back(static_cast<uint32_t>(node));
+  Borders(const Context& context, const Graph& graph, const Groups* parents, std::span<Groups* const> clusterings)
+      : context_(context), graph_(graph), clusterings_(clusterings), labels_(graph.halo->size()) {
+    for (const Groups* groups : clusterings) {
+      for (size_t node = 0; node < graph.mine.size(); ++node)
+        labels_[node][firsts_.size() - 1] = static_cast<uint16_t>(firsts_.back() + groups->of_node[node]);
+      firsts_.push_back(checked_cast<uint16_t>(firsts_.back() + groups->count));
     }
-    context.comm.sum_in_place(insides);
-    context.comm.min_in_place(anchors);
+    graph.halo->refresh<Labels>(labels_);
+    parents_.resize(count());
+    for (size_t way = 0; way < ways(); ++way) {
+      const auto first = static_cast<int64_t>(firsts_[way]);
+      std::fill(parents_.begin() + first, parents_.end(), parents == nullptr ? first : INT64_MAX);
+      for (size_t node = 0; parents != nullptr && node < graph.mine.size(); ++node)
+        parents_[labels_[node][way]] = first + parents->of_node[node];
+    }
     if (parents != nullptr) context.comm.min_in_place(parents_);
-    std::erase_if(border_, [&](uint32_t node) {  // each cluster's most tightly held node stays
-      return -anchors[clusters_[node]] % (int64_t{1} << node_bits) == graph.mine.first + node;
-    });
-    const std::vector<int64_t> volumes = this->volumes();
-    for (size_t cluster = 0; cluster < count_; ++cluster) {
-      apart_.push_back(leaving_share(static_cast<double>(volumes[cluster]), static_cast<double>(insides[cluster]),
-                                     static_cast<double>(graph.volume)) <= apart_share);
+    find_borders();
+  }
+
+  std::pair<double, double> within_and_chance(size_t way) const {
+    double within = 0, chance = 0;
+    for (size_t cluster = firsts_[way]; cluster < firsts_[way + 1]; ++cluster) {
+      within += static_cast<double>(insides_[cluster]) / static_cast<double>(graph_.volume);
+      chance += std::pow(static_cast<double>(volumes_[cluster]) / static_cast<double>(graph_.volume), 2);
     }
+    return {within, chance};
   }
 
   /// The heat coordinates can be blind to a small cluster, so no node moves between two that are apart.
-  void join_nearest_centres(const Points& points) {
-    const Points centres = unit_centres(context_.comm, points, clusters_, count_);
-    move([](uint32_t) { return true; },
-         [&](uint32_t node, int32_t cluster, float) {
-           const int32_t own = clusters_[node];
-           return cluster != own && (apart_[own] && apart_[cluster])
-                      ? -2
-                      : kernels::dot(points[node].values, centres[cluster].values);
-         });
+  void join_nearest_centres(const HeatCoordinates& heat) {
+    std::vector<std::vector<float>> fadings(ways());  // empty for too many clusters
+    std::vector<float> room(heat.eigenvalues.size());
+    ClusterSums sums(count(), room.size());
+    for (size_t way = 0; way < ways(); ++way) {
+      if (clusterings_[way]->count <= most_heat_clusters) fadings[way] = heat.fading(clusterings_[way]->count);
+    }
+    if (std::ranges::all_of(fadings, &std::vector<float>::empty)) return;
+    for (size_t node = 0; node < graph_.mine.size(); ++node) {
+      for (size_t way = 0; way < ways(); ++way) sums.add(labels_[node][way], {heat.of_node(node, fadings[way], room)});
+    }
+    for (int step = 0; step < centring_steps; ++step) {
+      Points centres = sums.means(context_.comm);
+      for (size_t way = 0; way < ways(); ++way) {
+        for (size_t cluster = firsts_[way]; cluster < firsts_[way + 1]; ++cluster)
+          kernels::scale_to_length(centres.values_of(cluster).first(fadings[way].size()));
+      }
+      move([](uint32_t) { return true; },
+           [&](uint32_t node, size_t way, uint16_t own) {
+             if (fadings[way].empty()) return own;
+             const std::span<const float> point = heat.of_node(node, fadings[way], room);
+             const uint16_t best = best_cluster(node, way, [&](uint16_t cluster, float) {
+               return cluster != own && apart_[own] && apart_[cluster]
+                          ? -2
+                          : kernels::dot(point, centres[cluster].values.first(point.size()));
+             });
+             if (best == own) return own;
+             sums.remove(own, {point});
+             sums.add(best, {point});
+             return best;
+           });
+    }
   }
 
   /// Half of the nodes move at a time, or neighbours would swap clusters for ever.
   void follow_ties(int half) {
     const uint64_t key = random_key(context_.seed, "atlas.moves", half / 2);
-    const std::vector<int64_t> volumes = this->volumes();
-
-    std::vector<int64_t> wholes(count_);
-    for (size_t cluster = 0; cluster < count_; ++cluster) wholes[parents_[cluster]] += volumes[cluster];
+    volumes_ = my_volumes_;
+    context_.comm.sum_in_place(volumes_);
+    std::vector<int64_t> wholes(count());
+    for (size_t cluster = 0; cluster < count(); ++cluster) wholes[parents_[cluster]] += volumes_[cluster];
     move([&](uint32_t node) { return mix(key + graph_.mine.first + node) % 2 == half % 2; },
-         [&](uint32_t node, int32_t cluster, float tie) {
-           // Without a price on size, large clusters would nibble away small ones; with no cap, the reverse.
-           const int64_t others = volumes[cluster] - (cluster == clusters_[node] ? graph_.degrees[node] : 0);
-           return tie - static_cast<double>(graph_.degrees[node]) *
-                            std::min(size_price * static_cast<double>(others) /
-                                         static_cast<double>(wholes[parents_[cluster]]),
-                                     most_price);
+         [&](uint32_t node, size_t way, uint16_t own) {
+           return best_cluster(node, way, [&](uint16_t cluster, float tie) {
+             // Without a price on size, large clusters would nibble away small ones; with no cap, the reverse.
+             const int64_t others = volumes_[cluster] - (cluster == own ? graph_.degrees[node] : 0);
+             return tie - static_cast<double>(graph_.degrees[node]) *
+                              std::min(size_price * static_cast<double>(others) /
+                                           static_cast<double>(wholes[parents_[cluster]]),
+                                       most_price);
+           });
          });
   }
 
-  std::vector<int32_t> clusters() const { return {clusters_.begin(), clusters_.begin() + std::ssize(graph_.degrees)}; }
-
- private:
-  std::vector<int64_t> volumes() const {
-    std::vector<int64_t> volumes(count_);
-    for (size_t node = 0; node < graph_.mine.size(); ++node) volumes[clusters_[node]] += graph_.degrees[node];
-    context_.comm.sum_in_place(volumes);
-    return volumes;
+  void hand_back() const {
+    for (size_t way = 0; way < ways(); ++way) {
+      for (size_t node = 0; node < graph_.mine.size(); ++node)
+        clusterings_[way]->of_node[node] = labels_[node][way] - firsts_[way];
+    }
   }
 
-  /// Each border node that `takes_part` joins the cluster with the highest `worth(node, cluster, its tie to that)`.
-  template <class TakesPart, class Worth>
-  void move(TakesPart takes_part, Worth worth) {
-    std::vector<std::pair<uint32_t, int32_t>> moves;
-    for (const uint32_t node : border_) {
-      if (!takes_part(node)) continue;
-      const int64_t first = graph_.offsets[node], end = graph_.offsets[node + 1];
-      for (int64_t edge = first; edge < end; ++edge) ties_[clusters_[graph_.ends[edge]]] += graph_.weights[edge];
-      int32_t best = clusters_[node];
-      double most = worth(node, best, std::exchange(ties_[best], 0));
-      for (int64_t edge = first; edge < end; ++edge) {
-        const int32_t cluster = clusters_[graph_.ends[edge]];
-        const float tie = std::exchange(ties_[cluster], 0);
-        if (tie == 0 || parents_[cluster] != parents_[best]) continue;
-        // Amid noise a node is hardly tied to any cluster, so a stray tie would draw it to a small one that is apart.
-        if (apart_[cluster] && tie <= stray_share * static_cast<double>(graph_.degrees[node])) continue;
-        if (const double value = worth(node, cluster, tie); value > most)
-          std::tie(best, most) = std::pair(cluster, value);
-      }
-      moves.emplace_back(node, best);
+ private:
+  using Labels = std::array<uint16_t, Ways>;
+  struct BorderNode {
+    uint32_t node;
+    uint32_t ways;  // a bit for each clustering in which it is one
+  };
+
+  size_t ways() const { return clusterings_.size(); }
+  size_t count() const { return firsts_.back(); }
+
+  /// In each clustering, the weight of a node's edges that end in its own cluster.
+  std::array<int32_t, Ways> ties_inside(size_t node) const {
+    const Labels own = labels_[node];
+    std::array<int32_t, Ways> inside{};
+    for (int64_t edge = graph_.offsets[node]; edge < graph_.offsets[node + 1]; ++edge) {
+      const Labels& far = labels_[graph_.ends[edge]];
+      const auto weight = static_cast<uint16_t>(graph_.weights[edge]);
+      for (size_t way = 0; way < Ways; ++way) inside[way] += static_cast<uint16_t>(far[way] == own[way] ? weight : 0);
     }
-    for (const auto& [node, cluster] : moves) clusters_[node] = cluster;
-    graph_.halo->refresh<int32_t>(clusters_);
+    return inside;
+  }
+
+  void find_borders() {
+    constexpr int node_bits = 40;
+    std::vector<int64_t> anchors(count());
+    insides_ = my_volumes_ = anchors;
+    for (uint32_t node = 0; node < graph_.mine.size(); ++node) {
+      const std::array<int32_t, Ways> inside = ties_inside(node);
+      uint32_t on_border = 0;
+      for (size_t way = 0; way < ways(); ++way) {
+        const uint16_t own = labels_[node][way];
+        insides_[own] += inside[way];
+        my_volumes_[own] += graph_.degrees[node];
+        const int64_t hold = std::min(inside[way] + 1, 1 << 22);
+        anchors[own] = std::min(anchors[own], -(hold << node_bits | (graph_.mine.first + node)));
+        on_border |= (inside[way] < settled_share * static_cast<double>(graph_.degrees[node]) ? 1U : 0U) << way;
+      }
+      if (on_border != 0) border_.push_back({node, on_border});
+    }
+    volumes_ = my_volumes_;
+    context_.comm.sum_in_place(insides_);
+    context_.comm.sum_in_place(volumes_);
+    context_.comm.min_in_place(anchors);
+    for (size_t way = 0; way < ways(); ++way) {
+      for (size_t cluster = firsts_[way]; cluster < firsts_[way + 1]; ++cluster) {
+        apart_.push_back(leaving_share(static_cast<double>(volumes_[cluster]), static_cast<double>(insides_[cluster]),
+                                       static_cast<double>(graph_.volume)) <= apart_share);
+        // Each cluster's most tightly held node stays.
+        const int64_t anchor = -anchors[cluster] % (int64_t{1} << node_bits) - graph_.mine.first;
+        const auto found =
+            std::ranges::lower_bound(border_, anchor, {}, [](BorderNode one) -> int64_t { return one.node; });
+        if (found != border_.end() && found->node == anchor) found->ways &= ~(1U << way);
+      }
+    }
+    ties_.resize(count());
+  }
+
+  /// Of the clusters round a node, that with the highest `worth(cluster, the node's tie to it)`.
+  template <class Worth>
+  uint16_t best_cluster(uint32_t node, size_t way, Worth worth) {
+    const uint16_t own = labels_[node][way];
+    const int64_t first = graph_.offsets[node], end = graph_.offsets[node + 1], degree = graph_.degrees[node];
+    leaving_.resize(std::max<size_t>(leaving_.size(), end - first));
+    size_t count = 0;
+    for (int64_t edge = first; edge < end; ++edge) {  // which edges leave cannot be predicted
+      const uint16_t cluster = labels_[graph_.ends[edge]][way];
+      leaving_[count] = {cluster, static_cast<uint16_t>(graph_.weights[edge])};
+      count += cluster != own ? 1 : 0;
+    }
+    int64_t inside = degree;
+    for (const auto& [cluster, weight] : std::span(leaving_).first(count)) {
+      ties_[cluster] += weight;
+      inside -= weight;
+    }
+    uint16_t best = own;
+    double most = worth(own, static_cast<float>(inside));
+    for (const auto& [cluster, weight] : std::span(leaving_).first(count)) {
+      const auto tie = static_cast<float>(std::exchange(ties_[cluster], 0));
+      if (tie == 0 || parents_[cluster] != parents_[own]) continue;
+      // Amid noise a node is hardly tied to any cluster, so a stray tie would draw it to a small one that is apart.
+      if (apart_[cluster] && tie <= stray_share * static_cast<double>(degree)) continue;
+      if (const double value = worth(cluster, tie); value > most) std::tie(best, most) = std::pair(cluster, value);
+    }
+    return best;
+  }
+
+  /// Each border node that `takes_part` joins the cluster `choose(node, way, its own)`, and all at once.
+  template <class TakesPart, class Choose>
+  void move(TakesPart takes_part, Choose choose) {
+    std::vector<std::tuple<uint32_t, uint16_t, uint16_t>> moves;
+    for (const BorderNode& one : border_) {
+      if (!takes_part(one.node)) continue;
+      for (uint32_t left = one.ways; left != 0; left &= left - 1) {
+        const int way = std::countr_zero(left);
+        const uint16_t own = labels_[one.node][way], best = choose(one.node, way, own);
+        if (best != own) moves.emplace_back(one.node, way, best);
+      }
+    }
+    for (const auto& [node, way, cluster] : moves) {
+      my_volumes_[std::exchange(labels_[node][way], cluster)] -= graph_.degrees[node];
+      my_volumes_[cluster] += graph_.degrees[node];
+    }
+    graph_.halo->refresh<Labels>(labels_);
   }
 
   const Context& context_;
   const Graph& graph_;
-  size_t count_;
-  std::vector<int32_t> clusters_;  // of this rank's nodes and the halo's
-  std::vector<int64_t> parents_;   // of each cluster
+  std::span<Groups* const> clusterings_;
+  std::vector<uint16_t> firsts_{0};  // the first cluster of each clustering, and the number of all
+  std::vector<Labels> labels_;       // of this rank's nodes and the halo's
+  std::vector<BorderNode> border_;
+  // For each cluster.
+  std::vector<int64_t> parents_, insides_, volumes_, my_volumes_;
   std::vector<bool> apart_;
-  std::vector<uint32_t> border_;
-  std::vector<float> ties_;  // zeros, between nodes
+  std::vector<int32_t> ties_;                           // zeros, between nodes
+  std::vector<std::pair<uint16_t, uint16_t>> leaving_;  // one node's edges to other clusters, with their weights
 };
+
+/// Collective. Calls `work(borders, how many clusterings they have)` until all have had their turn.
+template <class Work>
+void in_turns(const Context& context, const Graph& graph, const Groups* parents, std::span<Groups* const> clusterings,
+              Work work) {
+  for (size_t first = 0; first < clusterings.size(); first += side_by_side) {
+    const auto some = clusterings.subspan(first, std::min(side_by_side, clusterings.size() - first));
+    if (some.size() == 1) {
+      work(Borders<1>(context, graph, parents, some), some.size());
+    } else {
+      work(Borders<side_by_side>(context, graph, parents, some), some.size());
+    }
+  }
+}
 
 }  // namespace
 
 void smooth_borders(const Context& context, const Graph& graph, const HeatCoordinates* heat, const Groups* parents,
-                    Groups& clusters) {
+                    std::span<Groups* const> clusterings) {
   const auto phase = context.monitor.phase("borders");
-  Borders borders(context, graph, parents, clusters);
-  if (heat != nullptr && clusters.count <= most_heat_clusters) {
-    const Points points = heat->for_clusters(clusters.count);
-    for (int step = 0; step < centring_steps; ++step) borders.join_nearest_centres(points);
-  }
-  for (int half = 0; half < half_sweeps; ++half) borders.follow_ties(half);
-  clusters.of_node = borders.clusters();
+  in_turns(context, graph, parents, clusterings, [&](auto borders, size_t) {
+    if (heat != nullptr) borders.join_nearest_centres(*heat);
+    for (int half = 0; half < half_sweeps; ++half) borders.follow_ties(half);
+    borders.hand_back();
+  });
 }
 
-std::vector<std::vector<int64_t>> typical_nodes(Communicator& comm, const Graph& graph, const HeatCoordinates& heat,
-                                                const Groups& clusters, size_t most) {
-  const Points points = heat.for_clusters(most_heat_clusters),
-               centres = unit_centres(comm, points, clusters.of_node, clusters.count);
-  NeighborLists mine(clusters.count, most), all(clusters.count, most);
-  for (size_t node = 0; node < points.size(); ++node) {
-    const int32_t cluster = clusters.of_node[node];
-    mine.offer(cluster, {distance(Distance::angle, points[node], centres[cluster], points.bins),
-                         graph.mine.first + static_cast<int64_t>(node)});
-  }
-  const std::vector<Neighbor> offered = comm.concatenate(mine.entries());
-  for (size_t i = 0; i < offered.size(); ++i) all.offer(i / most % clusters.count, offered[i]);
-  std::vector<std::vector<int64_t>> nodes(clusters.count);
-  for (size_t i = 0; i < all.entries().size(); ++i) {
-    if (all.entries()[i].found()) nodes[i / most].push_back(all.entries()[i].position);
-  }
-  return nodes;
+std::vector<std::pair<double, double>> within_and_chance(const Context& context, const Graph& graph,
+                                                         std::span<Groups* const> clusterings) {
+  std::vector<std::pair<double, double>> shares;
+  in_turns(context, graph, nullptr, clusterings, [&](const auto& borders, size_t ways) {
+    for (size_t way = 0; way < ways; ++way) shares.push_back(borders.within_and_chance(way));
+  });
+  return shares;
 }
 
 }  // namespace aitch

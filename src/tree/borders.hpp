@@ -7,12 +7,13 @@ namespace aitch {
 
 /// Collective. Clusters that are made of pieces have rough borders. A node on one joins the neighbouring cluster whose
 /// centre is nearest in `heat` coordinates, if they are given, and then the one to which the graph ties it most. No
-/// cluster empties, and no node leaves its group among the `parents`, if there are any.
+/// cluster empties, and no node leaves its group among the `parents`, if there are any. Each of the `clusterings` fares
+/// as it would alone, but they share their sweeps and messages.
 void smooth_borders(const Context& context, const Graph& graph, const HeatCoordinates* heat, const Groups* parents,
-                    Groups& clusters);
+                    std::span<Groups* const> clusterings);
 
-/// Collective. For each cluster up to `most` nodes, the nearest to its centre first. The first is its medoid.
-std::vector<std::vector<int64_t>> typical_nodes(Communicator& comm, const Graph& graph, const HeatCoordinates& heat,
-                                                const Groups& clusters, size_t most);
+/// Collective. What GroupGraph::within_and_chance gives, for each of the `clusterings`.
+std::vector<std::pair<double, double>> within_and_chance(const Context& context, const Graph& graph,
+                                                         std::span<Groups* const> clusterings);
 
 }  // namespace aitch

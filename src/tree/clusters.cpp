@@ -64,7 +64,7 @@ NaturalClusters find_natural_clusters(const Context& context, const Graph& graph
   found.islands = found.pieces.renumbered(islands);
   found.clusters = found.pieces.renumbered(cut);
   found.island_of_cluster = handed_on(islands, cut);
-  smooth_borders(context, graph, &heat, nullptr, found.clusters);
+  smooth_borders(context, graph, &heat, nullptr, std::array{&found.clusters});
   const std::vector<int32_t> kept =
       without_scraps(GroupGraph(comm, graph, found.clusters), found.island_of_cluster, false);
   found.clusters = found.clusters.renumbered(kept);
@@ -114,11 +114,16 @@ ClusterLadder::ClusterLadder(const Context& context, const Graph& graph, const H
     merges_.push_back({first_part(merge.kept), first_part(merge.absorbed)});
 }
 
-Groups ClusterLadder::with(size_t count) const {
-  if (count == natural_.clusters.count) return natural_.clusters;
-  Groups clusters = parts_.renumbered(after_merges(parts_.count, std::span(merges_).first(parts_.count - count)));
-  smooth_borders(context_, graph_, &heat_, nullptr, clusters);
-  return clusters;
+std::vector<Groups> ClusterLadder::with(std::span<const int64_t> counts) const {
+  std::vector<Groups> clusterings(counts.size(), natural_.clusters);
+  std::vector<Groups*> rough;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] == natural_.clusters.count) continue;
+    clusterings[i] = parts_.renumbered(after_merges(parts_.count, std::span(merges_).first(parts_.count - counts[i])));
+    rough.push_back(&clusterings[i]);
+  }
+  smooth_borders(context_, graph_, &heat_, nullptr, rough);
+  return clusterings;
 }
 
 }  // namespace aitch

@@ -31,7 +31,8 @@ class ClusterLadder {
                 size_t most);
 
   size_t most() const { return parts_.count; }
-  Groups with(size_t count) const;
+  /// A clustering for each of the `counts`.
+  std::vector<Groups> with(std::span<const int64_t> counts) const;
 
  private:
   const Context& context_;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "graph/graph.hpp"
 
 namespace aitch {
@@ -25,8 +23,10 @@ struct GroupGraph {
 
   struct Group {
     int64_t nodes = 0;
-    double volume = 0, inside = 0;   // the weight of its nodes' edges, and of those that end in it too
-    std::map<int32_t, double> ties;  // to the others
+    double volume = 0, inside = 0;                 // the weight of its nodes' edges, and of those that end in it too
+    std::vector<std::pair<int32_t, double>> ties;  // to the others, by their numbers
+
+    double tie_to(int32_t other) const;
   };
   std::vector<Group> groups;
   double volume = 0;
@@ -61,8 +61,9 @@ Parts pieces_within(Communicator& comm, const Graph& graph, const Groups& parent
 /// Collective. For each of the `groups`, the one of the `others` that has most of its nodes.
 std::vector<int32_t> main_overlaps(Communicator& comm, const Groups& groups, const Groups& others);
 
-/// Collective. The ties between the `labels` of a graph's nodes, as far as this rank's edges go. `labels` are of this
-/// rank's nodes.
-std::vector<Tie> ties_between(const Graph& graph, std::vector<int64_t> labels);
+/// Collective. Each of this rank's nodes has one of the `labels`, which `owners` holds. Returns the ties that start at
+/// this rank's labels, sorted, and each once.
+std::vector<Tie> ties_between(Communicator& comm, const Graph& graph, std::vector<int64_t> labels,
+                              const Partition& owners);
 
 }  // namespace aitch

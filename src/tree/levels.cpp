@@ -61,7 +61,7 @@ Parts finer_level(const Context& context, const Graph& graph, const NodeCounts& 
   const size_t count = parts.count - made.size();
   if (count == clusters.count || count > max_clusters_in_tree) return cut_by(comm, clusters, clusters);
   Parts finer = cut_by(comm, clusters, parts.renumbered(after_merges(parts.count, made)));
-  smooth_borders(context, graph, nullptr, &clusters, finer);
+  smooth_borders(context, graph, nullptr, &clusters, std::array<Groups*, 1>{&finer});
   finer = cut_by(comm, clusters, finer.renumbered(without_scraps(GroupGraph(comm, graph, finer), finer.parents, true)));
   const ClusterSamples samples(context, graph, counts, finer);
   const auto testing = context.monitor.phase("tests");

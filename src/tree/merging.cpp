@@ -9,13 +9,8 @@ namespace {
 
 constexpr double never = -INFINITY;
 
-double tie_between(const GroupGraph& graph, int32_t a, int32_t b) {
-  const auto tie = graph[a].ties.find(b);
-  return tie == graph[a].ties.end() ? 0 : tie->second;
-}
-
 Merge merge_of(const GroupGraph& graph, int32_t a, int32_t b) {
-  return {a, b, tie_between(graph, a, b), graph[a].volume + graph[b].volume, graph[a].volume * graph[b].volume};
+  return {a, b, graph[a].tie_to(b), graph[a].volume + graph[b].volume, graph[a].volume * graph[b].volume};
 }
 
 /// Merges tied groups, by falling `linkage(a, b, tie)`, until all that are left are `never` to be.
@@ -24,6 +19,7 @@ Merges merge_tied(GroupGraph& graph, Linkage linkage, OnMerge on_merge) {
   struct Offer {
     double linkage;
     int32_t low, high;
+    int32_t maker;
     size_t made;  // after this many merges
     bool operator<(const Offer& other) const {
       return std::tie(linkage, other.low, other.high) < std::tie(other.linkage, low, high);
@@ -32,23 +28,28 @@ Merges merge_tied(GroupGraph& graph, Linkage linkage, OnMerge on_merge) {
   Merges merges;
   std::vector<size_t> changed(graph.size());
   std::priority_queue<Offer> offers;
-  const auto offer = [&](int32_t group, int32_t from) {
-    for (auto tie = graph[group].ties.lower_bound(from); tie != graph[group].ties.end(); ++tie) {
-      const auto [low, high] = std::minmax(group, tie->first);
-      if (const double value = linkage(low, high, tie->second); value > never)
-        offers.push({value, low, high, merges.size()});
+  // A group offers only its best merge, and looks round again if that partner has changed by the offer's turn.
+  const auto offer = [&](int32_t group) {
+    Offer best{never, 0, 0, group, merges.size()};
+    for (const auto& [other, tie] : graph[group].ties) {
+      const auto [low, high] = std::minmax(group, other);
+      best = std::max(best, Offer{linkage(low, high, tie), low, high, group, merges.size()});
     }
+    if (best.linkage > never) offers.push(best);
   };
-  for (int32_t group = 0; group < graph.size(); ++group) offer(group, group);
+  for (int32_t group = 0; group < graph.size(); ++group) offer(group);
   while (!offers.empty()) {
-    const auto [value, low, high, made] = offers.top();
+    const auto [value, low, high, maker, made] = offers.top();
     offers.pop();
-    if (made < changed[low] || made < changed[high]) continue;
+    if (made < changed[low] || made < changed[high]) {
+      if (made >= changed[maker]) offer(maker);
+      continue;
+    }
     merges.push_back(merge_of(graph, low, high));
     changed[low] = changed[high] = merges.size();
     on_merge(merges.back());
     graph.merge(low, high);
-    offer(low, 0);
+    offer(low);
   }
   return merges;
 }
@@ -175,8 +176,7 @@ Merges merge_all(const GroupGraph& groups, Distances distances) {
   return merge_any(
       distances,
       [&](int32_t a, int32_t b) {
-        return relative_linkage(graph[a], graph[b], tie_between(graph, a, b), graph.volume,
-                                distances[a].values[b] / usual);
+        return relative_linkage(graph[a], graph[b], graph[a].tie_to(b), graph.volume, distances[a].values[b] / usual);
       },
       [&](Merge& merge) {
         merge = merge_of(graph, merge.kept, merge.absorbed);
@@ -189,7 +189,7 @@ Merges merge_closest(const GroupGraph& groups, std::span<const int32_t> parents,
   return merge_any(
       distances,
       [&](int32_t a, int32_t b) {
-        const double tie = tie_between(graph, a, b);
+        const double tie = graph[a].tie_to(b);
         return parents[a] != parents[b] ? never : tie > 0 ? plain_linkage(graph, a, b, tie) : -distances[a].values[b];
       },
       [&](Merge& merge) {

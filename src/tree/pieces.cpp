@@ -12,6 +12,7 @@ namespace aitch {
 namespace {
 
 constexpr int most_sweeps = 6;
+constexpr int64_t most_copied_nodes = 8192;
 constexpr double lowest_resolution = 3;
 constexpr int64_t settled_one_in = 50;  // nodes that still move
 
@@ -76,53 +77,116 @@ int64_t best_piece(std::span<const NearPieces::Near> near, Membership own, int64
   return most > staying ? best : own.piece;
 }
 
+/// Which piece each node is in, and the pieces' volumes. A small graph's are on every rank, so that one collective call
+/// does the work of six.
+class Ledger {
+ public:
+  /// Collective. `stays` marks the islands among this rank's nodes.
+  Ledger(Communicator& comm, const Graph& graph, const std::vector<uint8_t>& stays)
+      : comm_(comm),
+        graph_(graph),
+        is_copied_(graph.total() <= most_copied_nodes),
+        held_(is_copied_ ? Range{0, graph.total()} : graph.mine),
+        pieces_(held_.size()),
+        volumes_(is_copied_ ? comm.concatenate(graph.degrees) : graph.degrees),
+        stays_(is_copied_ ? comm.concatenate(stays) : stays) {
+    std::iota(pieces_.begin(), pieces_.end(), held_.first);
+  }
+
+  /// Collective. Those of this rank's nodes and the halo's.
+  void read(std::span<Membership> members) const {
+    if (is_copied_) {
+      const auto of = [&](int64_t node) {
+        return Membership{pieces_[node], volumes_[pieces_[node]], stays_[node] != 0};
+      };
+      for (size_t node = 0; node < graph_.mine.size(); ++node)
+        members[node] = of(graph_.mine.first + static_cast<int64_t>(node));
+      std::ranges::transform(graph_.halo->ghosts(), members.begin() + std::ssize(graph_.degrees), of);
+      return;
+    }
+    std::vector<int64_t> volumes(pieces_.size());
+    fetch<int64_t>(comm_, graph_.owners, volumes_, pieces_, volumes);
+    for (size_t node = 0; node < pieces_.size(); ++node)
+      members[node] = {pieces_[node], volumes[node], stays_[node] != 0};
+    graph_.halo->refresh<Membership>(members);
+  }
+
+  /// Collective. Some of this rank's nodes go to other pieces. Returns how many did on all ranks.
+  int64_t enter(std::span<const std::pair<size_t, int64_t>> moves) {
+    if (is_copied_) {
+      std::vector<int64_t> changes(2 * held_.size() + 1);  // of the pieces, of the volumes, and their number
+      for (const auto& [node, to] : moves) {
+        const int64_t from = pieces_[graph_.mine.first + node];
+        changes[graph_.mine.first + node] = to - from;
+        changes[held_.end + from] -= graph_.degrees[node];
+        changes[held_.end + to] += graph_.degrees[node];
+      }
+      changes.back() = std::ssize(moves);
+      comm_.sum_in_place(changes);
+      for (int64_t node = 0; node < held_.end; ++node) {
+        pieces_[node] += changes[node];
+        volumes_[node] += changes[held_.end + node];
+      }
+      return changes.back();
+    }
+    Records<int64_t, int64_t> changes(comm_);
+    for (const auto& [node, to] : moves) {
+      const int64_t from = std::exchange(pieces_[node], to);
+      changes.post(graph_.owners.owner(from), from, -graph_.degrees[node]);
+      changes.post(graph_.owners.owner(to), to, graph_.degrees[node]);
+    }
+    changes.deliver().for_each([&](int, int64_t piece, int64_t change) { volumes_[piece - held_.first] += change; });
+    return comm_.sum(std::ssize(moves));
+  }
+
+  /// Collective. The piece of each of this rank's nodes, numbered from 0, and who owns which piece.
+  std::pair<std::vector<int64_t>, Partition> close() && {
+    const int64_t used = std::ssize(volumes_) - std::ranges::count(volumes_, 0);
+    const Partition owners = is_copied_ ? Partition::even(used, comm_.size()) : comm_.partition(used);
+    int64_t next = is_copied_ ? 0 : owners.of(comm_.rank()).first;
+    for (int64_t& volume : volumes_) volume = volume > 0 ? next++ : -1;
+    if (!is_copied_) return {look_up(comm_, graph_.owners, volumes_, pieces_), owners};
+    std::vector<int64_t> mine;
+    for (int64_t node = graph_.mine.first; node < graph_.mine.end; ++node) mine.push_back(volumes_[pieces_[node]]);
+    return {mine, owners};
+  }
+
+ private:
+  Communicator& comm_;
+  const Graph& graph_;
+  bool is_copied_;
+  Range held_;
+  std::vector<int64_t> pieces_, volumes_;
+  std::vector<uint8_t> stays_;
+};
+
 /// Collective. Each node's piece, from 0, and who owns which piece. Half of the nodes move at a time, or neighbours
 /// would swap pieces for ever.
 std::pair<std::vector<int64_t>, Partition> move_nodes(const Context& context, const Graph& graph,
                                                       std::span<const double> seams, double resolution) {
-  Communicator& comm = context.comm;
-  const size_t count = graph.mine.size();
   const auto whole = static_cast<double>(graph.volume);
-  std::vector<int64_t> pieces(count), volumes = graph.degrees, own_volumes(count);
-  std::iota(pieces.begin(), pieces.end(), graph.mine.first);
-  std::vector<bool> stays(count);
+  std::vector<uint8_t> stays(graph.mine.size());
   for (size_t node = 0; node < seams.size(); ++node)
-    stays[node] = is_island(static_cast<double>(graph.degrees[node]), inside_of(graph, node), seams[node], whole);
+    stays[node] =
+        is_island(static_cast<double>(graph.degrees[node]), inside_of(graph, node), seams[node], whole) ? 1 : 0;
+  Ledger ledger(context.comm, graph, stays);
   std::vector<Membership> members(graph.halo->size());
   NearPieces near;
   for (int64_t half = 0, moved = 0; half < int64_t{2} * most_sweeps; ++half) {
-    fetch<int64_t>(comm, graph.owners, volumes, pieces, own_volumes);
-    for (size_t node = 0; node < count; ++node) members[node] = {pieces[node], own_volumes[node], stays[node]};
-    graph.halo->refresh<Membership>(members);
+    ledger.read(members);
     const uint64_t key = random_key(context.seed, "atlas.pieces", half / 2);
-    Records<int64_t, int64_t> changes(comm);
-    for (size_t node = 0; node < count; ++node) {
-      if (stays[node] || mix(key + graph.mine.first + node) % 2 != half % 2) continue;
-      const int64_t degree = graph.degrees[node], from = pieces[node];
-      pieces[node] = best_piece(near.of(graph, members, node), members[node], degree,
-                                resolution * static_cast<double>(degree) / whole);
-      if (pieces[node] == from) continue;
-      ++moved;
-      changes.post(graph.owners.owner(from), from, -degree);
-      changes.post(graph.owners.owner(pieces[node]), pieces[node], degree);
+    std::vector<std::pair<size_t, int64_t>> moves;
+    for (size_t node = 0; node < stays.size(); ++node) {
+      if (stays[node] != 0 || mix(key + graph.mine.first + node) % 2 != half % 2) continue;
+      const int64_t degree = graph.degrees[node];
+      const int64_t best = best_piece(near.of(graph, members, node), members[node], degree,
+                                      resolution * static_cast<double>(degree) / whole);
+      if (best != members[node].piece) moves.emplace_back(node, best);
     }
-    changes.deliver().for_each(
-        [&](int, int64_t piece, int64_t change) { volumes[piece - graph.mine.first] += change; });
-    if (half % 2 == 1 && comm.sum(std::exchange(moved, 0)) * settled_one_in < graph.total()) break;
+    moved += ledger.enter(moves);
+    if (half % 2 == 1 && std::exchange(moved, 0) * settled_one_in < graph.total()) break;
   }
-  const Partition owners = comm.partition(count - std::ranges::count(volumes, 0));
-  int64_t next = owners.of(comm.rank()).first;
-  for (int64_t& volume : volumes) volume = volume > 0 ? next++ : -1;
-  return {look_up(comm, graph.owners, volumes, pieces), owners};
-}
-
-/// Collective. The graph of the pieces.
-Graph coarsened(Communicator& comm, const Graph& graph, const std::vector<int64_t>& pieces, const Partition& owners) {
-  Records<Tie> homeward(comm);
-  for (const Tie& tie : ties_between(graph, pieces)) homeward.post(owners.owner(tie.from), tie);
-  std::vector<Tie> ties;
-  homeward.deliver().for_each([&](int, const Tie& tie) { ties.push_back(tie); });
-  return {comm, owners, std::move(ties)};
+  return std::move(ledger).close();
 }
 
 /// Collective. A piece of single nodes is taken for a clique, cut in half. In one that is made of pieces, the mean join
@@ -162,7 +226,7 @@ Pieces find_pieces(const Context& context, const Graph& graph, double resolution
     const auto [pieces, owners] = move_nodes(context, fine, seams, resolution);
     of_node = coarse ? look_up(comm, fine.owners, pieces, of_node) : pieces;
     shrinks = 10 * owners.total() < 9 * fine.total();
-    Graph next = coarsened(comm, fine, pieces, owners);
+    Graph next(comm, owners, ties_between(comm, fine, pieces, owners));
     seams = seams_of(comm, fine, seams, pieces, next, !coarse);
     if (!shrinks && resolution > lowest_resolution && comm.sum(std::ssize(next.ends)) > most_ties) {
       resolution *= 0.7;

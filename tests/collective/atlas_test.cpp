@@ -1,13 +1,16 @@
 #include <array>
+#include <numeric>
 
 #include "core/decompose.hpp"
 #include "graph/layout.hpp"
+#include "graph/strips.hpp"
 #include "parallel/order.hpp"
 #include "scores/cosines.hpp"
 #include "search/all_pairs.hpp"
 #include "support/all_ranks.hpp"
 #include "support/brute_force.hpp"
 #include "support/histograms.hpp"
+#include "tree/borders.hpp"
 #include "tree/merging.hpp"
 
 namespace aitch {
@@ -73,6 +76,56 @@ COLLECTIVE_TEST_F(SmallGraph, EigenpairsAgreeWithADenseSolve) {
   }
   Communicator alone = Communicator::self();
   EXPECT_EQ(leading_eigenpairs(QuietContext(alone, 5), on(alone), 31).vectors.values, vectors.values);
+}
+
+COLLECTIVE_TEST_F(SmallGraph, StripsOfAnyWidthAndTeamGiveThePlainProduct) {
+  // Neighbours lie all over this graph, so an even number of ranks form teams if memory allows.
+  const Graph graph = on(comm);
+  Points whole = Points::zeros(nodes, 64);
+  RandomStream(3, 0).fill_normal(whole.values);
+  const Points block = whole.slice(graph.mine);
+  std::vector<Points> images;
+  for (const size_t spare_bytes : {SIZE_MAX, size_t{0}}) {
+    Strips strips(comm, graph, graph.weights, whole.bins, spare_bytes);
+    EXPECT_EQ(strips.team_size(), spare_bytes > 0 && comm.size() > 2 ? std::gcd(comm.size(), 4) : 1);
+    Points same = Points::zeros(block.size(), block.bins), &image = images.emplace_back(same);
+    for (size_t column = 0; column < whole.bins; column += strips.columns()) {
+      strips.take(block, column);
+      strips.advance(1, 0, 0);
+      strips.give(column, same, image);
+    }
+    EXPECT_EQ(same.values, block.values);
+  }
+  EXPECT_EQ(images[0].values, images[1].values);
+  for (size_t at = 0; at < block.values.size(); at += 5) {
+    double sum = 0;
+    for (size_t other = 0; other < nodes; ++other)
+      sum += weights[graph.mine.first + at / whole.bins].values[other] * whole[other].values[at % whole.bins];
+    EXPECT_NEAR(images[0].values[at], sum, 1e-3);
+  }
+}
+
+COLLECTIVE_TEST_F(SmallGraph, ClusteringsAreSmoothedSideBySideAsTheyAreAlone) {
+  const Graph graph = on(comm);
+  const HeatCoordinates heat = heat_coordinates(context, graph);
+  std::vector<Groups> together;
+  for (size_t count = 2; count < 50; count += count < 18 ? 1 : 9) {
+    Groups& groups = together.emplace_back(Groups{count});
+    for (int64_t node = graph.mine.first; node < graph.mine.end; ++node)
+      groups.of_node.push_back(static_cast<int32_t>(node % count));
+  }
+  std::vector<Groups> alone = together;
+  std::vector<Groups*> all;
+  for (Groups& groups : together) all.push_back(&groups);
+  const auto before = within_and_chance(context, graph, all);
+  smooth_borders(context, graph, &heat, nullptr, all);
+  const auto after = within_and_chance(context, graph, all);
+  for (size_t i = 0; i < all.size(); ++i) {
+    smooth_borders(context, graph, &heat, nullptr, std::array{&alone[i]});
+    EXPECT_EQ(alone[i].of_node, together[i].of_node);
+    EXPECT_EQ(GroupGraph(comm, graph, alone[i]).within_and_chance(), after[i]);
+    EXPECT_GT(after[i].first, before[i].first);
+  }
 }
 
 COLLECTIVE_TEST_F(SmallGraph, ForcesAreTheSlopeOfTheObjective) {

@@ -207,6 +207,35 @@ TEST_P(Kernels, NarrowGapsEqualPlainSumsAndStayNearTheWideOnes) {
   }
 }
 
+TEST_P(Kernels, NarrowSignedGapsNeverStretchAChordAndKeepTheShortOnes) {
+  for (const size_t bins : {2, 7, 362, 4096}) {
+    Points points = Points::zeros(40, bins);
+    for (size_t row = 0; row < 40; ++row) {  // pairs of near rows, and then their opposites
+      RandomStream(1, row / 4).fill_normal(points.values_of(row));
+      points.values_of(row)[0] += 0.01F * static_cast<float>(row % 2 * bins);
+      kernels::scale_to_length(points.values_of(row), row % 4 < 2 ? 1 : -1);
+    }
+    const Codes wide = quantize(points), codes = narrowed(wide, true);
+    Buffer<int32_t> gaps;
+    const Panel panel(codes, Range{0, 40});
+    panel.gaps(codes, Range{0, 40}, gaps);
+    const double blur = std::sqrt(static_cast<double>(bins)) / narrow_scale;
+    for (size_t at = 0; at < 40 * size_t{40}; ++at) {
+      const size_t a = at / 40, b = at % 40;
+      int64_t squares = 0;
+      for (size_t byte = 0; byte < 2 * codes.rows.bins; ++byte) {
+        const auto value = [&](size_t row) { return codes.rows[row].values[byte / 2] >> (byte % 2 * 8) & 255; };
+        squares += int64_t{value(a) - value(b)} * (value(a) - value(b));
+      }
+      ASSERT_EQ(gaps[a * panel.stride() + b], squares * narrow_gap_factor / 2);
+      ASSERT_EQ(gaps[a * panel.stride() + b], gap_between(codes, a, codes, b));
+      const double excess =
+          std::sqrt(squares) / narrow_scale - std::sqrt(2.0 * gap_between(wide, a, wide, b)) / code_scale;
+      ASSERT_LE(bins > 100 ? std::abs(excess) : excess, blur);
+    }
+  }
+}
+
 TEST_P(Kernels, RoughDistancesStayWithinTheBoundEvenForOppositeRows) {
   Points points = random_points({.rows = 40, .bins = 200});
   for (size_t bin = 0; bin < 200; ++bin) points.values[bin] = -points.values[200 + bin];
