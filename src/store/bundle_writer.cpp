@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "parallel/in_process.hpp"
 #include "store/file_sink.hpp"
 
 namespace aitch {
@@ -59,7 +60,7 @@ class BundleWriter::Implementation {
     if (file) {
       file->open([&] { write_given(true); });
     } else {
-      held = held_by_process();
+      held = comm.ranks_in_process() == 1 ? contents : shared_among_threads(comm, contents);
       if (held == contents) write_given(true);
     }
     comm.agree([&] { write_given(false); });
@@ -102,17 +103,6 @@ class BundleWriter::Implementation {
       write(name, part.first_row, part.values, contents->array(name).element);
       write_names(name, part.first_row, part.names);
     }
-  }
-
-  std::shared_ptr<SharedContents> held_by_process() {
-    if (comm.ranks_in_process() == 1) return contents;
-    const std::span<const std::shared_ptr<SharedContents>> mine(&contents, 1);
-    Message message;
-    message.put(mine);
-    comm.broadcast(message);
-    std::shared_ptr<SharedContents> roots = message.take<std::span<const std::shared_ptr<SharedContents>>>()[0];
-    comm.barrier();
-    return roots;
   }
 
   bool opened_ = false;

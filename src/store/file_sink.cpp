@@ -1,14 +1,19 @@
 #include "store/file_sink.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "aitch/transport.hpp"
 #include "store/checksum.hpp"
+#include "store/collection.hpp"
 
 namespace aitch {
 namespace {
 
 using hdf5::Handle;
+
+constexpr size_t least_hinted_bytes = size_t{1} << 18;
 
 Handle text_type(size_t width) {
   Handle type(H5Tcopy(H5T_C_S1));
@@ -30,6 +35,7 @@ Handle unlocked_access() {
 #if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
   H5Pset_file_locking(access, false, true);
 #endif
+  H5Pset_fapl_sec2(access);
   H5Pset_sieve_buf_size(access, 0);  // a failed write shows at once, and no rank rewrites another's bytes
   return access;
 }
@@ -127,6 +133,13 @@ void FileSink::write(const std::string& name, int64_t first_row, std::span<const
     const hdf5::Slab slab(datasets_.at(name), rows);
     check(H5Dwrite(datasets_.at(name), type, slab.in_memory, slab.in_file, H5P_DEFAULT, bytes_of(rows).data()));
   }
+  if (shared_) return;
+  // The disk starts now, so that commit() hardly waits for it. This is only a hint, and commit() reports any failure.
+  int* descriptor = nullptr;
+  check(H5Fget_vfd_handle(file_, H5P_DEFAULT, reinterpret_cast<void**>(&descriptor)));
+  const auto first_byte = static_cast<off_t>(H5Dget_offset(datasets_.at(name)) + first_row * row_bytes);
+  if (bytes.size() >= least_hinted_bytes)
+    sync_file_range(*descriptor, first_byte, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
 }
 
 void FileSink::commit() {
@@ -148,6 +161,7 @@ void FileSink::commit() {
     close();
     pending_->publish();
   });
+  look_again_at(folder_of(plan_.name));
 }
 
 void FileSink::close() {

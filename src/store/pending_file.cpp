@@ -60,6 +60,10 @@ void PendingFile::publish() {
   if (rename(temporary_path_.c_str(), path_.c_str()) != 0) fail();
 }
 
+void look_again_at(const std::string& folder) {
+  if (const int opened = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); opened >= 0) close(opened);
+}
+
 void write_text_file(const std::string& path, const std::string& text) {
   PendingFile file(path);
   std::ofstream stream(file.temporary_path(), std::ios::binary);

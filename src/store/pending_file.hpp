@@ -34,4 +34,8 @@ void write_text_file(const std::string& path, const std::string& text);
 /// The error for any failed write.
 [[noreturn]] void throw_write_error(const std::string& path, const std::string& cause);
 
+/// Call this before opening a file that another machine has just renamed. For up to a minute, NFS would else answer
+/// from what it remembers of the folder.
+void look_again_at(const std::string& folder);
+
 }  // namespace aitch

@@ -179,6 +179,7 @@ Collection Store::publish(Collection collection, const Pages& pages) {
     if (had_shares_ && !pages.contains(table_names[2])) unlink(path_to(table_names[2]).c_str());
   });
   checkpoints_.discard();
+  look_again_at(output_.path);
   context_.comm.agree([&] { collection = Collection::open(output_.path); });
   return collection;
 }

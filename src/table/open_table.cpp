@@ -14,9 +14,10 @@
 #include "table/formats/derived_rows.hpp"
 #include "table/formats/input_file.hpp"
 #include "table/formats/known_layouts.hpp"
+#include "table/formats/portions.hpp"
 #include "table/formats/text.hpp"
 #include "table/hdf5_table.hpp"
-#include "table/shared_spool.hpp"
+#include "table/spooling.hpp"
 
 namespace aitch {
 namespace {
@@ -33,39 +34,6 @@ void with_unpacking_folder(const DatasetOptions& options, const std::string& pat
     read(folder.path());
   } catch (const InputError& error) {
     throw InputError(naming_archive(error.what(), folder.path(), path));
-  }
-}
-
-/// Collective. The `root`'s contents and count of non-zeros, for all.
-void broadcast_contents(Communicator& comm, int root, Contents& contents, int64_t& nonzeros) {
-  const auto lists = {&contents.bin_names.names,
-                      &contents.bin_names.descriptions,
-                      &contents.bin_names.kinds,
-                      &contents.warnings,
-                      &contents.notes,
-                      &contents.other_columns,
-                      &contents.facts};
-  const auto flags = {&contents.samples_in_columns, &contents.fixed_sides, &contents.known_by_header};
-  Message message;
-  message.put(SpoolShape{contents.bins, contents.sparse, nonzeros});
-  message.put(contents.index_base);
-  message.put<int64_t>(contents.layout == nullptr ? -1 : contents.layout - known_layouts().data());
-  for (const bool* flag : flags) message.put(*flag);
-  for (const std::vector<std::string>* list : lists) {
-    message.put(list->size());
-    for (const std::string& text : *list) message.put_array(text);
-  }
-  comm.broadcast(message, root);
-  const auto shape = message.take<SpoolShape>();
-  contents.bins = shape.bins;
-  contents.sparse = shape.sparse;
-  nonzeros = shape.nonzeros;
-  contents.index_base = message.take<int>();
-  if (const auto layout = message.take<int64_t>(); layout >= 0) contents.layout = &known_layouts()[layout];
-  for (bool* flag : flags) *flag = message.take<bool>();
-  for (std::vector<std::string>* list : lists) {
-    list->resize(message.take<size_t>());
-    for (std::string& text : *list) text = message.take_text();
   }
 }
 
@@ -130,17 +98,18 @@ Contents read_artifact(const Context& context, Spool& spool, DatasetOptions opti
           .bin_names = {std::move(table.bins.names), std::move(table.bins.descriptions)},
           .samples_in_columns = true,
           .fixed_sides = true,
-          .facts = std::move(headings)};
+          .facts = std::move(headings),
+          .nonzeros = spool.nonzeros()};
 }
 
-InputTable spooled_table(const DatasetOptions& options, Format format, const std::shared_ptr<const Spool>& spool,
-                         Contents contents, int64_t nonzeros) {
-  InputTable table = {spooled_rows(spool, {contents.bins, contents.sparse, nonzeros}, options.path),
+InputTable spooled_table(const DatasetOptions& options, Format format, Spooling::Spooled spooled) {
+  auto& [rows, columns, contents] = spooled;
+  InputTable table = {spooled_rows(rows, {contents.bins, contents.sparse, contents.nonzeros}, options.path),
                       {options.path, contents.bins, std::move(contents.bin_names.names), contents.index_base,
                        std::move(contents.bin_names.descriptions)},
                       contents.index_base >= 0,
-                      spooled_names(spool),
-                      {{}, spooled_labels(spool), options.path},
+                      spooled_names(columns),
+                      {{}, spooled_labels(columns), options.path},
                       {},
                       {contents.samples_in_columns, std::move(contents.notes)},
                       false,
@@ -152,7 +121,7 @@ InputTable spooled_table(const DatasetOptions& options, Format format, const std
   table.warnings = std::move(contents.warnings);
   for (const std::string& name : contents.facts) {
     const Heading heading{.name = name, .separator = format == Format::table ? '\t' : '\0'};
-    table.columns.push_back({heading, spooled_facts(spool, table.columns.size()), options.path});
+    table.columns.push_back({heading, spooled_facts(columns, table.columns.size()), options.path});
     if (format == Format::biom_json && name == options.labels) table.labels = table.columns.back();
   }
   return table;
@@ -198,9 +167,10 @@ void require_same_shape(Communicator& comm, const RowSource& source) {
 /// and several of those can be filled at once.
 class Opening {
  public:
-  /// Collective. The rank `filler` will fill the spool.
-  Opening(const Context& context, DatasetOptions given, int filler)
-      : options(std::move(given)), context_(context), filler_(filler) {
+  /// Collective. Up to `most_fillers` ranks will fill the spool, from `first_filler` on.
+  Opening(const Context& context, DatasetOptions given, int first_filler, int most_fillers)
+      : options(std::move(given)), context_(context) {
+    int64_t bytes = 0;  // that can be read in portions
     context.comm.agree([&] {
       reading_ = reading_of(options, matrix_file_of(options.path));
       format_ = detect_format(reading_.path);
@@ -210,37 +180,44 @@ class Opening {
                                  by_columns_);
       if (format_ == Format::array) table_.source = open_array_in_place(reading_);
       if (format_ == Format::array) table_.reading.samples_in_columns = options.transpose;
+      if (has_portions(format_)) bytes = static_cast<int64_t>(std::filesystem::file_size(reading_.path));
+      if (by_columns_) bytes = table_.source->entries();
     });
     if (table_.source) require_same_shape(context.comm, *table_.source);
-    if (by_columns_ || !table_.source) spool_.emplace(context, scratch_parent(options), filler);
+    if (table_.source && !by_columns_) return;
+    // Every rank opens each portion's files.
+    constexpr int most_portions = 16;
+    const auto portions = context.comm.min(bytes / static_cast<int64_t>(context.batch_bytes() / 4));
+    fillers_ = static_cast<int>(std::clamp<int64_t>(portions, 1, std::min(most_fillers, most_portions)));
+    spooling_.emplace(context, scratch_parent(options), first_filler, fillers_, [this](Spool& spool, Portion portion) {
+      return by_columns_ ? transpose_into(spool, portion) : parse_into(spool, portion);
+    });
   }
+  Opening(const Opening&) = delete;
+  Opening& operator=(const Opening&) = delete;
 
   const DatasetOptions options;
 
-  bool spools() const { return spool_.has_value(); }
+  int fillers() const { return fillers_; }
 
   /// Not collective, and all ranks call it.
   void fill() {
-    if (!spool_) return;
-    spool_->fill([&](Spool& spool) {
-      by_columns_ ? transpose_into(spool) : parse_into(spool);
-      nonzeros_ = spool.nonzeros();
-    });
+    if (spooling_) spooling_->fill();
   }
 
   /// Collective.
   InputTable finish() {
     Communicator& comm = context_.comm;
-    if (spool_) {
-      const std::shared_ptr<const Spool> spool = spool_->share();
-      broadcast_contents(comm, filler_, contents_, nonzeros_);
+    if (spooling_) {
+      Spooling::Spooled spooled = spooling_->finish();
+      if (spooled.rows.size() > 1)
+        context_.monitor.note(fmt::format("{} was read in {} portions at once", options.path, spooled.rows.size()));
       comm.agree([&] {
         if (by_columns_) {
-          const RowSource& columns = *table_.source;
-          table_.source = spooled_rows(spool, {static_cast<size_t>(columns.rows()), true, nonzeros_}, columns.name(),
-                                       columns.advice_on_negatives());
+          table_.source = spooled_rows(spooled.rows, {spooled.contents.bins, true, spooled.contents.nonzeros},
+                                       table_.source->name(), table_.source->advice_on_negatives());
         } else {
-          table_ = spooled_table(options, format_, spool, std::move(contents_), nonzeros_);
+          table_ = spooled_table(options, format_, std::move(spooled));
         }
       });
     }
@@ -254,37 +231,41 @@ class Opening {
   }
 
  private:
-  void transpose_into(Spool& spool) const {
+  Contents transpose_into(Spool& spool, Portion portion) const {
     const RowSource& source = *table_.source;
-    source.scan({0, source.rows()}, [&](const Counts& block, int64_t first) {
-      for (size_t i = 0; i < block.size(); ++i) spool.add_column(first + i, block[i]);
-    });
-    spool.finish(static_cast<int64_t>(source.bins()));
+    source.scan(Partition::even(source.rows(), portion.count).of(portion.index),
+                [&](const Counts& block, int64_t first) {
+                  for (size_t i = 0; i < block.size(); ++i) spool.add_column(first + i, block[i]);
+                });
+    Contents contents{.rows = static_cast<int64_t>(source.bins()), .bins = static_cast<size_t>(source.rows())};
+    finish_spool(spool, contents, portion);
+    return contents;
   }
 
-  void parse_into(Spool& spool) {
+  Contents parse_into(Spool& spool, Portion portion) {
+    Contents contents;
+    reading_.portion = portion;
     const auto parse = [&](const std::string& folder) {
       reading_.unpacking_folder = folder;
-      contents_ = format_ == Format::qza ? read_artifact(context_, spool, options, folder)
-                                         : read_into(spool, format_, reading_);
+      contents = format_ == Format::qza ? read_artifact(context_, spool, options, folder)
+                                        : read_into(spool, format_, reading_);
     };
     format_ == Format::qza || format_ == Format::npz ? with_unpacking_folder(options, reading_.path, parse) : parse("");
+    return contents;
   }
 
   const Context& context_;
-  int filler_;
   InputTable table_;
   Format format_{};
   ReadOptions reading_;
   bool by_columns_ = false;
-  std::optional<SharedSpool> spool_;
-  Contents contents_;
-  int64_t nonzeros_ = 0;
+  int fillers_ = 0;
+  std::optional<Spooling> spooling_;
 };
 
 /// Collective.
 InputTable open_as_given(const Context& context, const DatasetOptions& options) {
-  Opening opening(context, options, 0);
+  Opening opening(context, options, 0, context.comm.size());
   context.comm.agree([&] { opening.fill(); });
   return opening.finish();
 }
@@ -321,7 +302,8 @@ std::vector<InputTable> open_tables(const Context& context, DatasetOptions optio
   for (int filler = 0; const std::string& path : paths) {
     if (path.empty()) throw InputError("the name of the file is empty");
     options.path = path;
-    if (openings.emplace_back(context, options, filler).spools()) filler = (filler + 1) % context.comm.size();
+    const auto share = static_cast<int>(std::max<size_t>(context.comm.size() / paths.size(), 1));
+    filler = (filler + openings.emplace_back(context, options, filler, share).fillers()) % context.comm.size();
   }
   context.comm.agree([&] {
     for (Opening& opening : openings) opening.fill();

@@ -1,5 +1,7 @@
 #include "table/shared_spool.hpp"
 
+#include "parallel/in_process.hpp"
+
 namespace aitch {
 
 SharedSpool::SharedSpool(const Context& context, std::string parent, int filler)
@@ -13,6 +15,11 @@ SharedSpool::SharedSpool(const Context& context, std::string parent, int filler)
     folder_ = held_->folder.emplace(parent_).path();
     open();
   });
+  if (comm_.ranks_in_process() == comm_.size()) {
+    held_->folder.reset();
+    held_ = shared_among_threads(comm_, held_, filler);  // or each thread would open the files again
+    return;
+  }
   comm_.broadcast(folder_, filler);
   if (!one_machine_) return;
   comm_.agree([&] { open(); });

@@ -52,7 +52,7 @@ void check(const std::shared_ptr<Spool>& spool, const Contents& contents) {
   for (const auto* list : {&contents.bin_names.names, &contents.bin_names.descriptions}) {
     require(list->empty() || list->size() == contents.bins);
   }
-  const auto source = spooled_rows(spool, {contents.bins, true, spool->nonzeros()}, "input");
+  const auto source = spooled_rows({spool}, {contents.bins, true, spool->nonzeros()}, "input");
   require(source->rows() == contents.rows && contents.bins <= max_bins);
   const Counts counts = source->read({0, contents.rows});
   require(counts.values.size() == spool->nonzeros());
@@ -62,7 +62,7 @@ void check(const std::shared_ptr<Spool>& spool, const Contents& contents) {
   }
   const std::vector<std::string>& names = contents.bin_names.names;
   if (contents.layout != nullptr) require(bins_left_out(*contents.layout, names, true).size() == names.size());
-  const auto column = spooled_names(spool);
+  const auto column = spooled_names({spool});
   const std::vector<std::string> samples = column ? column->read({0, contents.rows}) : std::vector<std::string>();
   doubts_about({counts, true, samples, names, "turn it"});
 }

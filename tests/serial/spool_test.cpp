@@ -36,7 +36,7 @@ TEST_F(Formats, EntriesInAnyOrderGiveTheSameRowsInAnyMemory) {
       spool->add_entry(static_cast<int64_t>(row), bin, value);
     }
     spool->finish(rows);
-    EXPECT_EQ(spooled_rows(spool, {bins, false}, "")->read({0, rows}).values, expected.values);
+    EXPECT_EQ(spooled_rows({spool}, {bins, false}, "")->read({0, rows}).values, expected.values);
   }
 }
 
@@ -55,7 +55,7 @@ TEST_F(Formats, RowsOfEveryTypeAndFillingReadBackExactly) {
   spool->finish(15);
   const std::vector<int64_t> some{0, 4, 5, 14};
   for (const bool sparse : {false, true}) {
-    const auto source = spooled_rows(spool, {bins, sparse, spool->nonzeros()}, "");
+    const auto source = spooled_rows({spool}, {bins, sparse, spool->nonzeros()}, "");
     const Counts laid_out = expected.with_layout(sparse);
     EXPECT_TRUE(source->read({0, 15}).values == laid_out.values);
     EXPECT_TRUE(source->read({0, 15}).indices == laid_out.indices);

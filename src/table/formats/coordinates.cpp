@@ -3,6 +3,7 @@
 
 #include "core/error.hpp"
 #include "table/formats/matrix_names.hpp"
+#include "table/formats/portions.hpp"
 #include "table/formats/record_reader.hpp"
 #include "table/formats/text.hpp"
 
@@ -16,6 +17,7 @@ struct Listing {
   bool symmetric = false;
   bool samples_in_columns = false;
   bool are_points = false;
+  char remark_mark = 0;
 };
 
 bool next_entry(RecordReader& reader) {
@@ -37,7 +39,15 @@ std::vector<int64_t> read_sizes(RecordReader& reader, size_t count) {
   return sizes;
 }
 
-Contents read_entries(Spool& spool, RecordReader& reader, Listing listing) {
+/// The first portion of a file, or all of it.
+Portion start_of(const ReadOptions& options) { return {0, options.portion.count}; }
+
+/// `header` has read up to the entries, in the start_of the file.
+Contents read_entries(Spool& spool, const ReadOptions& options, RecordReader& header, Listing listing) {
+  if (!listing.indexed) require_whole_file(options.portion);
+  std::optional<RecordReader> later;
+  if (options.portion.index > 0) later.emplace(options.path, ' ', options.portion).drop_remarks(listing.remark_mark);
+  RecordReader& reader = later ? *later : header;
   const InputFile& file = reader.file();
   const int64_t samples = listing.samples_in_columns ? listing.columns : listing.rows;
   const int64_t bins = listing.samples_in_columns ? listing.rows : listing.columns;
@@ -73,20 +83,21 @@ Contents read_entries(Spool& spool, RecordReader& reader, Listing listing) {
     if (listing.samples_in_columns || mirrored) spool.add_entry(column, row, value);
     if (!listing.samples_in_columns || mirrored) spool.add_entry(row, column, value);
   }
-  if (seen < listing.entries) {
+  if (seen < listing.entries && options.portion.count == 1) {
     file.fail(fmt::format("the file ends after {} of the {} entries in its header; it is truncated, so fetch it again",
                           seen, listing.entries));
   }
   return {.rows = samples,
           .bins = static_cast<size_t>(bins),
           .sparse = listing.indexed,
-          .samples_in_columns = listing.samples_in_columns};
+          .samples_in_columns = listing.samples_in_columns,
+          .portion = {.entries_read = seen, .entries_listed = listing.entries}};
 }
 
 }  // namespace
 
 Contents read_matrix_market(Spool& spool, const ReadOptions& options) {
-  RecordReader reader(options.path, ' ');
+  RecordReader reader(options.path, ' ', start_of(options));
   const auto banner = reader.next() ? reader.fields() : std::span<const std::string_view>();
   if (banner.size() != 5 || !is_one_of(banner[1], {"matrix"}) || !is_one_of(banner[2], {"coordinate", "array"}) ||
       !is_one_of(banner[3], {"integer", "unsignedinteger", "real", "double", "pattern"}) ||
@@ -97,8 +108,9 @@ Contents read_matrix_market(Spool& spool, const ReadOptions& options) {
   Listing listing{.indexed = is_one_of(banner[2], {"coordinate"}),
                   .valued = !is_one_of(banner[3], {"pattern"}),
                   .symmetric = is_one_of(banner[4], {"symmetric"}),
-                  .are_points = options.are_points};
-  reader.drop_remarks('%');
+                  .are_points = options.are_points,
+                  .remark_mark = '%'};
+  reader.drop_remarks(listing.remark_mark);
   const std::vector<int64_t> sizes = read_sizes(reader, listing.indexed ? 3 : 2);
   listing.rows = sizes[0];
   listing.columns = sizes[1];
@@ -108,19 +120,19 @@ Contents read_matrix_market(Spool& spool, const ReadOptions& options) {
   const MatrixNames names(options, listing.rows, listing.columns, from_cell_ranger);
   listing.samples_in_columns = names.samples_in_columns();
 
-  Contents contents = read_entries(spool, reader, listing);
-  names.read(spool, contents);
+  Contents contents = read_entries(spool, options, reader, listing);
+  if (options.portion.index == 0) names.read(spool, contents);
   return contents;
 }
 
 Contents read_docword(Spool& spool, const ReadOptions& options) {
-  RecordReader reader(options.path, ' ');
+  RecordReader reader(options.path, ' ', start_of(options));
   Listing listing{.samples_in_columns = options.transpose, .are_points = options.are_points};
   for (int64_t* size : {&listing.rows, &listing.columns, &listing.entries}) *size = read_sizes(reader, 1)[0];
-  Contents contents = read_entries(spool, reader, listing);
+  Contents contents = read_entries(spool, options, reader, listing);
 
   const std::vector<Companion> beside = find_companions(options.path);
-  if (options.transpose || beside.empty() || !beside[0].standard) return contents;
+  if (options.transpose || options.portion.index > 0 || beside.empty() || !beside[0].standard) return contents;
   apply_bin_names(beside[0].path, contents.bins, contents.bin_names, contents.warnings, true);
   return contents;
 }

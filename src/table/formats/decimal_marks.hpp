@@ -32,6 +32,10 @@ class DecimalMarks {
     settled_ = settled_ || digits < 1 || digits > 3 || cell[sign] == '0' || cell.size() != place + 4;
   }
 
+  /// The one that was met, or 0; and whether it can only be a decimal mark.
+  char mark() const { return first_.empty() ? '\0' : mark_; }
+  bool settled() const { return settled_; }
+
   void finish(const std::string& path, char separator, std::vector<std::string>& warnings) const {
     if (first_.empty() || settled_) return;
     const std::string doubt = fmt::format("{}, line {}: {} could have a decimal mark or a thousands separator", path,

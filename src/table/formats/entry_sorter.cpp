@@ -75,10 +75,10 @@ void EntrySorter::merge(const std::function<void(const Entry&)>& visit) {
   }
 }
 
-void EntrySorter::for_each_row(int64_t rows, const std::function<void(RowView<double>)>& visit) {
+void EntrySorter::for_each_row(Range rows, const std::function<void(RowView<double>)>& visit) {
   std::vector<double> values;
   std::vector<int32_t> bins;
-  int64_t row = 0;
+  int64_t row = rows.first;
   const auto advance_to = [&](int64_t next) {
     for (; row < next; ++row) {
       visit({values, bins, true});
@@ -96,7 +96,7 @@ void EntrySorter::for_each_row(int64_t rows, const std::function<void(RowView<do
       values.push_back(entry.value);
     }
   });
-  advance_to(rows);
+  advance_to(rows.end);
 }
 
 }  // namespace aitch

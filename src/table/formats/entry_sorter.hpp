@@ -22,8 +22,8 @@ class EntrySorter {
     entries_.push_back({static_cast<uint64_t>(row) * max_bins + bin, value});
   }
 
-  /// Visits rows 0 to `rows` - 1, which cover all entries, as sparse rows. Call it once.
-  void for_each_row(int64_t rows, const std::function<void(RowView<double>)>& visit);
+  /// Visits the `rows`, which cover all entries, as sparse rows. Call it once.
+  void for_each_row(Range rows, const std::function<void(RowView<double>)>& visit);
 
  private:
   struct Entry {

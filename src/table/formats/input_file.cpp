@@ -49,10 +49,27 @@ void require_file(const std::string& path) {
   }
 }
 
-InputFile::InputFile(std::string path) : path_(std::move(path)), file_(nullptr, gzclose) {
+InputFile::InputFile(std::string path, Portion portion) : path_(std::move(path)), file_(nullptr, gzclose) {
   require_file(path_);
   file_.reset(gzopen(path_.c_str(), "rb"));
   if (!file_) throw InputError(fmt::format("cannot open {}: {}", path_, std::strerror(errno)));
+  if (portion.count > 1) skip_to(portion);
+}
+
+void InputFile::skip_to(Portion portion) {
+  const auto share = static_cast<int64_t>(std::filesystem::file_size(path_)) / portion.count;
+  const int64_t start = share * portion.index;
+  if (portion.index + 1 < portion.count) (gzipped() ? stored_end_ : last_start_) = start + share;
+  if (portion.index == 0) return;
+  if (gzipped()) {  // all portions unpack in the same steps, so they agree on where one ends
+    while (fill() && gzoffset(file_.get()) < start) first_ = end_;
+    first_ = end_;
+  } else if (filled_ = gzseek(file_.get(), start, SEEK_SET); filled_ != start) {
+    fail("the file changed while it was read");
+  }
+  line_number_ = INT32_MAX;  // below any header
+  std::string_view of_the_portion_before;
+  next_line(of_the_portion_before);
 }
 
 bool InputFile::gzipped() const { return gzdirect(file_.get()) == 0; }
@@ -70,6 +87,8 @@ bool InputFile::fill() {
     throw InputError(fmt::format("{}; the file is truncated or damaged, so fetch or copy it again", cause));
   }
   end_ += count;
+  filled_ += count;
+  if (stored_end_ < INT64_MAX && gzoffset(file_.get()) >= stored_end_) last_start_ = std::min(last_start_, filled_);
   return count > 0;
 }
 
@@ -87,7 +106,7 @@ std::string_view InputFile::take(size_t count) {
 
 bool InputFile::next_line(std::string_view& line) {
   if (line_number_ == 0 && peek(3) == byte_order_mark) take(3);
-  if (peek(1).empty()) return false;
+  if (peek(1).empty() || filled_ - std::ssize(unread()) > last_start_) return false;
   ++line_number_;
   size_t length = 0;
   SeparatorTally separators;

@@ -18,10 +18,16 @@ inline constexpr size_t max_name_bytes = 4096;
 /// Throws InputError unless `path` is a file that can be read, and read again.
 void require_file(const std::string& path);
 
+/// One of `count` stretches of a file. Between them they have each line once.
+struct Portion {
+  int index = 0, count = 1;
+};
+
 /// A user's file, gzipped or not, read from its start as bytes or as lines. Everything throws InputError.
 class InputFile {
  public:
-  explicit InputFile(std::string path);
+  /// The numbers of lines mean nothing past the first portion. A gzipped file is unpacked up to the portion's start.
+  explicit InputFile(std::string path, Portion portion = {});
 
   const std::string& path() const { return path_; }
   bool gzipped() const;
@@ -42,6 +48,7 @@ class InputFile {
   void require_utf8(std::string_view text) const;
 
  private:
+  void skip_to(Portion portion);
   bool fill();
   std::string_view unread() const { return {buffer_.data() + first_, end_ - first_}; }
 
@@ -49,6 +56,10 @@ class InputFile {
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::string buffer_;
   size_t first_ = 0, end_ = 0;
+  int64_t filled_ = 0;  // bytes of text, up to the buffer's end
+  // No line of the portion starts after this byte of the text. In a gzipped file it is found on reaching the stored
+  // one.
+  int64_t last_start_ = INT64_MAX, stored_end_ = INT64_MAX;
   int64_t line_number_ = 0;
   bool line_was_ended_ = true;
 };

@@ -138,11 +138,20 @@ bool marks_zarr(const std::string& file) {
 Contents read_into(Spool& spool, Format format, const ReadOptions& options) {
   Contents contents = read_any(spool, format, options);
   check_shape(options.path, contents.rows, static_cast<int64_t>(contents.bins));
-  spool.finish(contents.rows);
-  if (format == Format::table) {
-    contents.sparse = 10.0 * spool.nonzeros() < static_cast<double>(contents.rows) * contents.bins;
-  }
+  finish_spool(spool, contents, options.portion);
+  if (format == Format::table) contents.sparse = is_mostly_zeros(contents);
   return contents;
+}
+
+void finish_spool(Spool& spool, Contents& contents, Portion portion) {
+  const bool is_scattered = portion.count > 1 && contents.portion.holds != PortionFacts::Holds::rows;
+  contents.portion.rows = is_scattered ? spool.rows_entered() : Range{0, contents.rows};
+  spool.finish(contents.portion.rows);
+  contents.nonzeros = spool.nonzeros();
+}
+
+bool is_mostly_zeros(const Contents& contents) {
+  return 10.0 * contents.nonzeros < static_cast<double>(contents.rows) * contents.bins;
 }
 
 void check_shape(const std::string& path, int64_t rows, int64_t bins) {

@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "table/formats/input_file.hpp"
 #include "table/formats/spool.hpp"
 
 namespace aitch {
@@ -35,12 +36,23 @@ struct ReadOptions {
   std::string dataset;           // which array of an .npz
   std::string unpacking_folder;  // for the members of an archive
   bool are_points = false;       // whose values may be negative, and which may have a single column
+  Portion portion;               // see portions.hpp
 };
 
 struct BinNames {
   std::vector<std::string> names;         // may be empty
   std::vector<std::string> descriptions;  // taxonomy or gene symbols; may be empty
   std::vector<std::string> kinds;         // 10x's feature types; may be empty
+};
+
+/// How a portion of a file fits among the others.
+struct PortionFacts {
+  enum class Holds { rows, bins, entries };  // rows and bins are numbered from 0 in each portion
+  Holds holds = Holds::entries;
+  Range rows;                                    // those in its spool, unless it holds whole ones
+  int64_t entries_read = 0, entries_listed = 0;  // and by the header, for the whole file
+  char decimal_mark = 0;                         // if it has any
+  bool mark_is_sure = false;
 };
 
 /// What a reader finds, beside what it puts in the spool.
@@ -58,12 +70,19 @@ struct Contents {
   bool known_by_header = false;
   std::vector<std::string> other_columns;  // which that layout leaves out
   std::vector<std::string> facts;          // the headings of the rows' columns in the spool
+  int64_t nonzeros = 0;
+  PortionFacts portion;
 };
 
 // The readers stream a file into a spool, in memory that does not grow with its rows, and throw InputError.
 
 /// Reads any format but HDF5 and .qza, and finishes the spool.
 Contents read_into(Spool& spool, Format format, const ReadOptions& options);
+
+/// The last step of that.
+void finish_spool(Spool& spool, Contents& contents, Portion portion);
+/// Whether a text table's rows are better held sparse.
+bool is_mostly_zeros(const Contents& contents);
 
 /// CSV, TSV and QIIME tables.
 Contents read_table(Spool& spool, const ReadOptions& options);

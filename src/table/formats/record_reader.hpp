@@ -12,7 +12,8 @@ namespace aitch {
 class RecordReader {
  public:
   /// A `separator` of ' ' stands for any run of spaces and tabs, and '\n' leaves lines whole.
-  RecordReader(std::string path, char separator) : file_(std::move(path)), separator_(separator) {}
+  RecordReader(std::string path, char separator, Portion portion = {})
+      : file_(std::move(path), portion), separator_(separator) {}
 
   /// From now on `mark`, but for one inside a line's first field, starts a remark, in which quotes mean nothing.
   void drop_remarks(char mark) { remark_mark_ = mark; }

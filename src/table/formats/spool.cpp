@@ -71,16 +71,40 @@ void decode(std::string_view record, Counts& counts) {
   if (counts.sparse) counts.offsets.push_back(static_cast<int64_t>(counts.values.size()));
 }
 
+/// One of the files of each spool, end to end.
+class RecordChain {
+ public:
+  RecordChain(const Spools& spools, RecordFile Spool::*file) {
+    for (const std::shared_ptr<const Spool>& spool : spools) {
+      files_.emplace_back(spool, &(*spool.*file));
+      starts_.push_back(size() + files_.back()->size());
+    }
+  }
+
+  int64_t size() const { return starts_.back(); }
+
+  template <class Visit>
+  void for_each(Range range, Visit visit) const {
+    Buffer<char> storage;
+    for (size_t i = 0; i < files_.size(); ++i) {
+      const int64_t first = std::max(range.first, starts_[i]), end = std::min(range.end, starts_[i + 1]);
+      if (first >= end) continue;
+      for (const std::string_view record : files_[i]->read({first - starts_[i], end - starts_[i]}, storage))
+        visit(record);
+    }
+  }
+
+ private:
+  std::vector<std::shared_ptr<const RecordFile>> files_;
+  std::vector<int64_t> starts_{0};
+};
+
 class SpooledRows : public RowSource {
  public:
-  SpooledRows(std::shared_ptr<const Spool> spool, SpoolShape shape, std::string name, std::string advice)
-      : spool_(std::move(spool)),
-        shape_(shape),
-        rows_(spool_->rows.size()),
-        name_(std::move(name)),
-        advice_(std::move(advice)) {}
+  SpooledRows(const Spools& spools, SpoolShape shape, std::string name, std::string advice)
+      : records_(spools, &Spool::rows), shape_(shape), name_(std::move(name)), advice_(std::move(advice)) {}
 
-  int64_t rows() const override { return rows_; }
+  int64_t rows() const override { return records_.size(); }
   size_t bins() const override { return shape_.bins; }
   bool sparse() const override { return shape_.sparse; }
   int64_t entries() const override { return shape_.sparse ? shape_.nonzeros : RowSource::entries(); }
@@ -102,49 +126,45 @@ class SpooledRows : public RowSource {
  private:
   Counts room_for(size_t count) const {
     Counts counts(shape_.bins, shape_.sparse);
-    counts.reserve(count * (shape_.sparse ? 2 * shape_.nonzeros / (rows_ + 1) : shape_.bins));
+    counts.reserve(count * (shape_.sparse ? 2 * shape_.nonzeros / (rows() + 1) : shape_.bins));
     return counts;
   }
 
   void append(Range range, Counts& counts) const {
-    Buffer<char> storage;
-    for (const std::string_view record : spool_->rows.read(range, storage)) {
+    records_.for_each(range, [&](std::string_view record) {
       with_value_type(static_cast<ValueType>(record[0]), [&]<class T>(T) { decode<T>(record, counts); });
-    }
+    });
   }
 
-  std::shared_ptr<const Spool> spool_;
+  RecordChain records_;
   SpoolShape shape_;
-  int64_t rows_;
   std::string name_, advice_;
 };
 
 class SpooledColumn : public Column {
  public:
   /// A record may hold several cells, each ended by a zero byte.
-  SpooledColumn(std::shared_ptr<const RecordFile> file, size_t place) : file_(std::move(file)), place_(place) {}
+  SpooledColumn(RecordChain records, size_t place) : records_(std::move(records)), place_(place) {}
 
-  int64_t size() const override { return file_->size(); }
+  int64_t size() const override { return records_.size(); }
   std::vector<std::string> read(Range range) const override {
-    Buffer<char> storage;
     std::vector<std::string> texts;
     texts.reserve(range.size());
-    for (std::string_view rest : file_->read(range, storage)) {
+    records_.for_each(range, [&](std::string_view rest) {
       for (size_t cell = 0; cell < place_; ++cell) rest.remove_prefix(rest.find('\0') + 1);
       texts.emplace_back(rest.substr(0, rest.find('\0')));
-    }
+    });
     return texts;
   }
 
  private:
-  std::shared_ptr<const RecordFile> file_;
+  RecordChain records_;
   size_t place_;
 };
 
-std::shared_ptr<const Column> column_of(const std::shared_ptr<const Spool>& spool, const RecordFile& file,
-                                        size_t place = 0) {
-  if (file.size() == 0) return nullptr;
-  return std::make_shared<SpooledColumn>(std::shared_ptr<const RecordFile>(spool, &file), place);
+std::shared_ptr<const Column> column_in(RecordChain records, size_t place = 0) {
+  if (records.size() == 0) return nullptr;
+  return std::make_shared<SpooledColumn>(std::move(records), place);
 }
 
 }  // namespace
@@ -169,7 +189,9 @@ void Spool::add_row(RowView<double> row) {
 
 void Spool::add_entry(int64_t row, size_t bin, double value) {
   if (!sorter_) sorter_.emplace(sort_folder_, sort_bytes_);
-  if (value != 0) sorter_->add(row, bin, value);
+  if (value == 0) return;
+  sorter_->add(row, bin, value);
+  entered_ = {std::min(entered_.first, row), std::max(entered_.end, row + 1)};
 }
 
 void Spool::add_column(size_t bin, RowView<double> column, int64_t first_row) {
@@ -184,16 +206,17 @@ void Spool::add_facts(std::span<const std::string> cells) {
   facts.append(record_);
 }
 
-void Spool::finish(int64_t row_count) {
-  if (sorter_) sorter_->for_each_row(row_count, [&](RowView<double> row) { add_row(row); });
+void Spool::finish(Range kept) {
+  if (sorter_) sorter_->for_each_row(kept, [&](RowView<double> row) { add_row(row); });
   sorter_.reset();
-  while (rows.appended() < row_count) add_row({{}, {}, true});
+  while (rows.appended() < kept.size()) add_row({{}, {}, true});
   for (RecordFile* file : {&rows, &names, &labels, &facts}) file->flush();
 }
 
 void Spool::clear() {
   for (RecordFile* file : {&rows, &names, &labels, &facts}) file->clear();
   sorter_.reset();
+  entered_ = {max_rows, 0};
   nonzeros_ = 0;
 }
 
@@ -201,21 +224,17 @@ void Spool::sync() {
   for (RecordFile* file : {&rows, &names, &labels, &facts}) file->sync();
 }
 
-std::unique_ptr<RowSource> spooled_rows(std::shared_ptr<const Spool> spool, SpoolShape shape, std::string name,
+std::unique_ptr<RowSource> spooled_rows(const Spools& spools, SpoolShape shape, std::string name,
                                         std::string advice_on_negatives) {
-  return std::make_unique<SpooledRows>(std::move(spool), shape, std::move(name), std::move(advice_on_negatives));
+  return std::make_unique<SpooledRows>(spools, shape, std::move(name), std::move(advice_on_negatives));
 }
 
-std::shared_ptr<const Column> spooled_names(const std::shared_ptr<const Spool>& spool) {
-  return column_of(spool, spool->names);
-}
+std::shared_ptr<const Column> spooled_names(const Spools& spools) { return column_in({spools, &Spool::names}); }
 
-std::shared_ptr<const Column> spooled_labels(const std::shared_ptr<const Spool>& spool) {
-  return column_of(spool, spool->labels);
-}
+std::shared_ptr<const Column> spooled_labels(const Spools& spools) { return column_in({spools, &Spool::labels}); }
 
-std::shared_ptr<const Column> spooled_facts(const std::shared_ptr<const Spool>& spool, size_t place) {
-  return column_of(spool, spool->facts, place);
+std::shared_ptr<const Column> spooled_facts(const Spools& spools, size_t place) {
+  return column_in({spools, &Spool::facts}, place);
 }
 
 }  // namespace aitch

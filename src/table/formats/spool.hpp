@@ -22,7 +22,11 @@ class Spool {
   void add_entry(int64_t row, size_t bin, double value);
   /// One bin's values, indexed by row from `first_row`.
   void add_column(size_t bin, RowView<double> column, int64_t first_row = 0);
-  void finish(int64_t row_count);
+  void finish(int64_t row_count) { finish({0, row_count}); }
+  /// The first of the `kept` rows becomes row 0. They include all those entered.
+  void finish(Range kept);
+  /// From the first that has an entry to the last.
+  Range rows_entered() const { return sorter_ && entered_.end > 0 ? entered_ : Range(); }
   void sync();
   /// To start again.
   void clear();
@@ -38,6 +42,7 @@ class Spool {
   std::string sort_folder_;
   size_t sort_bytes_;
   std::optional<EntrySorter> sorter_;
+  Range entered_{max_rows, 0};
   std::string record_;
   int64_t nonzeros_ = 0;
 };
@@ -49,11 +54,14 @@ struct SpoolShape {
   int64_t nonzeros = 0;
 };
 
-std::unique_ptr<RowSource> spooled_rows(std::shared_ptr<const Spool> spool, SpoolShape shape, std::string name,
+/// The rows of each follow those of the one before.
+using Spools = std::vector<std::shared_ptr<const Spool>>;
+
+std::unique_ptr<RowSource> spooled_rows(const Spools& spools, SpoolShape shape, std::string name,
                                         std::string advice_on_negatives = {});
-/// Null if the spool has no names, or no labels.
-std::shared_ptr<const Column> spooled_names(const std::shared_ptr<const Spool>& spool);
-std::shared_ptr<const Column> spooled_labels(const std::shared_ptr<const Spool>& spool);
-std::shared_ptr<const Column> spooled_facts(const std::shared_ptr<const Spool>& spool, size_t place);
+/// Null if the spools have no names, or no labels.
+std::shared_ptr<const Column> spooled_names(const Spools& spools);
+std::shared_ptr<const Column> spooled_labels(const Spools& spools);
+std::shared_ptr<const Column> spooled_facts(const Spools& spools, size_t place);
 
 }  // namespace aitch

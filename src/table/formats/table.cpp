@@ -8,6 +8,7 @@
 #include "table/formats/decimal_marks.hpp"
 #include "table/formats/known_layouts.hpp"
 #include "table/formats/plain_number.hpp"
+#include "table/formats/portions.hpp"
 #include "table/formats/table_layout.hpp"
 #include "table/formats/text.hpp"
 
@@ -17,7 +18,10 @@ namespace {
 class TableReader {
  public:
   TableReader(Spool& spool, const ReadOptions& options, TableLayout layout)
-      : spool_(spool), options_(options), layout_(std::move(layout)), reader_(options.path, layout_.separator) {}
+      : spool_(spool),
+        options_(options),
+        layout_(std::move(layout)),
+        reader_(options.path, layout_.separator, options.portion) {}
 
   Contents read() {
     contents_ = {.warnings = layout_.warnings,
@@ -49,9 +53,25 @@ class TableReader {
         read_line();
       }
     }
+    if (lines_ == 0) require_whole_file(options_.portion);
+    contents_.rows = layout_.samples_in_columns ? static_cast<int64_t>(count) : lines_;
+    contents_.bins = layout_.samples_in_columns ? lines_ : count;
+    contents_.portion = {.holds = layout_.samples_in_columns ? PortionFacts::Holds::bins : PortionFacts::Holds::rows,
+                         .decimal_mark = marks_.mark(),
+                         .mark_is_sure = marks_.settled()};
+    if (options_.portion.index == 0) add_headings();
+    return std::move(contents_);
+  }
+
+  const std::string& last_name() const { return last_name_; }
+
+ private:
+  const InputFile& file() const { return reader_.file(); }
+
+  void add_headings() {
     for (const size_t column : layout_.facts) contents_.facts.push_back(layout_.headings[column]);
     for (const std::vector<std::string>& cells : facts_of_columns_) spool_.add_facts(cells);
-    marks_.finish(options_.path, layout_.separator, contents_.warnings);
+    if (options_.portion.count == 1) marks_.finish(options_.path, layout_.separator, contents_.warnings);
     for (size_t column = 0; column < layout_.headings.size(); ++column) {
       if (layout_.roles[column] != ColumnRole::value) continue;
       const std::string_view name = file().name(layout_.headings[column]);
@@ -61,15 +81,7 @@ class TableReader {
       throw InputError(fmt::format("{} has its samples in columns, and no line {}; give the labels to `{}labels_file`",
                                    options_.path, shown(options_.labels), options_.setting_prefix));
     }
-    contents_.rows = layout_.samples_in_columns ? static_cast<int64_t>(count) : lines_;
-    contents_.bins = layout_.samples_in_columns ? lines_ : count;
-    return std::move(contents_);
   }
-
-  const std::string& last_name() const { return last_name_; }
-
- private:
-  const InputFile& file() const { return reader_.file(); }
 
   void check_names() const {
     for (const std::string_view field : reader_.fields()) file().name(field);
@@ -138,7 +150,7 @@ class TableReader {
     check_width();
     const auto fields = reader_.fields();
     if (layout_.samples_in_columns && !options_.labels.empty() && fields[0] == options_.labels) return read_labels();
-    if (lines_ == 0 && holds_only_words()) return skip_metadata();
+    if (lines_ == 0 && options_.portion.index == 0 && holds_only_words()) return skip_metadata();
     std::optional<std::string_view> name;
     std::optional<std::string> label, description;
     double* next_value = values_.data();
@@ -224,6 +236,7 @@ class TableReader {
   }
 
   void read_labels() {
+    if (options_.portion.index > 0) require_whole_file(options_.portion);
     if (spool_.labels.appended() > 0) file().fail("a second line holds the labels; remove one");
     for (size_t column = 0; column < layout_.roles.size(); ++column) {
       if (layout_.roles[column] != ColumnRole::value) continue;
@@ -232,7 +245,9 @@ class TableReader {
   }
 
   bool is_total(std::string_view name) const {
-    if (lines_ < 2 || !names_total(name)) return false;
+    if (!names_total(name)) return false;
+    require_whole_file(options_.portion);
+    if (lines_ < 2) return false;
     return std::ranges::equal(values_, sums_,
                               [](double value, double sum) { return std::abs(value - sum) <= 0.01 * std::abs(sum); });
   }
@@ -254,6 +269,7 @@ class TableReader {
 
 Contents read_table(Spool& spool, const ReadOptions& options) {
   const TableLayout layout = find_layout(options);
+  if (layout.long_columns || layout.roles.size() == 1) require_whole_file(options.portion);
   if (layout.long_columns) return read_long_table(spool, options, layout);
   TableReader reader(spool, options, layout);
   Contents contents = reader.read();
@@ -261,6 +277,7 @@ Contents read_table(Spool& spool, const ReadOptions& options) {
   const KnownLayout* late =
       options.as_is || layout.known != nullptr ? nullptr : layout_of_bins({&reader.last_name(), 1});
   if (late == nullptr) return contents;
+  require_whole_file(options.portion);
   spool.clear();
   return TableReader(spool, options, find_layout(options, late)).read();
 }
