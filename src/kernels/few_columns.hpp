@@ -8,7 +8,7 @@ namespace aitch {
 /// line of all their values, and a query adds up its bins' lines without a branch.
 class FewColumns {
  public:
-  static constexpr size_t max_columns = 128;
+  static constexpr size_t max_columns = 128, line_step = 64;
 
   explicit FewColumns(size_t bins) : line_of_bin_(bins) {}
 

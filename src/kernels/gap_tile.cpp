@@ -45,14 +45,6 @@ constexpr size_t lanes = hn::MaxLanes(WideTag());
 
 size_t strip_width() { return 2 * lanes; }
 
-/// The products of adjacent pairs of elements: one vpmaddwd on x86.
-HWY_INLINE hn::Vec<WideTag> pair_products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
-  const WideTag d;
-  auto odd = Zero(d);
-  const auto even = ReorderWidenMulAccumulate(d, a, b, Zero(d), odd);
-  return RearrangeToOddPlusEven(even, odd);
-}
-
 /// The products of the two 7-bit halves of each element. Highway 1.0 has no name for vpmaddubsw.
 HWY_INLINE hn::Vec<HalfTag> byte_products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
 #if HWY_TARGET == HWY_AVX2
@@ -68,7 +60,7 @@ HWY_INLINE hn::Vec<HalfTag> byte_products(hn::Vec<HalfTag> a, hn::Vec<HalfTag> b
 struct WideSums {
   using Tag = WideTag;
   static HWY_INLINE hn::Vec<Tag> add_products(hn::Vec<Tag> total, hn::Vec<HalfTag> a, hn::Vec<HalfTag> b) {
-    return Add(total, pair_products(a, b));
+    return Add(total, pair_products(WideTag(), a, b));
   }
   static HWY_INLINE hn::Vec<WideTag> gaps(hn::Vec<WideTag> offsets, hn::Vec<Tag> total) { return Sub(offsets, total); }
 };
@@ -80,7 +72,8 @@ struct NarrowSums {
     return Add(total, byte_products(a, b));
   }
   static HWY_INLINE hn::Vec<WideTag> gaps(hn::Vec<WideTag> offsets, hn::Vec<Tag> total) {
-    return And(Sub(offsets, pair_products(total, Set(Tag(), narrow_gap_factor))), Set(WideTag(), narrow_gap_mask));
+    return And(Sub(offsets, pair_products(WideTag(), total, Set(Tag(), narrow_gap_factor))),
+               Set(WideTag(), narrow_gap_mask));
   }
 };
 

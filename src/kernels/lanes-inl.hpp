@@ -60,6 +60,14 @@ HWY_INLINE T sum_pairs(const T* a, const T* b, size_t count, Step step) {
   return GetLane(SumOfLanes(d, Add(Add(total0, total1), Add(total2, total3))));
 }
 
+/// The products of adjacent pairs of 16-bit elements, added: one vpmaddwd on x86.
+template <class D, class Halves>
+HWY_INLINE hn::Vec<D> pair_products(D d, Halves a, Halves b) {
+  auto odd = Zero(d);
+  const auto even = ReorderWidenMulAccumulate(d, a, b, Zero(d), odd);
+  return RearrangeToOddPlusEven(even, odd);
+}
+
 }  // namespace aitch::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
