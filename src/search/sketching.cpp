@@ -18,8 +18,14 @@ constexpr size_t most_narrow_bins = 4096;    // beyond, rounding could carry a g
 constexpr float most_narrow_signed = 0.75F;  // a larger value would be reflected to where the usual ones lie
 // The truth holds only the nearest rows as rivals, so it cannot vouch for a shortlist that takes most of them.
 constexpr double vouched_share = 0.6;
-constexpr double variance_for_bounds = 0.7;    // axes that hold less of it rule out too few rows to pay
-constexpr double typical_rows_scanned = 2500;  // not known until the buckets are, and the choice is not sensitive to it
+constexpr double variance_for_bounds = 0.7;  // axes that hold less of it rule out too few rows to pay
+
+/// By one query. It is not known until the buckets are, and grows with the corpus, since more rows are then nearly as
+/// near.
+double typical_rows_scanned(const Workload& workload) {
+  constexpr double usual = 2500, growth_from = 100000;
+  return usual * std::sqrt(std::max(1.0, static_cast<double>(workload.candidates) / growth_from));
+}
 
 /// How each shortening of the sketch ranks the nearest rows of some queries.
 std::vector<SketchTrial> run_trials(const Workload& workload, const Sketcher& sketcher, const Truth& rivals,
@@ -70,15 +76,16 @@ struct ScanCost {
   const SketchTrial* trial = nullptr;
 };
 
-ScanCost screening(Scanned scans, size_t code_bins, size_t bins, double shortlist) {
+ScanCost screening(const Workload& workload, Scanned scans, size_t code_bins, size_t bins, double shortlist) {
   const WorkModel costs = WorkModel::dense(code_bins, bins);
-  return {scans, costs, typical_rows_scanned * costs.pair + shortlist * (costs.measure + WorkModel::shortlisting)};
+  return {scans, costs,
+          typical_rows_scanned(workload) * costs.pair + shortlist * (costs.measure + WorkModel::shortlisting)};
 }
 
 /// Whole dense rows, in 7 bits if that is less work.
 ScanCost screening_by_rows(const Workload& workload, const Points& sample, const Truth& rivals) {
   const size_t k = workload.settings.k, bins = sample.bins;
-  const ScanCost wide = screening(Scanned::rows, bins, bins, static_cast<double>(k));
+  const ScanCost wide = screening(workload, Scanned::rows, bins, bins, static_cast<double>(k));
   const bool is_signed = workload.corpus.is_signed;
   const auto too_large = [](float value) { return std::abs(value) > most_narrow_signed; };
   if (bins > most_narrow_bins || (is_signed && std::ranges::any_of(sample.values, too_large))) return wide;
@@ -94,7 +101,7 @@ ScanCost screening_by_rows(const Workload& workload, const Points& sample, const
   }
   listed /= static_cast<double>(rivals.positions.size());
   const ScanCost narrow =
-      screening(is_signed ? Scanned::narrow_signed_rows : Scanned::narrow_rows, bins / 2, bins, listed);
+      screening(workload, is_signed ? Scanned::narrow_signed_rows : Scanned::narrow_rows, bins / 2, bins, listed);
   return listed <= vouched_share * static_cast<double>(rivals.neighbors.k()) && narrow.work < wide.work ? narrow : wide;
 }
 
@@ -108,7 +115,7 @@ ScanCost screening_by_sketch(const Workload& workload, const std::vector<SketchT
     if (forced ? trial.axes != trials.back().axes
                : shortlist > vouched_share * static_cast<double>(trial.rank_counts.size()))
       continue;
-    ScanCost sketched = screening(Scanned::sketches, trial.axes, bins, shortlist);
+    ScanCost sketched = screening(workload, Scanned::sketches, trial.axes, bins, shortlist);
     sketched.trial = &trial;
     if (sketched.work < best.work) best = sketched;
   }
