@@ -3,8 +3,13 @@
 # stopped with a checkpoint.
 source "$(dirname "${BASH_SOURCE[0]}")/site.sh"
 
-# A job that was submitted from the shell of a step inherits that step's CPUs, which are not its own.
+# A job that was submitted from the shell of a step inherits that step's CPUs and memory, which are not its own.
 [ -z "${SLURM_STEP_ID:-}" ] || unset "${!SLURM_CPU_BIND@}"
+[ -z "${SLURM_MEM_PER_NODE:-}" ] || [ -z "${SLURM_MEM_PER_CPU:-}" ] || unset SLURM_MEM_PER_NODE SLURM_MEM_PER_CPU
+# Or srun would repeat the --export of sbatch, and the ranks would lack the modules that were just loaded.
+export SLURM_EXPORT_ENV=ALL
+# Some releases of srun ignore the job's --cpus-per-task, and would give a rank the memory of one CPU.
+[ -z "${SLURM_CPUS_PER_TASK:-}" ] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
 
 launch() {
   local status=0 job=$SLURM_JOB_ID

@@ -12,7 +12,7 @@
 set -euo pipefail
 # SLURM runs a copy of this script, so ask it where the original is.
 here=$(dirname "$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%o | sed -n '1{s/\.sbatch .*//;p}')")
-source "$here/site.sh"
+source "$here/launch.sh"
 
 export AITCH_BINARY
 exec "$here/../../perf/python.sh" "$here/../../perf/paper/figures.py" "${@:?give DIR}" \

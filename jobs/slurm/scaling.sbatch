@@ -9,7 +9,7 @@
 #SBATCH --output=aitch-%j.log
 set -euo pipefail
 # SLURM runs a copy of this script, so ask it where the original is.
-source "$(dirname "$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%o | sed -n '1{s/\.sbatch .*//;p}')")/site.sh"
+source "$(dirname "$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%o | sed -n '1{s/\.sbatch .*//;p}')")/launch.sh"
 
 command=run
 if [[ ${1:-} =~ ^(atlas|run)$ && ${3:-} =~ ^(strong|weak)$ ]]; then

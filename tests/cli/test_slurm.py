@@ -120,6 +120,17 @@ def test_a_job_that_was_submitted_in_the_shell_of_a_step_runs(slurm, aitch):
     assert code == 0 and (aitch.folder / "corpus.h5").exists()
 
 
+def test_ranks_get_the_sites_modules_and_the_jobs_cpus_whatever_sbatch_exports(slurm, aitch):
+    scripts = shutil.copytree(SCRIPTS, aitch.folder / "scripts")
+    rank = aitch.folder / "rank.sh"
+    rank.write_text('#!/bin/sh\necho "$MODULE on $SLURM_CPUS_ON_NODE CPUs"\n')
+    rank.chmod(0o755)
+    with (scripts / "site.sh").open("a") as site:
+        site.write(f"export MODULE=loaded AITCH_BINARY={rank}\n")
+    job = slurm.submit(aitch.folder, "--export=PATH", "--ntasks=1", "--cpus-per-task=2", scripts / "atlas.sbatch")
+    assert "loaded on 2 CPUs" in slurm.finish(job, aitch.folder)
+
+
 @pytest.mark.parametrize(("first", "file"), [([], "neighbors.h5"), (["atlas"], "graph.h5")])
 def test_an_array_takes_its_settings_from_a_file(slurm, aitch, first, file):
     aitch("synth", "-o", "my corpus.h5", "--rows", 300, "--bins", 20)
