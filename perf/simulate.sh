@@ -21,6 +21,8 @@ cat >"$scratch/cluster.xml" <<END
   <cluster id="cluster" prefix="node" suffix="" radical="1-$ranks" speed="1Gf" bw="100Gbps" lat="1us"/>
 </platform>
 END
+# SimGrid shares the ranks' heap. Without these settings, malloc would tidy up after it on some rank's time.
+export GLIBC_TUNABLES=glibc.malloc.tcache_count=65535:glibc.malloc.mxfast=0
 # SimGrid 3.32 never forgets a buffered send, and then slows with the square of their number; so all sends wait.
 OMP_NUM_THREADS=1 "$build/$target" --log=root.threshold:error --cfg=network/model:SMPI --cfg=network/crosstraffic:0 \
   --cfg=surf/precision:1e-7 --cfg=smpi/host-speed:1Gf --cfg=smpi/coll-selector:ompi \

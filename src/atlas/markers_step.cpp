@@ -55,6 +55,7 @@ class MarkerTable {
 Bundle make_markers(const Context& context, Input& input, const RowTree& tree, const Batches* batches,
                     const Step& step) {
   constexpr size_t listed_each = 10, listed_in_tree = 5;
+  if (context.comm.size() > 1) return_freed_memory();
   const std::vector<LevelMarkers> levels =
       find_markers(context, input.corpus(), tree, batches, !input.dataset().bins.text.empty());
   Json summary{{"clusters", listed(input, levels[tree.chosen].against_all, listed_each)}};

@@ -28,7 +28,7 @@ void with_candidates(
     const std::function<void()>& after_batch = [] {}) {
   const size_t k = candidates.k(), step = divide_up(context.batch_bytes(), 64 * k);
   const bool whole = context.comm.size() > 1 && is_cheaper_whole(owners.total() * sizeof(T), owners.largest() * k);
-  const std::vector<T> copy = whole ? context.comm.concatenate(table) : std::vector<T>();
+  const std::vector<T> copy = whole ? context.comm.concatenate(table, owners) : std::vector<T>();
   for (size_t first = 0; first < owners.largest(); first += step) {
     const Range batch = batch_at(first, step, candidates.size());
     const std::span<Neighbor> entries = candidates.entries().subspan(batch.first * k, batch.size() * k);

@@ -31,6 +31,8 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
 }
 
+void return_freed_memory() { malloc_trim(0); }
+
 #ifdef __SANITIZE_ADDRESS__  // which must know where a block ends
 void* allocate_bulk(size_t bytes) { return ::operator new (bytes, std::align_val_t{cache_line}); }
 

@@ -13,6 +13,8 @@ using std::size_t;
 /// Has the heap keep what is freed. Stages allocate the same batch buffers in every round, and fresh pages from the
 /// system can cost more than the work done on them.
 void keep_freed_memory();
+/// Gives it back after all, before a stage whose large arrays would not fit its gaps.
+void return_freed_memory();
 
 /// Cache-line aligned. Large blocks get huge pages, and the largest go straight back to the system.
 void* allocate_bulk(size_t bytes);

@@ -1,7 +1,7 @@
 #include "graph/layout.hpp"
 
-#include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
@@ -32,7 +32,8 @@ struct Motion {
 /// The graph's heavier edges, with their excess weight squared: a map can only keep the very nearest together.
 /// Each node's weigh 1 in all, or one that few others list would be pushed out to the edge.
 struct Springs {
-  explicit Springs(const Graph& graph) {
+  /// Collective.
+  Springs(Communicator& comm, const Graph& graph) {
     const float least = std::floor(static_cast<float>(graph.length) / 2);
     for (size_t node = 0; node < graph.mine.size(); ++node) {
       float total = 0;
@@ -45,23 +46,41 @@ struct Springs {
       for (float& weight : std::span(weights).subspan(offsets.back())) weight /= total;
       offsets.push_back(std::ssize(ends));
     }
+    // They reach fewer of the other ranks' nodes than all the edges do.
+    std::vector<int32_t> places(graph.halo->size(), -1);
+    for (const int32_t end : ends) places[end] = end;
+    std::vector<int64_t> wanted;
+    const auto for_each_wanted = [&](auto visit) {
+      for (size_t place = graph.mine.size(); const int64_t ghost : graph.halo->ghosts()) {
+        if (int32_t& own = places[place++]; own >= 0) visit(ghost, own);
+      }
+    };
+    for_each_wanted([&](int64_t ghost, int32_t) { wanted.push_back(ghost); });
+    halo.emplace(comm, graph.owners, wanted);
+    for_each_wanted([&](int64_t ghost, int32_t& place) { place = static_cast<int32_t>(halo->place_of(ghost)); });
+    for (int32_t& end : ends) end = places[end];
   }
 
   Buffer<int64_t> offsets{0};
   Buffer<int32_t> ends;
   Buffer<float> weights;
+  std::optional<Halo> halo;
 };
 
 /// Collective. The places of some random nodes, on every rank.
 std::vector<Place> draw_places(Communicator& comm, const Graph& graph, std::span<const Place> places, uint64_t key) {
-  std::vector<int64_t> packed(repeller_count + kernels::repellers_per_node);
-  for (size_t i = 0; i < packed.size(); ++i) {
+  std::vector<int> holders(repeller_count + kernels::repellers_per_node);
+  std::vector<int64_t> starts(comm.size() + 1);
+  std::vector<Place> mine;
+  for (size_t i = 0; i < holders.size(); ++i) {
     const auto node = static_cast<int64_t>(mix(key + i) % graph.total());
-    if (graph.mine.contains(node)) packed[i] = std::bit_cast<int64_t>(places[node - graph.mine.first]);
+    ++starts[(holders[i] = graph.owners.owner(node)) + 1];
+    if (graph.mine.contains(node)) mine.push_back(places[node - graph.mine.first]);
   }
-  comm.sum_in_place(packed);  // all ranks but one add 0
-  std::vector<Place> drawn(packed.size());
-  std::ranges::transform(packed, drawn.begin(), [](int64_t bits) { return std::bit_cast<Place>(bits); });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  const std::vector<Place> by_rank = comm.concatenate(mine, Partition(starts));
+  std::vector<Place> drawn(holders.size());
+  for (size_t i = 0; i < holders.size(); ++i) drawn[i] = by_rank[starts[holders[i]]++];
   return drawn;
 }
 
@@ -102,17 +121,17 @@ std::vector<Place> starting_places(const Context& context, const Graph& graph, c
 std::vector<Place> lay_out(const Context& context, const Graph& graph, std::span<const Place> start) {
   const auto phase = context.monitor.phase("layout");
   const int64_t epochs = std::clamp(affordable_moves / graph.total(), fewest_epochs, most_epochs);
-  const Springs springs(graph);
+  const Springs springs(context.comm, graph);
   std::vector<Motion> motions(start.size());
   for (size_t node = 0; node < start.size(); ++node) motions[node].place = start[node];
   auto saved = context.checkpoint.load(layout_stage, std::as_writable_bytes(std::span(motions)));
 
-  std::vector<Place> places(graph.halo->size()), forces(start.size());
+  std::vector<Place> places(springs.halo->size()), forces(start.size());
   std::ranges::transform(motions, places.begin(), &Motion::place);
   std::vector<uint32_t> firsts(start.size());
   for (int64_t epoch = saved ? saved->integers["epoch"][0] : 0; epoch < epochs;) {
     const uint64_t key = random_key(context.seed, "atlas.layout", epoch);
-    graph.halo->refresh<Place>(places);
+    springs.halo->refresh<Place>(places);
     std::vector<float> x, y;
     for (const Place place : draw_places(context.comm, graph, places, key)) {
       x.push_back(place.x);

@@ -75,14 +75,19 @@ class Communicator {
   /// Every rank's message, in rank order. For bounded data only.
   std::vector<Message> all_gather(Message mine);
 
-  /// Every rank's values, joined in rank order. For bounded data only.
+  /// Every rank's values, joined in rank order. For bounded data only. The first form saves a call, where all ranks
+  /// know who holds how many.
   template <class Values>
-  auto concatenate(const Values& mine) {
+  auto concatenate(const Values& mine, const Partition& holders) {
     using T = typename Values::value_type;
-    const Partition bytes = partition(mine.size() * sizeof(T));
+    const Partition bytes = holders.times(sizeof(T));
     std::conditional_t<std::is_same_v<Values, Buffer<T>>, Buffer<T>, std::vector<T>> all(bytes.total() / sizeof(T));
     gather_bytes(std::as_bytes(std::span(mine)), bytes, std::as_writable_bytes(std::span(all)));
     return all;
+  }
+  template <class Values>
+  auto concatenate(const Values& mine) {
+    return concatenate(mine, partition(mine.size()));
   }
 
   template <class T>

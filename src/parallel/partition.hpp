@@ -22,6 +22,13 @@ class Partition {
     return Partition(std::move(cuts));
   }
 
+  /// Of the parts of the same things, if each has `width`.
+  Partition times(size_t width) const {
+    std::vector<int64_t> cuts = cuts_;
+    for (int64_t& cut : cuts) cut *= static_cast<int64_t>(width);
+    return Partition(std::move(cuts));
+  }
+
   const std::vector<int64_t>& cuts() const { return cuts_; }
   int64_t total() const { return cuts_.back(); }
   Range of(int rank) const { return {cuts_[rank], cuts_[rank + 1]}; }

@@ -20,9 +20,9 @@ std::vector<int64_t> look_up(Communicator& comm, const Partition& owners, std::s
   return found;
 }
 
-std::vector<int64_t> to_row_numbers(Communicator& comm, const Shard& shard, std::span<const int64_t> positions) {
+std::vector<int64_t> to_row_numbers(Communicator& comm, const Shard& shard, std::vector<int64_t> positions) {
   const bool shifted = !shard.row_numbers.empty() && shard.row_numbers.back() != shard.mine.end - 1;
-  if (!comm.any(shifted)) return {positions.begin(), positions.end()};
+  if (!comm.any(shifted)) return positions;
   return look_up(comm, shard.positions, shard.row_numbers, positions);
 }
 

@@ -70,7 +70,7 @@ void fetch(Communicator& comm, const Partition& owners, std::span<const T> value
   const Range mine = owners.of(comm.rank());
   if (comm.size() == 1 || is_cheaper_whole(owners.total() * width * sizeof(T), most_keys)) {
     std::vector<T> copy;
-    if (comm.size() > 1) values = copy = comm.concatenate(values.first(mine.size() * width));
+    if (comm.size() > 1) values = copy = comm.concatenate(values.first(mine.size() * width), owners.times(width));
     for (size_t i = 0; i < keys.size(); ++i) {
       if (keys[i] >= 0) std::copy_n(&values[keys[i] * width], width, &found[i * width]);
     }
@@ -99,6 +99,6 @@ std::vector<int64_t> look_up(Communicator& comm, const Partition& owners, std::s
                              std::span<const int64_t> keys);
 
 /// Collective. The row numbers at these positions.
-std::vector<int64_t> to_row_numbers(Communicator& comm, const Shard& shard, std::span<const int64_t> positions);
+std::vector<int64_t> to_row_numbers(Communicator& comm, const Shard& shard, std::vector<int64_t> positions);
 
 }  // namespace aitch

@@ -20,12 +20,10 @@ int32_t half_square(std::span<const int16_t> code) {
   return (squares + 1) / 2;
 }
 
-/// Collective. Each rank gives some of the centres.
-Codes share_centres(Communicator& comm, const Rows<int16_t>& mine) {
-  Codes centres(mine.bins, false);
-  for (size_t row = 0; row < mine.size(); ++row) centres.offsets.push_back(half_square(mine[row].values));
-  centres.offsets = comm.concatenate(centres.offsets);
-  centres.rows = comm.concatenate_rows(mine);
+Codes as_codes(Rows<int16_t> rows) {
+  Codes centres(rows.bins, false);
+  for (size_t row = 0; row < rows.size(); ++row) centres.offsets.push_back(half_square(rows[row].values));
+  centres.rows = std::move(rows);
   return centres;
 }
 
@@ -46,8 +44,7 @@ class TrainingSet {
 
   Codes random_centres(size_t count) const {
     const std::vector<int64_t> chosen = sample_without_replacement(owners_.total(), count, key_);
-    const Rows<int16_t> rows = replicate_rows(comm_, codes_.rows, owners_.of(comm_.rank()), chosen);
-    return share_centres(comm_, rows.slice(comm_.share(std::ssize(rows))));
+    return as_codes(replicate_rows(comm_, codes_.rows, owners_.of(comm_.rank()), chosen));
   }
 
   /// One step of Lloyd's. A centre that gets no rows stays where it is. Each rank has few rows for any one centre, so
@@ -81,7 +78,10 @@ class TrainingSet {
       int16_t* mean = means.values_of(centre).data();
       for (size_t bin = 0; bin < bins; ++bin) mean[bin] = static_cast<int16_t>(static_cast<double>(sum[bin]) * share);
     }
-    return share_centres(comm_, means);
+    Codes moved = as_codes(std::move(means));
+    moved.offsets = comm_.concatenate(moved.offsets, centre_owners);
+    moved.rows.values = comm_.concatenate(moved.rows.values, centre_owners.times(bins));
+    return moved;
   }
 
   Codes k_means(size_t count) const {

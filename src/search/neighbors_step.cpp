@@ -78,7 +78,8 @@ Neighbors to_rows(Communicator& comm, const NeighborLists& lists, const Shard& c
     rows.indices.push_back(neighbor.position);
     rows.distances.push_back(neighbor.distance);
   }
-  rows.indices = to_row_numbers(comm, corpus, rows.indices);
+  rows.indices = to_row_numbers(comm, corpus, std::move(rows.indices));
+  if (queries.empty_rows.empty()) return rows;
   rows.indices = queries.with_empty_rows<int64_t>(rows.indices, rows.k, -1);
   rows.distances = queries.with_empty_rows<float>(rows.distances, rows.k, NAN);
   return rows;

@@ -32,7 +32,7 @@ Bundle list_pairs(const Context& context, Input& input, Shard corpus, Input* que
     indices.push_back(neighbor.position);
     distances.push_back(neighbor.distance);
   }
-  indices = to_row_numbers(comm, corpus, indices);
+  indices = to_row_numbers(comm, corpus, std::move(indices));
   const std::vector<int64_t> offsets = row_offsets(comm, queries == nullptr ? input : *queries, pairs);
 
   const int64_t count = comm.sum(std::ssize(indices)) / (queries == nullptr ? 2 : 1);

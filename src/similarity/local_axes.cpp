@@ -53,6 +53,7 @@ std::pair<Points, std::vector<LocalAxis>> axes_of_groups(const Context& context,
     rows.reserve(4 * sample.my_rows().values.size() * comm.size() / count);
     sent.deliver().for_each([&](int, PointView row) { rows.append(row); });
     if (rows.size() < 4 * axes_per_group) continue;
+    if (comm.size() > 1 && first == 0) return_freed_memory();
     const size_t group = first + comm.rank();
     const PrincipalAxes axes =
         further_axes(rows, known, transposed,

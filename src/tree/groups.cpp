@@ -116,11 +116,15 @@ void GroupGraph::merge(int32_t kept, int32_t absorbed) {
   group.inside += gone.inside + 2 * gone.tie_to(kept);
   for (const auto& [other, weight] : gone.ties) {
     auto& theirs = groups[other].ties;
-    theirs.erase(place_of_tie(theirs, absorbed));
-    if (other == kept) continue;
-    auto tie = place_of_tie(theirs, kept);
-    if (tie == theirs.end() || tie->first != kept) tie = theirs.emplace(tie, kept, 0);
-    tie->second += weight;
+    const auto old = place_of_tie(theirs, absorbed), tie = place_of_tie(theirs, kept);
+    if (tie != theirs.end() && tie->first == kept) {
+      tie->second += weight;
+    } else if (other != kept) {
+      old->first = kept;
+      tie <= old ? std::rotate(tie, old, old + 1) : std::rotate(old, old + 1, tie);
+      continue;
+    }
+    theirs.erase(old);
   }
   std::vector<std::pair<int32_t, double>> both;
   std::ranges::merge(std::exchange(group.ties, {}), gone.ties, std::back_inserter(both));

@@ -88,8 +88,8 @@ class Ledger {
         is_copied_(graph.total() <= most_copied_nodes),
         held_(is_copied_ ? Range{0, graph.total()} : graph.mine),
         pieces_(held_.size()),
-        volumes_(is_copied_ ? comm.concatenate(graph.degrees) : graph.degrees),
-        stays_(is_copied_ ? comm.concatenate(stays) : stays) {
+        volumes_(is_copied_ ? comm.concatenate(graph.degrees, graph.owners) : graph.degrees),
+        stays_(is_copied_ ? comm.concatenate(stays, graph.owners) : stays) {
     std::iota(pieces_.begin(), pieces_.end(), held_.first);
   }
 
