@@ -1,13 +1,14 @@
 #!/usr/bin/python3
-"""A strong scaling study on simulated ranks. It keeps the summary of the middle run at each number of ranks in
-perf/out/study-COMMAND, beside those of earlier calls, for perf/scaling_plots.py. A run takes as long as all its ranks'
-work together, so give one or two numbers at a time."""
+"""A scaling study on simulated ranks. It keeps the summary of the middle run at each number of ranks in
+perf/out/study-COMMAND or weak-COMMAND, beside those of earlier calls, for perf/scaling_plots.py. A run takes at least
+as long as all its ranks' work together, so give one or two numbers at a time."""
 
 import argparse
 import json
 import shutil
 import subprocess
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import harness
@@ -18,16 +19,16 @@ OUTPUT = harness.OUT / "simulated"
 Summary = dict[str, Any]
 
 
-def simulated(command: str, ranks: int, rows: int) -> Summary:
+def simulated(command: str, ranks: int, corpus: Path) -> Summary:
     shutil.rmtree(OUTPUT, ignore_errors=True)
-    launch = [harness.ROOT / "perf" / "simulate.sh", ranks, "aitch", command, harness.generated(rows), "-o", OUTPUT]
+    launch = [harness.ROOT / "perf" / "simulate.sh", ranks, "aitch", command, corpus, "-o", OUTPUT]
     subprocess.run(list(map(str, launch)), check=True, stdout=subprocess.DEVNULL)
     return json.loads((OUTPUT / "summary.json").read_text())
 
 
-def real(command: str, ranks: int, rows: int) -> Summary:
+def real(command: str, ranks: int, corpus: Path) -> Summary:
     shutil.rmtree(OUTPUT, ignore_errors=True)
-    return harness.aitch(command, harness.generated(rows), output=OUTPUT, ranks=ranks).summary
+    return harness.aitch(command, corpus, output=OUTPUT, ranks=ranks).summary
 
 
 def middle_run(title: str, runs: list[Summary]) -> Summary:
@@ -45,17 +46,19 @@ def main() -> None:
     parser.add_argument("command", choices=["run", "atlas"])
     parser.add_argument("ranks", type=int, nargs="+")
     parser.add_argument("--rows", type=int, default=2_000_000)
+    parser.add_argument("--weak", action="store_true", help="give each rank that many rows")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--real", action="store_true", help="also run on real ranks, to check the simulator")
     arguments = parser.parse_args()
-    ways: list[Callable[[str, int, int], Summary]] = [simulated, real] if arguments.real else [simulated]
+    ways: list[Callable[[str, int, Path], Summary]] = [simulated, real] if arguments.real else [simulated]
     cases = [(way, ranks) for ranks in arguments.ranks for way in ways]
     # The cases take turns, so that all meet the same moods of the machine.
-    rounds = [[way(arguments.command, ranks, arguments.rows) for way, ranks in cases] for _ in range(arguments.runs)]
+    corpora = {ranks: harness.generated(arguments.rows * (ranks if arguments.weak else 1)) for ranks in arguments.ranks}
+    rounds = [[way(arguments.command, ranks, corpora[ranks]) for way, ranks in cases] for _ in range(arguments.runs)]
     for (way, ranks), *runs in zip(cases, *rounds, strict=True):
         middle = middle_run(f"{ranks} {way.__name__} ranks", runs)
         if not arguments.real:
-            folder = harness.OUT / f"study-{arguments.command}" / str(ranks)
+            folder = harness.OUT / f"{'weak' if arguments.weak else 'study'}-{arguments.command}" / str(ranks)
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "summary.json").write_text(json.dumps(middle))
 

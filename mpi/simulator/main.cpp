@@ -13,6 +13,9 @@
 // The linker's --wrap=main supplies these names.
 extern "C" int __real_main(int argc, char** argv);
 
+// The ranks share one heap here, so the first to trim it would pay for all of them.
+extern "C" int __wrap_malloc_trim(size_t /*kept_bytes*/) { return 0; }
+
 extern "C" int __wrap_main(int argc, char** argv) {
   namespace s4u = simgrid::s4u;
   char** divider = std::find(argv, argv + argc, std::string("--"));
