@@ -1,17 +1,22 @@
 """aitch atlas beside scanpy and libscran on generated cells of a real width, with one core each."""
 
 import argparse
+import multiprocessing
 import resource
 import time
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import atlas_peers
 import harness
 import numpy as np
 import scipy.sparse as sp
 from atlas_speed import warm_up_numba
+
+T = TypeVar("T")
 
 GENES, FAMILIES, KINDS_IN_FAMILY, STATES = 20_000, 6, 5, 16
 
@@ -75,13 +80,18 @@ def time_aitch(path: Path) -> dict[str, float]:
     return {"seconds": run.seconds, "megabytes": run.peak_megabytes, "vote": vote(path, neighbors)}
 
 
+def apart(work: Callable[..., T], *arguments: object) -> T:
+    """In a new process, which is gone before anything else is timed."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
 def compare(rows: int) -> dict[str, dict[str, float]]:
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as apart:
-        path = apart.submit(wide_cells, rows).result()
-        results, runs = {}, [time_aitch(path)]
-        for name in atlas_peers.PEERS:  # in turn, since a shared host's speed drifts
-            results[name] = apart.submit(time_peer, name, path).result()
-            runs.append(time_aitch(path))
+    path = apart(wide_cells, rows)
+    results, runs = {}, [time_aitch(path)]
+    for name in atlas_peers.PEERS:  # in turn, since a shared host's speed drifts
+        results[name] = apart(time_peer, name, path)
+        runs.append(time_aitch(path))
     quicker = min(result["seconds"] for result in results.values())
     results["aitch"] = sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2]
     for name, result in results.items():

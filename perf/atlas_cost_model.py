@@ -8,7 +8,7 @@ from atlas_cells import wide_cells
 from simulated_study import KINDS, simulated
 
 UNIT = 100_000  # cells
-SMALL, LARGE, SOME_RANKS = 25_000, UNIT, 16
+SMALL, LARGE, SOME_RANKS = 50_000, UNIT, 16  # of fewer cells, all pairs are compared
 UNFITTED = [(400_000, 1), (400_000, 16), (400_000, 64)]
 
 
@@ -48,7 +48,9 @@ def fit() -> Model:
     small, large = timed(SMALL, 1), timed(LARGE, 1)
     rests = small.seconds - small.searching, large.seconds - large.searching
     linear = (rests[1] - rests[0]) / (1 - SMALL / LARGE)
-    model = Model(rests[1] - linear, linear, large.searching, math.log(large.searching / small.searching, LARGE / SMALL))
+    model = Model(
+        rests[1] - linear, linear, large.searching, math.log(large.searching / small.searching, LARGE / SMALL)
+    )
     shared = timed(SMALL, SOME_RANKS).seconds, timed(LARGE, SOME_RANKS).seconds
     slope = (shared[1] - shared[0]) / (large.seconds - small.seconds)
     model.loss = (slope * SOME_RANKS - 1) / math.log2(SOME_RANKS)

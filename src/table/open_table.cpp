@@ -103,8 +103,9 @@ Contents read_artifact(const Context& context, Spool& spool, DatasetOptions opti
 }
 
 InputTable spooled_table(const DatasetOptions& options, Format format, Spooling::Spooled spooled) {
-  auto& [rows, columns, contents] = spooled;
-  InputTable table = {spooled_rows(rows, {contents.bins, contents.sparse, contents.nonzeros}, options.path),
+  const Spools& columns = spooled.columns;
+  Contents contents = std::move(spooled.contents);
+  InputTable table = {spooled_rows(spooled.rows, {contents.bins, contents.sparse, contents.nonzeros}, options.path),
                       {options.path, contents.bins, std::move(contents.bin_names.names), contents.index_base,
                        std::move(contents.bin_names.descriptions)},
                       contents.index_base >= 0,

@@ -116,6 +116,7 @@ COLLECTIVE_TEST_F(SmallGraph, ClusteringsAreSmoothedSideBySideAsTheyAreAlone) {
   }
   std::vector<Groups> alone = together;
   std::vector<Groups*> all;
+  all.reserve(together.size());
   for (Groups& groups : together) all.push_back(&groups);
   const auto before = within_and_chance(context, graph, all);
   smooth_borders(context, graph, &heat, nullptr, all);
