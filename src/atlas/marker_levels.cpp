@@ -3,37 +3,9 @@
 #include <cmath>
 
 #include "kernels/elementwise.hpp"
-#include "parallel/records.hpp"
+#include "parallel/transpose.hpp"
 
 namespace aitch {
-namespace {
-
-/// Collective. This rank's even share of the columns of all ranks' sparse `rows`.
-Points share_columns(Communicator& comm, const Points& rows) {
-  Points columns = rows.transposed();
-  if (comm.size() == 1) return columns;
-  const Partition holders = comm.partition(rows.size()), owners = Partition::even(std::ssize(columns), comm.size());
-  const Range mine = owners.of(comm.rank());
-  for (int32_t& row : columns.indices) row += static_cast<int32_t>(holders.of(comm.rank()).first);
-  Records<int64_t, PointView> parts(comm);
-  for (int64_t column = 0; column < owners.total(); ++column) {
-    if (columns[column].size() > 0) parts.post(owners.owner(column), column, columns[column]);
-  }
-  parts = parts.deliver();
-  std::vector<std::vector<PointView>> arrived(mine.size());
-  parts.for_each([&](int, int64_t column, PointView part) { arrived[column - mine.first].push_back(part); });
-  Points joined(holders.total(), true);
-  for (const std::vector<PointView>& column : arrived) {
-    for (const PointView part : column) {
-      joined.values.insert(joined.values.end(), part.values.begin(), part.values.end());
-      joined.indices.insert(joined.indices.end(), part.indices.begin(), part.indices.end());
-    }
-    joined.offsets.push_back(std::ssize(joined.values));
-  }
-  return joined;
-}
-
-}  // namespace
 
 MarkerLevels measure_markers(Communicator& comm, Corpus& corpus, std::span<const int32_t> clusters, size_t count,
                              std::span<const int64_t> bins, size_t summed, std::span<const size_t> sample) {
@@ -74,7 +46,8 @@ MarkerLevels measure_markers(Communicator& comm, Corpus& corpus, std::span<const
     }
   });
 
-  found.sampled = share_columns(comm, found.sampled);
+  const Partition sampled = comm.partition(sample.size());
+  found.sampled = transpose_over_ranks(comm, std::move(found.sampled), sampled.of(comm.rank()).first, sampled.total());
   for (std::vector<int64_t>* sums : {&sizes, &holders, &levels}) comm.sum_in_place(*sums);
   found.holding = found.mean = {count, std::vector<double>(summed)};
   for (size_t cell = 0; cell < levels.size(); ++cell) {

@@ -8,7 +8,7 @@
 #include "kernels/elementwise.hpp"
 #include "kernels/product.hpp"
 #include "parallel/exact_sums.hpp"
-#include "parallel/records.hpp"
+#include "parallel/transpose.hpp"
 
 namespace aitch {
 namespace {
@@ -25,28 +25,7 @@ Points by_bin(Communicator& comm, const ObservationPoints& points, Range bins, s
     }
     band.offsets.push_back(std::ssize(band.values));
   });
-  band = band.transposed();
-  band.bins = observations;
-  if (comm.size() == 1) return band;
-  for (int32_t& observation : band.indices) observation += static_cast<int32_t>(points.mine().first);
-  const Partition owners = Partition::even(std::ssize(band), comm.size());
-  Records<int64_t, PointView> sent(comm);
-  for (int64_t bin = 0; bin < std::ssize(band); ++bin) {
-    if (band[bin].size() > 0) sent.post(owners.owner(bin), bin, band[bin]);
-  }
-  band = Points(observations, true);
-  auto arrived = sent.deliver();
-  const Range mine = owners.of(comm.rank());
-  std::vector<std::vector<PointView>> parts(mine.size());
-  arrived.for_each([&](int, int64_t bin, PointView part) { parts[bin - mine.first].push_back(part); });
-  for (const std::vector<PointView>& of_bin : parts) {
-    for (const PointView part : of_bin) {
-      band.indices.insert(band.indices.end(), part.indices.begin(), part.indices.end());
-      band.values.insert(band.values.end(), part.values.begin(), part.values.end());
-    }
-    band.offsets.push_back(std::ssize(band.values));
-  }
-  return band;
+  return transpose_over_ranks(comm, std::move(band), points.mine().first, observations);
 }
 
 /// Sums of squares, added bin by bin.
