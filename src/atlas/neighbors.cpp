@@ -9,6 +9,7 @@
 #include "scores/scoring.hpp"
 #include "search/all_pairs.hpp"
 #include "search/index.hpp"
+#include "table/memory_needs.hpp"
 
 namespace aitch {
 namespace {
@@ -168,15 +169,17 @@ Estimate recall_of(const Context& context, const SimilarRows& rows, const AtlasN
 SearchResult propose(const Context& context, SimilarRows& rows, const SearchSettings& settings, PairProspects pairs,
                      int search, std::optional<CellPlan>& plan) {
   Shard& points = rows.points;
-  const auto by_all_pairs = [&] { return SearchResult{compare_all_pairs(context, points, settings.k), {"exact"}}; };
-  if (pairs.quick && pairs.beats_hash) return by_all_pairs();
   PrefixedCheckpoint checkpoint(context.checkpoint, fmt::format("atlas.{}.", search));
   const Context inner{context.comm, context.monitor, checkpoint, context.seed, context.memory_bytes};
+  const auto by_all_pairs = [&] {
+    return SearchResult{compare_all_pairs(inner, points, settings.k, pairs.screened), {"exact"}};
+  };
+  if (pairs.beats_hash) return by_all_pairs();
   Index index(inner, std::move(points), settings);
   if (rows.similarity.is_short()) index.forgo_sketches();
   index.build(inner, nullptr);
   plan = index.cell_plan();
-  if (pairs.quick && !plan) {  // the index would compare each pair twice
+  if (pairs.beats(index.work())) {
     points = index.release(inner);
     return by_all_pairs();
   }
@@ -200,11 +203,10 @@ AtlasNeighbors find_atlas_neighbors(const Context& context, SimilarRows& rows, c
     return std::min(others, std::max(length, settings.k + spares * std::max(spare_candidates, settings.k / 2)));
   };
   const bool may_pair = settings.search == "auto" || settings.search == "exact";
+  const size_t generous = generous_spares + (rows.points.points.sparse ? further_spares(rows.points.total()) : 0);
   const PairProspects pairs =
-      may_pair ? prospects_of_all_pairs(context, rows.points, candidates(generous_spares)) : PairProspects();
-  wider.k = candidates((pairs.quick && pairs.beats_hash) || rows.points.points.sparse ? generous_spares
-                       : rows.similarity.is_short()                                   ? 2
-                                                                                      : 1);
+      may_pair ? prospects_of_all_pairs(context, rows.points, candidates(generous)) : PairProspects();
+  wider.k = candidates(pairs.beats_hash || rows.points.points.sparse ? generous : rows.similarity.is_short() ? 2 : 1);
   for (int search = 1;; ++search) {
     wider.k = std::min(wider.k, others);
     std::optional<CellPlan> plan;

@@ -1,7 +1,7 @@
 #include "index/candidates.hpp"
 
-#include "kernels/few_columns.hpp"
 #include "kernels/select.hpp"
+#include "kernels/sparse_screen.hpp"
 #include "search/exact_index.hpp"
 
 namespace aitch {
@@ -20,7 +20,8 @@ class EntryScan {
       : store_(store),
         queries_(std::move(queries)),
         by_sketches_(by_sketches),
-        few_(head.sparse ? head.point_bins : 0),
+        length_(length),
+        screen_(head.sparse ? head.point_bins : 0),
         screened_{Codes(queries_.rows.bins, queries_.rows.sparse)},
         places_(queries_.size()) {
     // An atlas wants the entries most like a query, for its hubness, and also the nearest by the corrected distance.
@@ -28,30 +29,26 @@ class EntryScan {
   }
 
   void compare(Range entries, std::span<const uint32_t> visitors) {
-    std::optional<Panel> panel;
-    if (queries_.rows.sparse && visitors.size() <= FewColumns::max_columns) {
-      few_.assign(queries_, visitors);
-    } else {
-      panel.emplace(queries_, visitors);
-    }
-    std::vector<std::vector<int32_t>> limits(lists_.size());
-    for (size_t list = 0; list < lists_.size(); ++list) {
-      for (const uint32_t query : visitors) limits[list].push_back(limit_of(lists_[list], query));
-    }
-    for (int64_t first = entries.first; first < entries.end; first += entries_read_together) {
-      store_.read_codes(batch_at(first, entries_read_together, entries.end), by_sketches_, screened_);
-      const auto& [codes, penalties] = screened_;
-      for (size_t row = 0; row < codes.size(); ++row) {
-        const std::span<int32_t> line(gaps_of(row, panel), visitors.size());
+    queries_.rows.sparse ? compare_sparse(entries, visitors) : compare_dense(entries, visitors);
+  }
+
+  /// With all the entries, by their blocks.
+  void compare_blocks() {
+    std::vector<uint8_t> wanted(queries_.rows.bins);
+    for (const int32_t bin : queries_.rows.indices) wanted[bin] = 1;
+    const SparseScreen::Limits none(PostingBlock::entries);
+    for (size_t number = 0; number < store_.blocks(); ++number) {
+      const PostingBlock block = store_.read_block(number);
+      screen_.assign(block.codes, wanted);
+      const auto first = static_cast<int64_t>(number * PostingBlock::entries);
+      const int32_t least_penalty = std::ranges::min(block.penalties);
+      screen_.pass(queries_, {0, std::ssize(queries_)}, [&](size_t query) {
         for (size_t list = 0; list < lists_.size(); ++list) {
-          for (size_t i = 0; list > 0 && i < line.size(); ++i) line[i] += penalties[row];
-          const size_t count = kernels::collect_at_most_each(line, limits[list].data(), places_.data());
-          for (const int32_t place : std::span(places_).first(count)) {
-            lists_[list].add_gap(visitors[place], line[place], first + static_cast<int64_t>(row));
-            limits[list][place] = limit_of(lists_[list], visitors[place]);
-          }
+          const int32_t limit = number + list == 0 ? screen_.limit_for(length_) : limit_of(lists_[list], query);
+          for (const auto [column, gap] : screen_.near(limit, none, list > 0 ? least_penalty : 0))
+            lists_[list].add_gap(query, std::max(gap, 0) + (list > 0 ? block.penalties[column] : 0), first + column);
         }
-      }
+      });
     }
   }
 
@@ -68,16 +65,57 @@ class EntryScan {
   }
 
  private:
-  /// From one of the entries that were read to the visitors. Rows are asked for in order.
-  int32_t* gaps_of(size_t row, const std::optional<Panel>& panel) {
-    const Codes& codes = screened_.codes;
-    if (!panel) {
-      gaps_.resize(FewColumns::max_columns);
-      few_.gaps(codes.rows[row], codes.offsets[row], gaps_);
-      return gaps_.data();
+  /// Calls `visit(the number of the first)` for each batch, once it is in screened_.
+  template <class Visit>
+  void read_in_batches(Range entries, Visit visit) {
+    for (int64_t first = entries.first; first < entries.end; first += entries_read_together) {
+      store_.read_codes(batch_at(first, entries_read_together, entries.end), by_sketches_, screened_);
+      visit(first);
     }
-    if (row % Panel::max_queries == 0) panel->gaps(codes, batch_at(row, Panel::max_queries, codes.size()), gaps_);
-    return &gaps_[row % Panel::max_queries * panel->stride()];
+  }
+
+  void compare_sparse(Range entries, std::span<const uint32_t> visitors) {
+    screen_.assign(queries_, visitors);
+    std::vector limits(lists_.size(), SparseScreen::Limits(visitors.size()));
+    for (size_t list = 0; list < lists_.size(); ++list) {
+      for (size_t i = 0; i < visitors.size(); ++i) limits[list].set(i, limit_of(lists_[list], visitors[i]));
+    }
+    read_in_batches(entries, [&](int64_t first) {
+      screen_.pass(screened_.codes, {0, std::ssize(screened_.codes)}, [&](size_t row) {
+        for (size_t list = 0; list < lists_.size(); ++list) {
+          const int32_t penalty = list > 0 ? screened_.penalties[row] : 0;
+          const int32_t error = SparseScreen::error_of(screened_.codes.rows[row].size());
+          for (const auto [place, rough_gap] : screen_.near(INT32_MIN, limits[list], penalty - error)) {
+            const int32_t gap = gap_between(screened_.codes, row, queries_, visitors[place]);
+            lists_[list].add_gap(visitors[place], gap + penalty, first + static_cast<int64_t>(row));
+            limits[list].set(place, limit_of(lists_[list], visitors[place]));
+          }
+        }
+      });
+    });
+  }
+
+  void compare_dense(Range entries, std::span<const uint32_t> visitors) {
+    const Panel panel(queries_, visitors);
+    std::vector<std::vector<int32_t>> limits(lists_.size());
+    for (size_t list = 0; list < lists_.size(); ++list) {
+      for (const uint32_t query : visitors) limits[list].push_back(limit_of(lists_[list], query));
+    }
+    read_in_batches(entries, [&](int64_t first) {
+      const Codes& codes = screened_.codes;
+      for (size_t row = 0; row < codes.size(); ++row) {
+        if (row % Panel::max_queries == 0) panel.gaps(codes, batch_at(row, Panel::max_queries, codes.size()), gaps_);
+        const std::span<int32_t> line(&gaps_[row % Panel::max_queries * panel.stride()], visitors.size());
+        for (size_t list = 0; list < lists_.size(); ++list) {
+          for (size_t i = 0; list > 0 && i < line.size(); ++i) line[i] += screened_.penalties[row];
+          const size_t count = kernels::collect_at_most_each(line, limits[list].data(), places_.data());
+          for (const int32_t place : std::span(places_).first(count)) {
+            lists_[list].add_gap(visitors[place], line[place], first + static_cast<int64_t>(row));
+            limits[list][place] = limit_of(lists_[list], visitors[place]);
+          }
+        }
+      }
+    });
   }
 
   static int32_t limit_of(const Shortlists& lists, size_t query) {
@@ -87,8 +125,9 @@ class EntryScan {
   const EntryStore& store_;
   Codes queries_;
   bool by_sketches_;
+  size_t length_;
   std::vector<Shortlists> lists_;
-  FewColumns few_;
+  SparseScreen screen_;
   ScreenedCodes screened_;
   Buffer<int32_t> gaps_, places_;
 };
@@ -112,9 +151,19 @@ CandidateLists measure_all_entries(const IndexHead& head, const EntryStore& stor
 
 CandidateLists scan_all_entries(const IndexHead& head, const EntryStore& store, const Points& queries, size_t k) {
   if (!follows_chord(head.distance)) return measure_all_entries(head, store, queries, k);
-  EntryScan scan(head, store, quantize(queries), false, k + k / 4 + spare_entries);
-  scan.compare({0, head.entries}, numbers_in({0, std::ssize(queries)}));
-  return scan.result();
+  CandidateLists candidates(queries.size());
+  for (const bool by_blocks : {true, false}) {
+    std::vector<uint32_t> some = numbers_in({0, std::ssize(queries)});
+    std::erase_if(some, [&](uint32_t query) {
+      return by_blocks != (store.blocks() > 0 && queries[query].size() <= PostingBlock::longest_query);
+    });
+    if (some.empty()) continue;
+    EntryScan scan(head, store, quantize(queries, some), false, k + k / 4 + spare_entries);
+    by_blocks ? scan.compare_blocks() : scan.compare({0, head.entries}, numbers_in({0, std::ssize(some)}));
+    CandidateLists found = scan.result();
+    for (size_t i = 0; i < some.size(); ++i) candidates[some[i]] = std::move(found[i]);
+  }
+  return candidates;
 }
 
 CandidateLists scan_cells(const IndexHead& head, const CellRouter& router, const EntryStore& store,

@@ -58,6 +58,11 @@ IndexReader::IndexReader(const Bundle& reader) : path_(reader.name()) {
   entries_.emplace(reader, "entries", true);
   entry_ends_.emplace(reader, "entry_ends", true);
   if (head.plan && head.plan->encoder.scans == Scanned::sketches) sketches_.emplace(reader, "sketches", true);
+  if (reader.has("blocks")) {
+    blocks_.emplace(reader, "blocks", true);
+    block_ends_ = reader.read<int64_t>("block_ends");
+    require(block_ends_.size() == divide_up(head.entries, PostingBlock::entries));
+  }
   if (reader.has("sample_names")) sample_names.emplace(reader, "sample_names");
 }
 
@@ -116,6 +121,24 @@ void IndexReader::read_codes(Range range, bool sketches, ScreenedCodes& screened
     screened.codes.append({take_front<int16_t>(record, axes)}, start.offset);
     screened.penalties.push_back(start.penalty);
   }
+}
+
+PostingBlock IndexReader::read_block(size_t number) const {
+  const int64_t first = number == 0 ? 0 : block_ends_[number - 1], end = block_ends_[number];
+  require(first >= 0 && end - first >= int64_t{sizeof(index_format::BlockStart)} && end <= blocks_->rows());
+  bytes_.resize(end - first);
+  blocks_->read(first, std::span(bytes_));
+  std::span<const std::byte> record = bytes_;
+  const uint64_t checksum = index_format::checksum_of(record, static_cast<int64_t>(number));
+  const auto start = take_start<index_format::BlockStart>(record);
+  require(start.checksum == checksum);
+  PostingBlock block;
+  block.codes.offsets = take_front<int32_t>(record, start.entries);
+  block.penalties = take_front<int32_t>(record, start.entries);
+  block.codes.bins = take_front<int32_t>(record, start.bins);
+  block.codes.ends = take_front<uint32_t>(record, start.bins);
+  block.codes.postings = take_front<SparseScreen::Posting>(record, record.size() / sizeof(SparseScreen::Posting));
+  return block;
 }
 
 }  // namespace aitch

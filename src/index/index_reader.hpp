@@ -21,6 +21,8 @@ class IndexReader : public EntryStore {
 
   void read(Range range, Points& points, std::vector<Entry>& entries) const override;
   void read_codes(Range range, bool sketches, ScreenedCodes& screened) const override;
+  size_t blocks() const override { return block_ends_.size(); }
+  PostingBlock read_block(size_t number) const override;
 
  private:
   void require(bool whole) const;
@@ -29,7 +31,8 @@ class IndexReader : public EntryStore {
   void for_each_entry(Range range, Visit visit) const;
 
   std::string path_;
-  std::optional<RawDataset> entries_, entry_ends_, sketches_;
+  std::optional<RawDataset> entries_, entry_ends_, sketches_, blocks_;
+  std::vector<int64_t> block_ends_;
   mutable Buffer<std::byte> bytes_;
 };
 

@@ -1,12 +1,12 @@
 #include "index/index_writer.hpp"
 
-#include <cstring>
 #include <numeric>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "index/index_format.hpp"
+#include "index/posting_blocks.hpp"
 #include "kernels/random.hpp"
 #include "parallel/records.hpp"
 #include "store/metric_file.hpp"
@@ -31,16 +31,6 @@ std::vector<Entry> make_entries(Communicator& comm, Input& input, const Copies& 
     for (SavedRow& row : entry.rows) row.label = *label++;
   }
   return entries;
-}
-
-/// The parts of one record, joined in `bytes`, with their checksum over the first.
-template <class... Parts>
-void make_record(Buffer<std::byte>& bytes, int64_t entry, Parts... parts) {
-  bytes.resize((parts.size_bytes() + ...));
-  std::byte* next = bytes.data();
-  ((next = std::copy_n(std::as_bytes(parts).data(), parts.size_bytes(), next)), ...);
-  const uint64_t checksum = index_format::checksum_of(bytes, entry);
-  std::memcpy(bytes.data(), &checksum, sizeof checksum);
 }
 
 /// An entry's number, the byte at which it ends, its record, and that of its sketch.
@@ -143,10 +133,10 @@ class EntryWriter {
       code_.rows.values.resize(round_up(point.size(), 2), 0);
       values = std::as_bytes(std::span(code_.rows.values));
     }
-    make_record(entry_, numbers_[row], std::span(&start, 1), std::span(copies), point.indices, values);
+    index_format::make_record(entry_, numbers_[row], std::span(&start, 1), std::span(copies), point.indices, values);
     if (!with_sketches()) return;
     const index_format::SketchStart sketch{0, rows_.sketches.offsets[row], head_.penalty(facts.hubness, true)};
-    make_record(sketch_, numbers_[row], std::span(&sketch, 1), rows_.sketches.rows[row].values);
+    index_format::make_record(sketch_, numbers_[row], std::span(&sketch, 1), rows_.sketches.rows[row].values);
   }
 
   const IndexHead& head_;
@@ -201,6 +191,7 @@ Bundle make_index(const Context& context, Input& input, const Metric& metric, co
   head.rows = statistics.filled_rows;
   for (const int64_t users : statistics.rows_using_bin) head.used_bins.push_back(users > 0);
   std::vector<Entry> entries = make_entries(comm, input, copies, distinct.mine.size(), extras.facts);
+  const PostingBlocks blocks = make_posting_blocks(comm, head, distinct, extras.facts);
   EntryWriter entry_writer(comm, head, std::move(distinct), std::move(entries));
 
   const Dataset& dataset = input.dataset();
@@ -226,6 +217,10 @@ Bundle make_index(const Context& context, Input& input, const Metric& metric, co
   }
   if (!extras.batch_key.empty()) writer.attribute("batch_key", extras.batch_key);
   input.describe_rows(writer);
+  if (blocks.wanted) {
+    writer.add_sharded<uint8_t>("blocks", blocks.records);
+    writer.add_sharded<int64_t>("block_ends", blocks.ends);
+  }
   entry_writer.reserve(writer);
   writer.open();
   entry_writer.write(comm, writer, context.batch_bytes() / (comm.size() == 1 ? 16 : 4));

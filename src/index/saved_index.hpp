@@ -1,6 +1,7 @@
 #pragma once
 
 #include "batches/shifts.hpp"
+#include "kernels/sparse_screen.hpp"
 #include "search/cell_plan.hpp"
 #include "similarity/similarity.hpp"
 
@@ -33,6 +34,16 @@ struct ScreenedCodes {
   std::vector<int32_t> penalties;
 };
 
+/// A run of entries bin by bin, so that a query passes over the bins that it lacks.
+struct PostingBlock {
+  static constexpr size_t entries = 4096;
+  /// In values. The rough gaps of longer ones could misplace more entries than a shortlist has to spare.
+  static constexpr size_t longest_query = 400;
+
+  SparseScreen::Transposed codes;
+  std::span<const int32_t> penalties;
+};
+
 /// The entries, in the order of their cells. Reading throws InputError if they are damaged.
 class EntryStore {
  public:
@@ -41,6 +52,9 @@ class EntryStore {
   virtual void read(Range range, Points& points, std::vector<Entry>& entries) const = 0;
   /// Replaces `screened` by the entries' sketches, if the plan scans those, or else by their whole codes.
   virtual void read_codes(Range range, bool sketches, ScreenedCodes& screened) const = 0;
+  /// Only a large store of short, sparse entries has blocks. One lasts until the next read.
+  virtual size_t blocks() const { return 0; }
+  virtual PostingBlock read_block(size_t /*number*/) const { return {}; }
 };
 
 /// Appends the point that a code stands for. Rounding it gives that code again.

@@ -1,8 +1,5 @@
 #include "scores/cosines.hpp"
 
-#include <cmath>
-#include <numeric>
-
 #include "kernels/elementwise.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/product.hpp"
@@ -53,26 +50,6 @@ Points squared_chords(const Points& rows) {
         [](int32_t gap) { return static_cast<float>(gap) * static_cast<float>(2 / (code_scale * code_scale)); });
   }
   return chords;
-}
-
-// Centring the squared distances on both sides gives the inner products.
-Points centred_cosines(const Points& rows) {
-  Points cosines = squared_chords(rows);
-  const auto mean_of = [](std::span<const float> values) {
-    return std::accumulate(values.begin(), values.end(), 0.0F) / static_cast<float>(values.size());
-  };
-  std::vector<float> means(rows.size()), scales(rows.size());
-  for (size_t row = 0; row < rows.size(); ++row) means[row] = mean_of(cosines[row].values);
-  const float mean = mean_of(means);
-  for (size_t row = 0; row < rows.size(); ++row) scales[row] = 1 / std::sqrt(std::max(1e-9F, 2 * means[row] - mean));
-  for (size_t row = 0; row < rows.size(); ++row) {
-    const std::span<float> line = cosines.values_of(row);
-    for (size_t other = 0; other < line.size(); ++other) {
-      line[other] = (means[row] + means[other] - mean - line[other]) * scales[row] * scales[other];
-    }
-    line[row] = -1;
-  }
-  return cosines;
 }
 
 std::vector<uint32_t> places_of_largest(std::span<const float> values, size_t count) {

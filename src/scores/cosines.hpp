@@ -7,9 +7,6 @@ namespace aitch {
 
 Points squared_chords(const Points& rows);
 
-/// The cosines between the rows, each less their mean. A row's with itself is set to -1.
-Points centred_cosines(const Points& rows);
-
 /// Where the largest `count` values are, the largest first.
 std::vector<uint32_t> places_of_largest(std::span<const float> values, size_t count);
 

@@ -20,6 +20,7 @@ class HashedIndex {
 
   /// After tune(); none for `lsh`. Not collective.
   std::optional<CellPlan> cell_plan() const;
+  double work() const { return plan_.work; }
   EncodedRows& rows() { return rows_; }
 
  private:

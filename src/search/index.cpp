@@ -6,6 +6,7 @@
 
 #include "search/charikar.hpp"
 #include "search/hashed.hpp"
+#include "table/memory_needs.hpp"
 
 namespace aitch {
 namespace {
@@ -51,12 +52,20 @@ void Index::fall_back_on_exact_search(const Context& context, std::string reason
   context.monitor.warn(fmt::format("using exact search in place of {}: {}", settings_.search, why_exact_));
 }
 
+void Index::consider_all_pairs(const Context& context) {
+  if (settings_.search != "auto" && settings_.search != "exact") return;
+  if (!corpus_.points.sparse || !follows_chord(corpus_.distance) || settings_.k > most_neighbors_by_pairs) return;
+  const PairProspects pairs = prospects_of_all_pairs(context, corpus_, screened_for(settings_.k));
+  if (pairs.screened) pairs_ = pairs;
+}
+
 void Index::train(const Context& context, const Shard* queries) {
   check_neighbor_count(settings_.k, corpus_.total(), queries == nullptr);
   const auto phase = context.monitor.phase("knn");
   expected_ = queries;
   alike_ = in_layout_of(corpus_, queries);
   if (settings_.search == "charikar" || settings_.search == "exact" || !is_angular(corpus_.distance)) return;
+  if (pairs_.beats_hash && !settings_.probes) return fall_back_on_exact_search(context, "it is less work than a hash");
   std::string objection;
   hashed_ = HashedIndex::train(workload(context, queries), corpus_.points, objection);
   if (!hashed_) fall_back_on_exact_search(context, objection);
@@ -71,7 +80,8 @@ void Index::tune(const Context& context) {
   const auto phase = context.monitor.phase("knn");
   if (!hashed_) return;
   const std::string objection = hashed_->tune(workload(context, expected_.value_or(nullptr)));
-  if (!objection.empty()) fall_back_on_exact_search(context, objection);
+  if (!objection.empty()) return fall_back_on_exact_search(context, objection);
+  if (!settings_.probes && pairs_.beats(work())) fall_back_on_exact_search(context, "hashing would be more work");
 }
 
 void Index::build(const Context& context, const Shard* queries) {
@@ -86,7 +96,7 @@ SearchResult Index::search(const Context& context, const Shard* queries) {
   const bool as_trained = expected_ == queries;
   const std::unique_ptr<Shard> alike = as_trained ? nullptr : in_layout_of(corpus_, queries);
   SearchTask task(workload(context, alike ? alike.get() : queries), duplicates_);
-  task.resume();
+  const bool resumed = task.resume();
 
   SearchReport report{"exact", why_exact_};
   if (hashed_) {
@@ -95,6 +105,7 @@ SearchResult Index::search(const Context& context, const Shard* queries) {
     report = search_by_bit_orders(task);
   } else {
     task.forget_inexact_answers();
+    if (pairs_.screened && task.is_graph && !resumed) answer_by_all_pairs(task);
     fill_short_lists(task, corpus_.points, positions_, task.surplus);
   }
   if (as_trained && queries != nullptr) expected_.reset();
@@ -117,6 +128,8 @@ Shard Index::discard() {
 }
 
 std::optional<CellPlan> Index::cell_plan() const { return hashed_ ? hashed_->cell_plan() : std::nullopt; }
+
+double Index::work() const { return hashed_ ? hashed_->work() : std::numeric_limits<double>::max(); }
 
 const Points& Index::stored_points() const { return hashed_ ? hashed_->rows().points : corpus_.points; }
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "search/task.hpp"
+#include "search/all_pairs.hpp"
 
 namespace aitch {
 
@@ -24,6 +24,9 @@ class Index {
   /// For points that no fewer dimensions could screen. Call it before train().
   void forgo_sketches() { settings_.sketch = settings_.sketch.value_or(0); }
 
+  /// For an index that will only make its graph, where each pair can serve both of its ends. Call it before train().
+  void consider_all_pairs(const Context& context);
+
   /// Learns codes and buckets that suit these `queries`, which must last until they have been searched.
   void train(const Context& context, const Shard* queries);
   /// Enters the rows in their buckets.
@@ -44,6 +47,9 @@ class Index {
   /// What tune() settled on, if that was a search in cells.
   std::optional<CellPlan> cell_plan() const;
 
+  /// What that counts for one query. Exact search, which compares each pair twice, counts as the largest number.
+  double work() const;
+
   /// Its points may have left for other ranks; stored_points() are those that this rank holds now.
   const Shard& corpus() const { return corpus_; }
   const Points& stored_points() const;
@@ -61,6 +67,7 @@ class Index {
   std::unique_ptr<Shard> alike_;          // those queries in the corpus's layout, if theirs is the other
   std::unique_ptr<HashedIndex> hashed_;   // null for exact search and Charikar's
   std::string why_exact_;
+  PairProspects pairs_;  // those of a screen, if it was considered and suits
 };
 
 /// Collective. Builds an index and searches it once.

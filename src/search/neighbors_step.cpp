@@ -114,6 +114,7 @@ Bundle list_neighbors(const Context& context, Input& input, Shard& corpus, bool 
                       const Metric& metric, const SearchSettings& settings, const Step& step) {
   const Shard asked = queries == nullptr ? Shard() : queries->corpus().load(metric);
   Index index(context, std::move(corpus), settings);
+  if (queries == nullptr) index.consider_all_pairs(context);
   index.build(context, queries == nullptr ? nullptr : &asked);
   SearchResult result = index.search(context, queries == nullptr ? nullptr : &asked);
   corpus = keep_points ? index.release(context) : index.discard();

@@ -37,8 +37,9 @@ class Sketcher {
   std::vector<float> centre_coordinates_;
 };
 
-/// The straight distance between two unit rows that are this far apart.
+/// The straight distance between two rows that are this far apart, in a kind that follows the chord.
 inline double chord_of(Distance kind, double distance) {
+  if (kind == Distance::euclidean) return distance;
   return kind == Distance::hellinger ? std::sqrt(distance) : 2 * std::sin(distance / 2);
 }
 

@@ -60,15 +60,16 @@ void SearchTask::save_if_due() {
   if (context.checkpoint.due()) save();
 }
 
-void SearchTask::resume() {
-  if (!context.checkpoint.load({"knn"})) return;
+bool SearchTask::resume() {
+  if (!context.checkpoint.load({"knn"})) return false;
   const size_t width = settings.k + 1;
   std::vector<Neighbor> saved(passes.size() * width);
-  if (!context.checkpoint.load({"knn"}, std::as_writable_bytes(std::span(saved)))) return;
+  if (!context.checkpoint.load({"knn"}, std::as_writable_bytes(std::span(saved)))) return false;
   for (size_t query = 0; query < passes.size(); ++query) {
     answers.offer(query, {&saved[query * width], settings.k});
     passes[query] = saved[query * width + settings.k].position;
   }
+  return true;
 }
 
 }  // namespace aitch

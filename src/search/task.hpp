@@ -43,7 +43,7 @@ class SearchTask : public Workload {
   void deliver(std::span<const int64_t> positions, const NeighborLists& lists, int64_t pass);
 
   /// Takes up the answers and passes of a checkpoint, if there is one.
-  void resume();
+  bool resume();
   void save_if_due();
   void save();
 

@@ -1,17 +1,13 @@
 #include "similarity/short_vectors.hpp"
 
-#include "core/hash.hpp"
-#include "kernels/elementwise.hpp"
 #include "kernels/random.hpp"
-#include "metric/principal_axes.hpp"
-#include "scores/cosines.hpp"
 #include "simplex/mapper.hpp"
 
 namespace aitch {
 namespace {
 
 constexpr size_t sampled_values = size_t{1} << 25;  // about 20,000 cells, which show the axes of rare types
-constexpr size_t most_sampled_rows = 40000, trial_rows = 1000, trial_neighbors = 5;
+constexpr size_t most_sampled_rows = 40000, trial_rows = 1000, tried_words = size_t{1} << 21;
 
 bool is_much_work(int64_t rows, int64_t non_zeros) {
   constexpr double least_work = 1e11;  // products, to compare all pairs: a few seconds
@@ -20,39 +16,6 @@ bool is_much_work(int64_t rows, int64_t non_zeros) {
 
 bool are_long(int64_t rows, int64_t non_zeros) {
   return non_zeros >= static_cast<int64_t>(3 * (wide_axes + narrow_axes)) * rows;
-}
-
-/// The rows' values in one half of the bins.
-Points half_of(const Points& rows, uint64_t half) {
-  Points part(rows.bins, true);
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (int64_t entry = rows.offsets[row]; entry < rows.offsets[row + 1]; ++entry) {
-      if (mix(rows.indices[entry]) % 2 != half) continue;
-      part.indices.push_back(rows.indices[entry]);
-      part.values.push_back(rows.values[entry]);
-    }
-    part.offsets.push_back(std::ssize(part.values));
-  }
-  return part;
-}
-
-/// The mean of `judged` over each row's nearest by `choosing`.
-double foretold(const Points& choosing, const Points& judged) {
-  double sum = 0;
-  for (size_t row = 0; row < choosing.size(); ++row) {
-    for (const uint32_t other : places_of_largest(choosing[row].values, trial_neighbors))
-      sum += judged[row].values[other];
-  }
-  return sum / static_cast<double>(choosing.size() * trial_neighbors);
-}
-
-ShortVectorTrial hold_trial(const Similarity& similarity, const Points& rows) {
-  const Points first = half_of(rows, 0), judged = centred_cosines(half_of(rows, 1));
-  Points scores = similarity.scores(first);
-  const std::vector<float> mean = mean_row(scores);  // of the half
-  for (size_t row = 0; row < scores.size(); ++row) kernels::add_scaled(scores.values_of(row), -1, mean);
-  return {foretold(centred_cosines(similarity.short_vectors(scores)), judged),
-          foretold(centred_cosines(first), judged)};
 }
 
 }  // namespace
@@ -83,16 +46,20 @@ MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int 
 ShortVectors fit_short_vectors(const Context& context, Corpus& corpus, const Metric& metric) {
   const auto phase = context.monitor.phase("axes");
   const CorpusStatistics& statistics = corpus.survey().statistics;
-  const size_t count = std::clamp<size_t>(sampled_values / (statistics.non_zeros() / statistics.filled_rows),
-                                          trial_rows, most_sampled_rows);
+  const size_t per_row = statistics.non_zeros() / statistics.filled_rows;
+  const size_t count = std::clamp(sampled_values / per_row, trial_rows, most_sampled_rows);
   std::vector<int64_t> rows = corpus.sample_rows(count + trial_rows, random_key(context.seed, "atlas.sample"));
-  const std::span<int64_t> tried = std::span(rows).first(trial_rows), fitted = std::span(rows).subspan(trial_rows);
-  std::ranges::sort(fitted);
   const bool like_texts = !are_long(statistics.filled_rows, statistics.non_zeros());
+  // Whole texts gain from a large table, in which rare words find their like, so their trial must be large too.
+  std::vector<int64_t> tried = rows;
+  tried.resize(std::clamp(like_texts ? tried_words / per_row : 0, trial_rows, rows.size()));
+  const std::span<int64_t> fitted = std::span(rows).subspan(trial_rows);
+  std::ranges::sort(fitted);
   ShortVectors found{Similarity(Axes(context, corpus, metric, fitted, wide_axes, like_texts))};
   const auto trial = context.monitor.phase("trial");
-  found.trial = hold_trial(found.similarity, Mapper(metric).map(corpus.replicate(tried).with_layout(true)));
-  // Texts gain more from a large table than a trial of a few shows, since rare words then find their like.
+  found.trial = hold_trial(context.comm, found.similarity,
+                           Mapper(metric).map(corpus.replicate(tried).with_layout(true)), trial_rows);
+  // Halving a text harms it more than its short vector.
   found.trial.passed = found.trial.by_short_vectors >= (like_texts ? 1.1 : 0.95) * found.trial.by_whole_rows;
   return found;
 }

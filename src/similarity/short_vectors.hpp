@@ -1,6 +1,6 @@
 #pragma once
 
-#include "similarity/similarity.hpp"
+#include "similarity/short_vector_trial.hpp"
 #include "table/memory_needs.hpp"
 
 namespace aitch {
@@ -10,13 +10,6 @@ bool short_vectors_would_pay(const CorpusStatistics& statistics);
 
 /// Collective. That of short vectors where they would pay, and else that of whole rows.
 MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int ranks);
-
-/// How well a row's neighbours in one half of the bins foretell its other half, when short vectors choose them and when
-/// whole rows do: the mean similarity, in that other half, beyond that of any two rows.
-struct ShortVectorTrial {
-  double by_short_vectors = 0, by_whole_rows = 0;
-  bool passed = false;
-};
 
 struct ShortVectors {
   Similarity similarity;

@@ -47,6 +47,8 @@ MemoryNeed knn_memory(const RowSource& corpus, const RowSource* queries, size_t 
   const auto asked = static_cast<double>((queries == nullptr ? corpus : *queries).rows());
   double sharded =
       2 * point_bytes(corpus, components) + 100 * static_cast<double>(corpus.rows()) + asked * (32.0 * k + 32);
+  if (queries == nullptr && corpus.sparse() && components == 0 && k <= most_neighbors_by_pairs)
+    sharded += asked * 40.0 * static_cast<double>(k + 8);
   if (queries != nullptr) sharded += 2.3 * point_bytes(*queries, components);
   if (queries != nullptr && components == 0 && queries->sparse() != corpus.sparse()) {  // they take the corpus's layout
     sharded += 2 * asked * point_bytes(corpus, 0) / static_cast<double>(corpus.rows());
@@ -66,7 +68,9 @@ MemoryNeed similarity_memory(const RowSource& corpus, size_t k, size_t component
   const auto rows = static_cast<double>(corpus.rows());
   const double points = point_bytes(corpus, components) * (sparse ? 1.5 : 1) + rows * 162 * (sparse ? 8 : 4);
   const double axes = 3 * 512 * std::min(static_cast<double>(corpus.bins()), 32768.0);
-  return {1.7 * points + rows * (500 + 64.0 * k), fixed_bytes(corpus, components, 4096) + axes + (16 << 20)};
+  const double further =
+      sparse ? 16.0 * static_cast<double>(further_spares(corpus.rows()) * std::max<size_t>(k, 40)) : 0;
+  return {1.7 * points + rows * (500 + 64.0 * k + further), fixed_bytes(corpus, components, 4096) + axes + (16 << 20)};
 }
 
 MemoryNeed heat_memory(int64_t nodes, size_t length, size_t most_clusters) {

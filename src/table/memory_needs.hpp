@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "core/row_source.hpp"
 #include "parallel/context.hpp"
 
@@ -15,6 +17,12 @@ struct MemoryNeed {
   /// The fewest ranks that do with this budget, or 0 if no number does.
   int64_t ranks_within(size_t budget) const;
 };
+
+/// A graph of sparse rows with up to this many neighbours may compare all pairs, which takes longer lists.
+inline constexpr size_t most_neighbors_by_pairs = 100;
+
+/// The more sparse rows an atlas has, the more the correction for hubs reorders. So they get further spare candidates.
+inline size_t further_spares(int64_t rows) { return std::bit_width(static_cast<uint64_t>(rows) >> 18); }
 
 /// Learning holds only samples of the rows, but several numbers for each bin.
 MemoryNeed learning_memory(const RowSource& corpus);

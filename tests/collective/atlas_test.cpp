@@ -286,13 +286,18 @@ COLLECTIVE_TEST(Order, IsThatOfAStableSort) {
 COLLECTIVE_TEST(AllPairs, AgreeWithBruteForce) {
   constexpr size_t k = 20;
   Communicator comm = all_ranks();
-  for (const bool sparse : {false, true}) {
-    const Points points =
-        random_points({.rows = sparse ? 2300U : 1000U, .bins = 50, .sparse = sparse, .groups = 30, .depth = 40});
+  for (const auto& [sparse, screened] : {std::pair{false, false}, {true, false}, {true, true}}) {
+    const Points points = random_points({.rows = screened ? 9000U
+                                                 : sparse ? 2300U
+                                                          : 1000U,
+                                         .bins = 50,
+                                         .sparse = sparse,
+                                         .groups = 30,
+                                         .depth = 40});
     const Shard shard = make_shard(comm, Distance::angle, points.slice(comm.share(std::ssize(points))));
-    std::vector<Neighbor> found = comm.concatenate(compare_all_pairs(QuietContext(comm), shard, k).entries());
+    std::vector<Neighbor> found = comm.concatenate(compare_all_pairs(QuietContext(comm), shard, k, screened).entries());
     if (!comm.is_root()) continue;
-    for (size_t row = 0; row < points.size(); row += 23) {
+    for (size_t row = 0; row < points.size(); row += points.size() / 50) {
       const auto squared_chord = [&](size_t other) {
         return std::pow(distance(Distance::euclidean, points[row], points[other], 50), 2);
       };
@@ -303,7 +308,7 @@ COLLECTIVE_TEST(AllPairs, AgreeWithBruteForce) {
       std::sort(list.begin(), list.end());
       for (size_t place = 0; place < k; ++place) {
         EXPECT_NE(list[place].position, row);
-        EXPECT_NEAR(list[place].distance, truth[place], 1e-4);
+        EXPECT_NEAR(list[place].distance, truth[place], screened ? 1e-3 : 1e-4);
         EXPECT_NEAR(list[place].distance, squared_chord(list[place].position), 1e-4);
       }
     }

@@ -1,16 +1,17 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
 #include "kernels/elementwise.hpp"
-#include "kernels/few_columns.hpp"
 #include "kernels/keys.hpp"
 #include "kernels/normal_densities.hpp"
 #include "kernels/product.hpp"
 #include "kernels/select.hpp"
+#include "kernels/sparse_screen.hpp"
 #include "kernels/tidy.hpp"
 #include "kernels/unshuffle.hpp"
 #include "medoids/cost_table.hpp"
@@ -177,16 +178,36 @@ TEST_P(Kernels, GapsEqualPlainIntegerSumsDenseAndSparse) {
   }
 }
 
-TEST_P(Kernels, FewColumnsGiveThePlainGaps) {
-  const Codes codes = quantize(testing_support::random_points({.rows = 130, .bins = 300, .sparse = true, .depth = 60}));
-  FewColumns few(codes.rows.bins);
-  std::vector<int32_t> gaps(FewColumns::max_columns);
-  for (const Range members : {Range{2, 130}, Range{5, 6}, Range{40, 73}}) {
-    few.assign(codes, numbers_in(members));
-    for (size_t row = 0; row < codes.size(); row += 9) {
-      few.gaps(codes.rows[row], codes.offsets[row], gaps);
-      for (size_t j = 0; j < members.size(); ++j) EXPECT_EQ(gaps[j], gap_between(codes, row, codes, members.first + j));
-    }
+TEST_P(Kernels, AScreenFindsTheGapsWithinEitherLimitAndRoundsThemAlikeFromBothEnds) {
+  Points points = random_points({.rows = 700, .bins = 3000, .sparse = true, .groups = 5, .depth = 60});
+  for (size_t entry = 0; entry < points.values.size(); entry += 7) points.values[entry] *= -1;
+  const Codes codes = quantize(points);
+  SparseScreen screen(codes.rows.bins);
+  std::map<std::pair<size_t, size_t>, int32_t> seen;
+  for (const Range members : {Range{2, 690}, Range{5, 6}, Range{40, 173}, Range{0, 128}}) {
+    screen.assign(codes, numbers_in(members));
+    const SparseScreen::Limits none(members.size());
+    SparseScreen::Limits every_third(members.size());
+    for (size_t column = 0; column < members.size(); column += 3) every_third.set(column, INT32_MAX);
+    screen.pass(codes, {0, 250}, [&](size_t row) {
+      std::vector<int32_t> gaps;
+      for (const auto [column, gap] : screen.near(INT32_MAX, none)) {
+        const size_t other = members.first + column;
+        ASSERT_NEAR(gap, gap_between(codes, row, codes, other), SparseScreen::error_of(codes.rows[row].size()));
+        ASSERT_EQ(seen.emplace(std::minmax(row, other), gap).first->second, gap);
+        gaps.push_back(gap);
+      }
+      ASSERT_EQ(gaps.size(), members.size());
+      const int32_t limit = screen.limit_for(10), penalty = 1 << 20;
+      std::vector<uint32_t> expected, found;
+      for (uint32_t column = 0; column < gaps.size(); ++column) {
+        if (column % 3 == 0 || gaps[column] + penalty <= limit) expected.push_back(column);
+      }
+      for (const SparseScreen::Near near : screen.near(limit, every_third, penalty)) found.push_back(near.column);
+      ASSERT_EQ(found, expected);
+      std::ranges::sort(gaps);
+      ASSERT_EQ(limit, gaps[std::min<size_t>(9, gaps.size() - 1)]);
+    });
   }
 }
 
