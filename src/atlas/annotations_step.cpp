@@ -190,6 +190,7 @@ void annotate_atlas(const Context& context, Input& input, const RowTree& tree, c
   describe_atlas(context, input, read_atlas_rows(context, input, tree, atlas, metric, wishes, findings["clusters"]),
                  findings, view);
   atlas.view_text = to_text(view);
+  if (context.comm.is_root()) atlas.view = std::make_shared<const Json>(std::move(view));
 
   const Screening& screening = input.screening();
   const Sample witnesses = input.corpus().sample(witness_rows, random_key(0, "atlas.witnesses"));

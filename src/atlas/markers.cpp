@@ -2,6 +2,7 @@
 
 #include "atlas/batch_levels.hpp"
 #include "kernels/elementwise.hpp"
+#include "parallel/records.hpp"
 #include "simplex/mapper.hpp"
 
 namespace aitch {
@@ -46,7 +47,20 @@ class LevelSums {
     of_batches.resize(other.of_batches.size());
     kernels::add_scaled(of_batches, 1, other.of_batches);
   }
-  void sum_over(Communicator& comm) { comm.sum_in_place(sums_); }
+
+  /// The sums of these columns, as those of a LevelSums for sparse rows hold them, less the spare column.
+  std::vector<int64_t> part(Range columns) const {
+    std::vector<int64_t> part(3 * columns.size() + 1, rows());
+    for (size_t column = 0; column < columns.size(); ++column) {
+      for (size_t sum = 0; sum < 3; ++sum)
+        part[3 * column + sum] = sums_[sum * apart_ + (columns.first + column) * step_];
+    }
+    return part;
+  }
+  void add_part(std::span<const int64_t> part) {
+    for (size_t i = 0; i + 1 < part.size(); ++i) sums_[i] += part[i];
+    sums_.back() += part.back();
+  }
 
   struct Moments {
     double level, share, holding, of_batches;
@@ -95,8 +109,8 @@ void rank_markers(const LevelSums& part, const LevelSums& whole, std::span<const
   }
 }
 
-/// Collective. The sums of some `bins`, which are consecutive if the rows are dense, in each of `count` clusters, and
-/// after those in each of the batches.
+/// This rank's sums of some `bins`, which are consecutive if the rows are dense, in each of `count` clusters, and after
+/// those in each of the batches. Collective, as it reads the corpus.
 std::vector<LevelSums> sum_levels(const Context& context, Corpus& corpus, std::span<const int32_t> clusters,
                                   size_t count, const Batches* batches, std::span<const int32_t> bins) {
   std::vector<int32_t> column_of(corpus.source().bins(), static_cast<int32_t>(bins.size()));
@@ -129,7 +143,23 @@ std::vector<LevelSums> sum_levels(const Context& context, Corpus& corpus, std::s
     if (!levels.sparse || levels.bytes() > 4 * context.batch_bytes()) add_waiting();
   });
   add_waiting();
-  for (LevelSums& one : sums) one.sum_over(context.comm);
+  return sums;
+}
+
+/// Collective. Takes each rank's sums of all the `columns`, and gives it the totals of its share of them.
+std::vector<LevelSums> totals_of_share(const Context& context, std::vector<LevelSums> sums, size_t columns) {
+  Communicator& comm = context.comm;
+  const Partition owners = Partition::even(static_cast<int64_t>(columns), comm.size());
+  const size_t step = divide_up(context.batch_bytes() / 4, columns * LevelSums::column_bytes);
+  Records<size_t, std::span<const int64_t>> parts(comm);
+  for (size_t first = 0; first < sums.size(); first += step) {
+    for (const size_t place : numbers_in(batch_at(first, step, sums.size()))) {
+      for (int rank = 0; rank < comm.size() && sums[place].rows() > 0; ++rank)
+        parts.post(rank, place, sums[place].part(owners.of(rank)));
+      sums[place] = LevelSums(owners.of(comm.rank()).size(), true);
+    }
+    parts.deliver().for_each([&](int, size_t place, std::span<const int64_t> part) { sums[place].add_part(part); });
+  }
   return sums;
 }
 
@@ -146,10 +176,29 @@ void share_out_batches(const BatchLevels& model, size_t clusters, size_t columns
     sums[cluster].of_batches.assign(parts[cluster].values.begin(), parts[cluster].values.end());
 }
 
-std::vector<std::vector<Marker>> without_scores(std::span<const Ranking> rankings) {
+/// Collective. The best of all the ranks' rankings, for each cluster.
+std::vector<std::vector<Marker>> merged(Communicator& comm, std::span<const Ranking> rankings) {
+  const Partition owners = Partition::even(std::ssize(rankings), comm.size());
+  const Range mine = owners.of(comm.rank());
+  Records<int64_t, double, Marker> offers(comm);
+  for (int64_t cluster = 0; cluster < std::ssize(rankings); ++cluster) {
+    for (const auto& [score, marker] : rankings[cluster]) offers.post(owners.owner(cluster), cluster, score, marker);
+  }
+  std::vector<Ranking> offered(mine.size());
+  offers.deliver().for_each([&](int, int64_t cluster, double score, const Marker& marker) {
+    offered[cluster - mine.first].emplace_back(score, marker);
+  });
+  std::vector<Marker> best;  // padded with markers of no bin
+  for (Ranking& ranking : offered) {
+    std::ranges::sort(ranking, {}, [](const auto& one) { return std::pair(-one.first, one.second.bin); });
+    ranking.resize(markers_per_cluster);
+    std::ranges::transform(ranking, std::back_inserter(best), &Ranking::value_type::second);
+  }
+  best = comm.concatenate(best, owners.times(markers_per_cluster));
   std::vector<std::vector<Marker>> markers(rankings.size());
-  for (size_t i = 0; i < rankings.size(); ++i)
-    std::ranges::transform(rankings[i], std::back_inserter(markers[i]), &Ranking::value_type::second);
+  for (size_t i = 0; i < best.size(); ++i) {
+    if (best[i].bin >= 0) markers[i / markers_per_cluster].push_back(best[i]);
+  }
   return markers;
 }
 
@@ -177,14 +226,18 @@ std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, c
   // If the sums of all bins do not fit at once, the rows are read again for each band of them.
   const size_t together = divide_up(std::min(context.memory_bytes / 4, most_sum_bytes), held * LevelSums::column_bytes);
   for (size_t first = 0; first < used.size(); first += together) {
-    const std::span<const int32_t> bins = std::span(used).subspan(first, std::min(together, used.size() - first));
-    std::vector<LevelSums> sums = sum_levels(context, corpus, tree.clusters.back(), leaves, batches, bins);
+    const std::span<const int32_t> band = std::span(used).subspan(first, std::min(together, used.size() - first));
+    std::vector<LevelSums> sums =
+        totals_of_share(context, sum_levels(context, corpus, tree.clusters.back(), leaves, batches, band), band.size());
+    const Range mine = context.comm.share(std::ssize(band));
+    const std::span<const int32_t> bins = band.subspan(mine.first, mine.size());
+    if (bins.empty()) continue;
     if (model) share_out_batches(*model, leaves, bins.size(), sums);
-    LevelSums all(bins.size(), sparse);
+    LevelSums all(bins.size(), true);
     for (const LevelSums& one : sums) all.add(one);
     for (size_t level = tree.depth(); level-- > 0;) {
       const std::vector<int32_t>& parents = tree.parents[level];
-      std::vector above(level == 0 ? 1 : tree.parents[level - 1].size(), LevelSums(bins.size(), sparse));
+      std::vector above(level == 0 ? 1 : tree.parents[level - 1].size(), LevelSums(bins.size(), true));
       for (size_t cluster = 0; cluster < sums.size(); ++cluster) above[parents[cluster]].add(sums[cluster]);
       for (size_t cluster = 0; cluster < sums.size(); ++cluster) {
         rank_markers(sums[cluster], all, bins, of_words, against_all[level][cluster]);
@@ -195,7 +248,7 @@ std::vector<LevelMarkers> find_markers(const Context& context, Corpus& corpus, c
   }
   std::vector<LevelMarkers> levels;
   for (size_t level = 0; level < tree.depth(); ++level)
-    levels.push_back({without_scores(against_all[level]), without_scores(against_siblings[level])});
+    levels.push_back({merged(context.comm, against_all[level]), merged(context.comm, against_siblings[level])});
   return levels;
 }
 

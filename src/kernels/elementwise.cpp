@@ -109,6 +109,19 @@ void scale_f32(std::span<float> values, float factor) {
   for (float& value : values) value *= factor;
 }
 
+bool narrow_f64(std::span<const double> values, float* HWY_RESTRICT out) {
+  int64_t changed = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    out[i] = static_cast<float>(values[i]);
+    changed += out[i] != values[i] ? 1 : 0;
+  }
+  return changed == 0;
+}
+
+void widen_f32(std::span<const float> values, double* HWY_RESTRICT out) {
+  for (size_t i = 0; i < values.size(); ++i) out[i] = values[i];
+}
+
 ValueSummary summarize_f64(std::span<const double> values, std::span<int64_t> positives) {
   const hn::ScalableTag<double> d;
   auto least = Set(d, infinity), most = Zero(d);
@@ -130,6 +143,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace aitch::kernels {
 
+HWY_EXPORT(narrow_f64);
+HWY_EXPORT(widen_f32);
 HWY_EXPORT(exp_f64);
 HWY_EXPORT(exp_f32);
 HWY_EXPORT(log_f64);
@@ -180,6 +195,14 @@ void divide(std::span<const double> values, double divisor, std::span<double> ou
 
 void root_of_share(std::span<const double> values, double total, std::span<float> out) {
   HWY_DYNAMIC_DISPATCH(root_of_share_f64)(values, total, out);
+}
+
+bool convert(std::span<const double> values, std::span<float> out) {
+  return HWY_DYNAMIC_DISPATCH(narrow_f64)(values, out.data());
+}
+
+void convert(std::span<const float> values, std::span<double> out) {
+  HWY_DYNAMIC_DISPATCH(widen_f32)(values, out.data());
 }
 
 ValueSummary summarize(std::span<const double> values, std::span<int64_t> positives) {

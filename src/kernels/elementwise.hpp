@@ -45,6 +45,10 @@ void divide(std::span<const double> values, double divisor, std::span<double> ou
 /// `out = sqrt(values / total)`
 void root_of_share(std::span<const double> values, double total, std::span<float> out);
 
+/// Returns whether the values are unchanged.
+bool convert(std::span<const double> values, std::span<float> out);
+void convert(std::span<const float> values, std::span<double> out);
+
 struct ValueSummary {
   double smallest_positive;  // infinity if there is none
   double largest;

@@ -165,7 +165,7 @@ void SparseScreen::assign(const Transposed& columns, std::span<const uint8_t> wa
       continue;
     }
     places_[bin] = -static_cast<int32_t>(list_ends_.size());
-    Posting* const padding = std::ranges::copy(list, &postings_[list_ends_.back()]).out;
+    Posting* const padding = std::copy_n(list.data(), list.size(), &postings_[list_ends_.back()]);
     for (size_t j = 0; j + 1 < screened_together; ++j) padding[j] = {static_cast<uint16_t>(j), 0};
     list_ends_.push_back(list_ends_.back() + static_cast<uint32_t>(round_up(list.size(), screened_together)));
   }

@@ -7,6 +7,7 @@
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
 #include "parallel/profile.hpp"
+#include "parallel/records.hpp"
 
 namespace aitch {
 namespace {
@@ -134,31 +135,48 @@ PrincipalAxes further_axes(const Points& rows, const Points& known, const Points
       });
 }
 
-ShardedSample::ShardedSample(const Communicator& comm, int64_t rows, size_t bins, size_t entries)
-    : my_rows_(comm.share(rows)),
-      my_bins_(comm.share(static_cast<int64_t>(bins))),
-      rows_(bins, true),
-      band_(my_bins_.size(), true) {
-  rows_.reserve(2 * entries / comm.size());
-  if (comm.size() > 1) band_.reserve(2 * entries / comm.size());
-}
+ShardedSample::ShardedSample(Communicator& comm, Points rows)
+    : owners_(comm.partition(rows.size())), rows_(std::move(rows)) {
+  if (comm.size() == 1) return;
+  const Partition bands = Partition::even(static_cast<int64_t>(rows_.bins), comm.size());
+  const auto part_for = [&](int rank, size_t row) {
+    const PointView point = rows_[row];
+    const size_t first = std::ranges::lower_bound(point.indices, bands.of(rank).first) - point.indices.begin();
+    const size_t count = std::ranges::lower_bound(point.indices, bands.of(rank).end) - point.indices.begin() - first;
+    return PointView{point.values.subspan(first, count), point.indices.subspan(first, count), true};
+  };
+  // Lengths go first, so that the parts can arrive in batches, and go straight to their places.
+  Records<int32_t> lengths(comm);
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    for (size_t row = 0; row < rows_.size(); ++row)
+      lengths.post(rank, static_cast<int32_t>(part_for(rank, row).size()));
+  }
+  const Range my_bins = bands.of(comm.rank());
+  band_ = Points(my_bins.size(), true);
+  lengths.deliver().for_each([&](int, int32_t length) { band_.offsets.push_back(band_.offsets.back() + length); });
+  band_.values.resize(band_.offsets.back());
+  band_.indices.resize(band_.offsets.back());
 
-void ShardedSample::append(const Points& rows) {
-  for (size_t row = 0; row < rows.size(); ++row) {
-    const PointView point = rows[row];
-    if (my_rows_.contains(appended_++)) rows_.append(point);
-    if (my_bins_.size() == rows_.bins) continue;
-    const size_t first = std::ranges::lower_bound(point.indices, my_bins_.first) - point.indices.begin();
-    const size_t count = std::ranges::lower_bound(point.indices, my_bins_.end) - point.indices.begin() - first;
-    band_.append({point.values.subspan(first, count), point.indices.subspan(first, count), true});
-    for (int32_t& bin : std::span(band_.indices).last(count)) bin -= static_cast<int32_t>(my_bins_.first);
+  constexpr size_t values_in_flight = size_t{1} << 19;
+  const size_t step = divide_up(values_in_flight, comm.sum(std::ssize(rows_.values)) / owners_.total() + 1);
+  Records<int64_t, PointView> parts(comm);
+  for (size_t first = 0; first < owners_.largest(); first += step) {
+    for (const uint32_t row : numbers_in(batch_at(first, step, rows_.size()))) {
+      for (int rank = 0; rank < comm.size(); ++rank)
+        parts.post(rank, owners_.of(comm.rank()).first + row, part_for(rank, row));
+    }
+    parts.deliver().for_each([&](int, int64_t row, PointView part) {
+      std::copy_n(part.values.data(), part.size(), band_.values_of(row).data());
+      std::ranges::transform(part.indices, band_.indices.data() + band_.offsets[row],
+                             [&](int32_t bin) { return bin - static_cast<int32_t>(my_bins.first); });
+    });
   }
 }
 
 PrincipalAxes ShardedSample::principal_axes(Communicator& comm, const AxesOptions& options) const {
-  const Points& band = my_bins_.size() == rows_.bins ? rows_ : band_;
+  const Points& band = comm.size() == 1 ? rows_ : band_;
   return iterate(
-      comm, appended_, comm.concatenate(mean_row(band)), options,
+      comm, owners_.total(), comm.concatenate(mean_row(band)), options,
       [&](const Points& basis) { return comm.concatenate_rows(kernels::HalvedWeights(basis).multiply(rows_)); },
       [&](const Points& scores) { return comm.concatenate_rows(kernels::multiply_transposed(band, scores)); });
 }

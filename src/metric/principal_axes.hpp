@@ -23,21 +23,20 @@ struct AxesOptions {
 /// the ranks. Gives fewer axes than asked for if the sample spans fewer, but at least one.
 PrincipalAxes principal_axes(Communicator& comm, const Points& sample, const AxesOptions& options);
 
-/// The same of a sample that is too large to replicate. A rank holds its share of the rows, and all the rows of its
+/// The same of a sample that is too large to replicate. A rank holds some of the rows, and all the rows of its
 /// share of the bins.
 class ShardedSample {
  public:
-  ShardedSample(const Communicator& comm, int64_t rows, size_t bins, size_t entries);
+  /// Collective. Takes each rank's sparse `rows`, which follow those of the lower ranks.
+  ShardedSample(Communicator& comm, Points rows);
 
-  /// The next sparse rows, which all ranks have.
-  void append(const Points& rows);
   /// Collective. The options must ask for centring.
   PrincipalAxes principal_axes(Communicator& comm, const AxesOptions& options) const;
   const Points& my_rows() const { return rows_; }
+  const Partition& owners() const { return owners_; }
 
  private:
-  Range my_rows_, my_bins_;
-  int64_t appended_ = 0;
+  Partition owners_;
   Points rows_, band_;  // one rank needs no band
 };
 

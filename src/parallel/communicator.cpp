@@ -131,7 +131,7 @@ void Communicator::broadcast(std::string& text, int root) {
 }
 
 void Communicator::gather_bytes(std::span<const std::byte> mine, const Partition& partition, std::span<std::byte> all) {
-  std::ranges::copy(mine, all.begin() + partition.of(rank_).first);
+  std::copy_n(mine.data(), mine.size(), all.data() + partition.of(rank_).first);  // ranges::copy would go byte by byte
   if (size_ == 1) return;
   for (size_t first = 0; first < all.size(); first += round_bytes_) {
     const Range window = batch_at(first, round_bytes_, all.size());
@@ -185,7 +185,7 @@ std::vector<Message> Communicator::exchange(std::vector<Message> messages) {
   if (relay_pays(*this, sizes)) {
     relay(*this, outgoing, [&](int from, std::span<const std::byte> bytes) {
       arrived[from].resize(bytes.size());
-      std::ranges::copy(bytes, arrived[from].bytes().begin());
+      std::copy_n(bytes.data(), bytes.size(), arrived[from].bytes().data());
     });
     return arrived;
   }

@@ -46,9 +46,11 @@ void Distributor::carry_bytes(std::span<const std::byte> from, const Partition& 
     outgoing[rank] = from.subspan(from_parts.of(rank).first * item_bytes, from_parts.of(rank).size() * item_bytes);
     incoming[rank] = to.subspan(to_parts.of(rank).first * item_bytes, to_parts.of(rank).size() * item_bytes);
   }
-  std::ranges::copy(std::exchange(outgoing[comm_->rank()], {}), std::exchange(incoming[comm_->rank()], {}).begin());
+  const std::span<const std::byte> own = std::exchange(outgoing[comm_->rank()], {});
+  std::copy_n(own.data(), own.size(), std::exchange(incoming[comm_->rank()], {}).data());
   if (!relayed_) return comm_->transfer(outgoing, incoming);
-  relay(*comm_, outgoing, [&](int rank, auto bytes) { std::ranges::copy(bytes, incoming[rank].begin()); });
+  relay(*comm_, outgoing,
+        [&](int rank, auto bytes) { std::copy_n(bytes.data(), bytes.size(), incoming[rank].data()); });
 }
 
 }  // namespace aitch

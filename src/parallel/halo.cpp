@@ -78,7 +78,8 @@ void Halo::carry(std::span<const std::byte> packed, std::span<std::byte> values,
     incoming[rank] = part(ghosts, ghost_runs_.of(rank));
   }
   if (!relayed_) return comm_->transfer(outgoing, incoming);
-  relay(*comm_, outgoing, [&](int rank, auto bytes) { std::ranges::copy(bytes, incoming[rank].begin()); });
+  relay(*comm_, outgoing,
+        [&](int rank, auto bytes) { std::copy_n(bytes.data(), bytes.size(), incoming[rank].data()); });
 }
 
 }  // namespace aitch

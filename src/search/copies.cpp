@@ -18,30 +18,59 @@ std::vector<int64_t> first_copies(const Context& context, const Shard& shard) {
   return firsts;
 }
 
-/// For one rank's dense rows, which need no second copy: swaps each of the `kept` into its place, and drops the rest.
-void swap_rows(Shard& shard, std::span<const uint32_t> kept, std::span<const int64_t> places) {
+/// Collective. Leaves in `shard` its `kept` dense rows, at their new `places`, with no second copy. Those that arrive
+/// take the room of those that have left, and all are then swapped into their places.
+void swap_rows(const Context& context, Shard& shard, std::span<const uint32_t> kept, std::span<const int64_t> places,
+               const Partition& owners) {
+  Communicator& comm = context.comm;
+  const Range mine = owners.of(comm.rank());
   std::vector<int64_t> goals(shard.mine.size(), -1);
   for (size_t i = 0; i < kept.size(); ++i) goals[kept[i]] = places[i];
+  std::vector<uint32_t> leaving, vacant;
+  for (uint32_t row = 0; row < goals.size(); ++row) {
+    if (!mine.contains(goals[row])) (goals[row] < 0 ? vacant : leaving).push_back(row);
+  }
+  const auto resize = [&](size_t rows) {
+    shard.points.values.resize(rows * shard.points.bins);
+    shard.row_numbers.resize(rows);
+    shard.log_totals.resize(rows);
+    goals.resize(rows, -1);
+  };
+  const size_t step = divide_up(context.batch_bytes() / 32, shard.points.bins), most = comm.max(std::ssize(leaving));
+  Records<int64_t, int64_t, float, PointView> rows(comm);
+  for (size_t first = 0; first < most; first += step) {
+    for (const uint32_t i : numbers_in(batch_at(first, step, leaving.size()))) {
+      const uint32_t row = vacant.emplace_back(leaving[i]);
+      const int64_t goal = std::exchange(goals[row], -1);
+      rows.post(owners.owner(goal), goal, shard.row_numbers[row], shard.log_totals[row], shard.points[row]);
+    }
+    rows.deliver().for_each([&](int, int64_t place, int64_t number, float log_total, PointView point) {
+      if (vacant.empty()) resize(vacant.emplace_back(goals.size()) + 1);
+      const uint32_t row = vacant.back();
+      vacant.pop_back();
+      std::copy_n(point.values.data(), point.size(), shard.points.values_of(row).data());
+      shard.row_numbers[row] = number;
+      shard.log_totals[row] = log_total;
+      goals[row] = place;
+    });
+  }
   for (int64_t row = 0; row < std::ssize(goals); ++row) {
-    for (int64_t goal = goals[row]; goal >= 0 && goal != row; goal = goals[row]) {
+    for (int64_t goal = goals[row] - mine.first; goals[row] >= 0 && goal != row; goal = goals[row] - mine.first) {
       std::ranges::swap_ranges(shard.points.values_of(row), shard.points.values_of(goal));
       std::swap(shard.row_numbers[row], shard.row_numbers[goal]);
       std::swap(shard.log_totals[row], shard.log_totals[goal]);
       std::swap(goals[row], goals[goal]);
     }
   }
-  shard.points.values.resize(kept.size() * shard.points.bins);
-  shard.row_numbers.resize(kept.size());
-  shard.log_totals.resize(kept.size());
-  shard.mine = {0, std::ssize(kept)};
-  shard.positions = Partition::even(shard.mine.end, 1);
+  resize(mine.size());
+  shard.mine = mine;
+  shard.positions = owners;
 }
 
-/// Collective. Leaves in `shard` its `kept` rows, at their new `places`.
+/// Collective. The same for sparse rows.
 void move_rows(const Context& context, Shard& shard, std::span<const uint32_t> kept, std::span<const int64_t> places,
                const Partition& owners) {
   Communicator& comm = context.comm;
-  if (comm.size() == 1 && !shard.points.sparse) return swap_rows(shard, kept, places);
   const Range mine = owners.of(comm.rank());
   const size_t entries = comm.sum(std::ssize(shard.points.values)) / owners.total() + 1,
                step = divide_up(context.batch_bytes() / 32, entries);
@@ -59,18 +88,24 @@ void move_rows(const Context& context, Shard& shard, std::span<const uint32_t> k
   const bool in_order = std::ranges::is_sorted(places) && comm.size() == 1;
   Records<int64_t, int64_t, float, PointView> rows(comm);
   for (const std::vector<uint32_t>& round : rounds) {
-    for (const uint32_t i : round)
-      rows.post(owners.owner(places[i]), places[i], shard.row_numbers[kept[i]], shard.log_totals[kept[i]],
-                shard.points[kept[i]]);
-    if (in_order) shard.points.release_before(kept[round.back()]);
-    auto arrived = rows.deliver();
     std::vector<PointView> points(batch_at(moved.points.size(), step, mine.size()).size());
-    arrived.for_each([&](int, int64_t place, int64_t number, float log_total, PointView point) {
+    const auto accept = [&](int /*from*/, int64_t place, int64_t number, float log_total, PointView point) {
       moved.row_numbers[place - mine.first] = number;
       moved.log_totals[place - mine.first] = log_total;
       points[(place - mine.first) % step] = point;
-    });
+    };
+    for (const uint32_t i : round) {
+      const uint32_t row = kept[i];
+      if (mine.contains(places[i])) {
+        accept(0, places[i], shard.row_numbers[row], shard.log_totals[row], shard.points[row]);
+      } else {
+        rows.post(owners.owner(places[i]), places[i], shard.row_numbers[row], shard.log_totals[row], shard.points[row]);
+      }
+    }
+    auto arrived = rows.deliver();
+    arrived.for_each(accept);
     for (const PointView point : points) moved.points.append(point);
+    if (in_order) shard.points.release_before(kept[round.back()]);
   }
   shard = std::move(moved);
 }
@@ -109,7 +144,8 @@ Copies::Copies(const Context& context, Shard& shard, size_t longest_list, std::o
     if (std::vector<int64_t>& rows = later_copies_[position]; rows.size() < longest_list) rows.push_back(row);
   });
 
-  if (keys || distinct_.total() < shard.total()) move_rows(context, shard, kept, places, distinct_);
+  if (keys || distinct_.total() < shard.total())
+    (shard.points.sparse ? move_rows : swap_rows)(context, shard, kept, places, distinct_);
   first_rows_ = shard.row_numbers;
 }
 

@@ -90,9 +90,9 @@ class Arrivals {
       return;
     }
     rows_.positions[row] = position;
-    std::ranges::copy(point.values, rows_.points.values_of(row).begin());
+    std::copy_n(point.values.data(), point.size(), rows_.points.values_of(row).data());
     if (!rows_.sketched) return;
-    std::ranges::copy(sketch.values, rows_.sketches.rows.values_of(row).begin());
+    std::copy_n(sketch.values.data(), sketch.size(), rows_.sketches.rows.values_of(row).data());
     rows_.sketches.offsets[row] = offset;
   }
 

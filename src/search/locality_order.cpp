@@ -76,7 +76,7 @@ std::vector<uint32_t> leaves_of_tree(const Codes& codes) {
     const uint32_t nearest = runs.nearest(last, before);
     if (nearest == before) {
       runs.join(before, last);
-      chain.resize(chain.size() - 2);
+      chain.erase(chain.end() - 2, chain.end());
     } else {
       chain.push_back(nearest);
     }

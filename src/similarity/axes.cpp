@@ -55,19 +55,24 @@ Axes::Axes(const Context& context, Corpus& corpus, const Metric& metric, std::sp
            bool favour_rare_bins) {
   const CorpusStatistics& statistics = corpus.survey().statistics;
   if (corpus.source().bins() > most_axis_columns) column_of_ = choose_columns(statistics.rows_using_bin);
-  const size_t per_row = statistics.non_zeros() / statistics.filled_rows + 1, together = divide_up(1 << 19, per_row);
-  ShardedSample held(context.comm, std::ssize(sample), std::min(corpus.source().bins(), most_axis_columns),
-                     sample.size() * per_row);
-  Mapper mapper(metric);
+  const size_t per_row = statistics.non_zeros() / statistics.filled_rows + 1, together = divide_up(1 << 17, per_row);
+  const std::span mine(std::ranges::lower_bound(sample, corpus.my_rows().first),
+                       std::ranges::lower_bound(sample, corpus.my_rows().end));
   const std::vector<float> weights = favour_rare_bins ? toward_rare_bins(statistics, metric) : std::vector<float>();
-  for (size_t first = 0; first < sample.size(); first += together) {
-    Points rows = mapper.map(
-        corpus.replicate(sample.subspan(first, std::min(together, sample.size() - first))).with_layout(true));
-    for (size_t entry = 0; entry < rows.values.size() && favour_rare_bins; ++entry)
-      rows.values[entry] *= weights[rows.indices[entry]];
-    held.append(column_of_.empty() ? rows : in_chosen_columns(rows));
-    context.monitor.progress("finding axes", static_cast<double>(first), 2.0 * static_cast<double>(sample.size()));
-  }
+  Points my_rows(std::min(corpus.source().bins(), most_axis_columns), true);
+  my_rows.reserve(2 * mine.size() * per_row);
+  context.comm.agree([&] {
+    Mapper mapper(metric);
+    for (size_t first = 0; first < mine.size(); first += together) {
+      const Counts counts = corpus.source().gather(mine.subspan(first, std::min(together, mine.size() - first)));
+      Points rows = counts.sparse ? mapper.map(counts) : mapper.map(counts.with_layout(true));
+      for (size_t entry = 0; entry < rows.values.size() && favour_rare_bins; ++entry)
+        rows.values[entry] *= weights[rows.indices[entry]];
+      my_rows.append(column_of_.empty() ? std::move(rows) : in_chosen_columns(rows));
+      context.monitor.progress("finding axes", static_cast<double>(first), 2.0 * static_cast<double>(mine.size()));
+    }
+  });
+  const ShardedSample held(context.comm, std::move(my_rows));
   PrincipalAxes axes =
       held.principal_axes(context.comm, {count / 2, true, axis_iterations, random_key(context.seed, "atlas.axes")});
   add_local_axes(context, held, count / 4, axes);

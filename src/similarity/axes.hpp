@@ -11,9 +11,9 @@ class Axes {
  public:
   /// Collective. Up to `count` of them, from a replicated `sample` of the rows as they were before centring.
   Axes(const Context& context, const Centring& centring, const Points& sample, size_t count);
-  /// Collective. Of uncentred rows: half as many of those, and a quarter as many local axes, from a `sample` of the
-  /// `corpus` under `metric`, which no rank holds all of. Texts need to `favour_rare_bins`, or the noise of their
-  /// commonest words takes the axes.
+  /// Collective. Of uncentred rows: half as many of those, and a quarter as many local axes, from an ascending `sample`
+  /// of the `corpus` under `metric`, which no rank holds all of. Texts need to `favour_rare_bins`, or the noise of
+  /// their commonest words takes the axes.
   Axes(const Context& context, Corpus& corpus, const Metric& metric, std::span<const int64_t> sample, size_t count,
        bool favour_rare_bins);
   explicit Axes(const NamedArrays& stored);

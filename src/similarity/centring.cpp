@@ -87,7 +87,7 @@ Centring::Terms Centring::append(PointView point, Points& rows) const {
   for (size_t column = 0; column < common_ && sparse(); ++column) rows.indices.push_back(static_cast<int32_t>(column));
   double rare_squares = 0, rare_overlap = 0, unseen_squares = 0;
   if (common_ == column_of_.size() && !point.sparse) {
-    std::ranges::copy(point.values, rows.values.data() + first);
+    std::copy_n(point.values.data(), point.size(), rows.values.data() + first);
   } else {
     for (size_t entry = 0; entry < point.size(); ++entry) {
       const int32_t column = column_of_[point.bin(entry)];

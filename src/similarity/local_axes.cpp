@@ -35,7 +35,7 @@ std::pair<Points, std::vector<LocalAxis>> axes_of_groups(const Context& context,
   constexpr size_t most_rows = 4 * rows_per_group;
   Communicator& comm = context.comm;
   std::vector<std::vector<uint32_t>> members(count);
-  const Range mine = comm.share(std::ssize(groups));
+  const Range mine = sample.owners().of(comm.rank());
   std::vector<size_t> sizes(count);
   for (int64_t row = 0; row < std::ssize(groups); ++row) {
     if (++sizes[groups[row]] <= most_rows && mine.contains(row))

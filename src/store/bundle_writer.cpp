@@ -75,7 +75,7 @@ class BundleWriter::Implementation {
     }
     if (file) return file->write(name, first_row, bytes);
     Buffer<std::byte> part(bytes.size());
-    std::ranges::copy(bytes, part.data());
+    std::copy_n(bytes.data(), bytes.size(), part.data());
     const std::lock_guard lock(held->mutex);
     held->arrays.at(name).parts[first_row] = std::move(part);
   }

@@ -31,7 +31,8 @@ struct Collection {
   std::map<std::string, Bundle> parts;
   std::map<std::string, std::string> faults;  // why a part did not open
   std::string summary_text;
-  std::string view_text;  // what an atlas's report draws, as JSON
+  std::string view_text;             // what an atlas's report draws, as JSON
+  std::shared_ptr<const Json> view;  // the same, if this job made it; to parse it takes longer than all the pages
 };
 
 /// A folder's pages and pictures, by their names.

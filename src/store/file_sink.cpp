@@ -125,21 +125,23 @@ void FileSink::write(const std::string& name, int64_t first_row, std::span<const
     sum = static_cast<int64_t>(sum + partial_checksum(bytes_of(rows), first * row_bytes));
     first = rows.end;
   }
-  const hdf5::Lock lock;
-  const Handle type = type_of(array);
-  const size_t step = divide_up(size_t{16} << 20, row_bytes);  // MPI-IO fails past 2 GiB
-  for (size_t first = first_row; first < end; first += step) {
-    const Range rows = batch_at(first, step, end);
-    const hdf5::Slab slab(datasets_.at(name), rows);
-    check(H5Dwrite(datasets_.at(name), type, slab.in_memory, slab.in_file, H5P_DEFAULT, bytes_of(rows).data()));
-  }
-  if (shared_) return;
-  // The disk starts now, so that commit() hardly waits for it. This is only a hint, and commit() reports any failure.
   int* descriptor = nullptr;
-  check(H5Fget_vfd_handle(file_, H5P_DEFAULT, reinterpret_cast<void**>(&descriptor)));
-  const auto first_byte = static_cast<off_t>(H5Dget_offset(datasets_.at(name)) + first_row * row_bytes);
-  if (bytes.size() >= least_hinted_bytes)
-    sync_file_range(*descriptor, first_byte, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
+  off_t first_byte = 0;
+  {
+    const hdf5::Lock lock;
+    const Handle type = type_of(array);
+    const size_t step = divide_up(size_t{16} << 20, row_bytes);  // MPI-IO fails past 2 GiB
+    for (size_t first = first_row; first < end; first += step) {
+      const Range rows = batch_at(first, step, end);
+      const hdf5::Slab slab(datasets_.at(name), rows);
+      check(H5Dwrite(datasets_.at(name), type, slab.in_memory, slab.in_file, H5P_DEFAULT, bytes_of(rows).data()));
+    }
+    if (shared_ || bytes.size() < least_hinted_bytes) return;
+    check(H5Fget_vfd_handle(file_, H5P_DEFAULT, reinterpret_cast<void**>(&descriptor)));
+    first_byte = static_cast<off_t>(H5Dget_offset(datasets_.at(name)) + first_row * row_bytes);
+  }
+  // The disk starts now, so that commit() hardly waits for it. This is only a hint, and commit() reports any failure.
+  sync_file_range(*descriptor, first_byte, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
 }
 
 void FileSink::commit() {

@@ -134,7 +134,16 @@ Array::Array(Handle dataset, std::string name, std::string field)
   if (type_class == H5T_STRING) kind_ = Kind::text;
 
   hsize_t file_bytes = 0;
-  H5Fget_filesize(Handle(H5Iget_file_id(dataset_)), &file_bytes);
+  const Handle file(H5Iget_file_id(dataset_));
+  H5Fget_filesize(file, &file_bytes);
+  const Handle access(H5Fget_access_plist(file));
+  void* handle = nullptr;
+  if (const auto first = offset(); first && field_.empty() && H5Pget_driver(access) == H5FD_SEC2 &&
+                                   H5Fget_vfd_handle(file, H5P_DEFAULT, &handle) >= 0 &&
+                                   H5Dget_storage_size(dataset_) > 0) {
+    descriptor_ = *static_cast<int*>(handle);
+    first_byte_ = *first;
+  }
   const bool elsewhere = H5Pget_layout(Handle(H5Dget_create_plist(dataset_))) == H5D_VIRTUAL;
   if (claimed > most_compression * static_cast<double>(file_bytes) && !elsewhere) {
     throw InputError(
@@ -158,7 +167,7 @@ void Array::verify(Range range) const {
     if (whole && checksums_->verified[block]) continue;
     const Range its_rows = batch_at(block * blocks.rows_each, blocks.rows_each, rows());
     Buffer<std::byte> bytes(its_rows.size() * checksums_->row_bytes);
-    if (whole) {
+    if (whole && !read_directly(its_rows.first * static_cast<int64_t>(checksums_->row_bytes), bytes)) {
       const Lock lock;
       transfer({dataset_, its_rows}, type_, bytes.data());
     }
@@ -189,15 +198,24 @@ std::optional<int64_t> Array::offset() const {
   return offset == HADDR_UNDEF ? std::nullopt : std::optional<int64_t>(offset);
 }
 
-Slab Array::select(Range range, size_t axis) const {
+void Array::check_range(Range range, size_t axis) const {
   const int64_t extent = axis < shape_.size() ? shape_[axis] : 1;
   if (range.first < 0 || range.end < range.first || range.end > extent) {
     throw InputError(fmt::format("{} is {}, too short for entries {} to {}; make the file again", name_,
                                  format_shape(shape_), range.first, range.end - 1));
   }
   verify(axis == 0 ? range : Range{0, rows()});
+}
+
+Slab Array::select(Range range, size_t axis) const {
+  check_range(range, axis);
   const Lock lock;
   return {dataset_, range, axis};
+}
+
+// HDF5 lets one thread in at a time, and takes ten times as long over a few rows. It also explains any failure.
+bool Array::read_directly(int64_t first_byte, std::span<std::byte> out) const {
+  return descriptor_ >= 0 && pread(descriptor_, out.data(), out.size(), first_byte_ + first_byte) == std::ssize(out);
 }
 
 void Array::transfer(const Slab& slab, hid_t type, void* out) const {
@@ -225,14 +243,18 @@ Buffer<T> Array::read(Range range, size_t axis) const {
     const Buffer<int32_t> narrow = read<int32_t>(range, axis);
     return {narrow.begin(), narrow.end()};
   }
-  const Slab slab = select(range, axis);
-  Buffer<T> values(slab.values);
-  if (gzipped_ && !values.empty() && stored_as<T>(type_) &&
-      gzipped_->read(range, axis, reinterpret_cast<std::byte*>(values.data()))) {
-    return values;
+  check_range(range, axis);
+  size_t across = 1;
+  for (size_t other = 0; other < shape_.size(); ++other) across *= other == axis ? 1 : shape_[other];
+  Buffer<T> values(range.size() * across);
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(values));
+  if (values.empty()) return values;
+  if (stored_as<T>(type_)) {
+    if (axis == 0 && read_directly(range.first * static_cast<int64_t>(across * sizeof(T)), bytes)) return values;
+    if (gzipped_ && gzipped_->read(range, axis, bytes.data())) return values;
   }
   const Lock lock;
-  transfer(slab, native_type<T>(), values.data());
+  transfer({dataset_, range, axis}, native_type<T>(), values.data());
   return values;
 }
 

@@ -121,7 +121,9 @@ class Array {
   struct Checksums;
 
   Array(Handle dataset, std::string name, std::string field = {});
+  void check_range(Range range, size_t axis) const;
   Slab select(Range range, size_t axis) const;
+  bool read_directly(int64_t first_byte, std::span<std::byte> out) const;
   void transfer(const Slab& slab, hid_t type, void* out) const;
 
   Handle dataset_;
@@ -130,6 +132,8 @@ class Array {
   std::vector<int64_t> shape_;
   std::string field_;  // if this is one field of a dataset of records
   Kind kind_ = Kind::other;
+  int descriptor_ = -1;  // of the file, if the values lie in one run in it, from first_byte_ on
+  int64_t first_byte_ = 0;
   std::shared_ptr<GzipChunks> gzipped_;
   std::shared_ptr<Checksums> checksums_;
 };

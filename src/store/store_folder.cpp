@@ -169,7 +169,7 @@ Collection Store::publish(Collection collection, const Pages& pages) {
   context_.comm.agree([&] {
     if (!context_.comm.is_root()) return;
     Pages texts = writable_pages(context_, output_, pages);
-    if (!collection.view_text.empty()) texts[path_to(Collection::view_name)] = collection.view_text;
+    if (!collection.view_text.empty()) texts[path_to(Collection::view_name)] = std::move(collection.view_text);
     for (const auto& [path, text] : texts) write_text_file(staged_path(*staged_.insert(path).first), text);
     for (const std::string& path : staged_files(output_.path)) {
       if (!staged_.contains(path)) unlink(staged_path(path).c_str());

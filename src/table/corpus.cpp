@@ -177,8 +177,7 @@ const Survey& Corpus::survey() {
 Shard Corpus::load(const Metric& metric) {
   Mapper mapper(metric);
   Points points = mapper.make_points(source_.bins(), source_.sparse());
-  // Address space that is never touched costs nothing, so sparse rows get generous room.
-  points.reserve(my_rows().size() * (points.sparse ? 2 * (source_.entries() / source_.rows() + 1) : points.bins));
+  points.reserve(room_in_rows() * (points.sparse ? 2 * (source_.entries() / source_.rows() + 1) : points.bins));
   Shard shard = load_into(points, mapper, [] {});
   shard.distance = metric.distance;
   shard.points = std::move(points);
@@ -190,7 +189,7 @@ Shard Corpus::load(const Metric& metric, size_t width, const std::function<Point
   constexpr size_t batch_rows = 1024;
   Mapper mapper(metric);
   Points batch = mapper.make_points(source_.bins(), source_.sparse()), points(width, false);
-  points.reserve(my_rows().size() * width);
+  points.reserve(room_in_rows() * width);
   const auto reduce = [&](size_t least_rows) {
     if (batch.size() < least_rows) return;
     points.append(reduced(batch));
@@ -255,12 +254,23 @@ Counts Corpus::replicate(std::span<const int64_t> row_numbers) {
     const WorkScope own(context_.comm, Work::own);
     counts = source_.gather(mine);
   });
-  if (context_.comm.size() > 1) counts = context_.comm.concatenate_rows(counts);
-  if (std::ranges::is_sorted(row_numbers)) return counts;
+  Communicator& comm = context_.comm;
+  if (comm.size() == 1 && std::ranges::is_sorted(row_numbers)) return counts;
   std::vector<size_t> order;
   order.reserve(row_numbers.size());
   for (const int64_t row : row_numbers) order.push_back(std::ranges::lower_bound(ascending, row) - ascending.begin());
-  return counts.take(order);
+  if (comm.size() == 1) return counts.take(order);
+  // Counts nearly always fit floats, and then travel in half the bytes.
+  Points narrow(counts.bins, counts.sparse);
+  narrow.values.resize(counts.values.size());
+  if (comm.any(!kernels::convert(counts.values, narrow.values))) return comm.concatenate_rows(counts).take(order);
+  narrow.indices.swap(counts.indices);
+  narrow.offsets.swap(counts.offsets);
+  narrow = comm.concatenate_rows(narrow);
+  counts = Counts(narrow.bins, narrow.sparse);
+  counts.reserve(narrow.values.size());
+  for (const size_t row : order) kernels::convert(narrow[row].values, counts.append_like(narrow[row]));
+  return counts;
 }
 
 }  // namespace aitch

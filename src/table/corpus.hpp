@@ -91,6 +91,8 @@ class Corpus {
   class Surveyor;
   /// Appends the points to `points`, which `after_block` may take away.
   Shard load_into(Points& points, Mapper& mapper, const std::function<void()>& after_block);
+  /// Address space that is never touched costs nothing, and more rows may come from other ranks than leave.
+  size_t room_in_rows() const { return my_rows().size() + my_rows().size() / 8; }
   void finish_survey(Surveyor& surveyor);
 
   Context context_;
