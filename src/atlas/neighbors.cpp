@@ -76,7 +76,7 @@ NeighborLists correct_for_hubs(const Context& context, const Shard& shard, Neigh
   const auto offer_own = [&](size_t row, std::span<Neighbor> list, std::span<const float> theirs) {
     for (size_t i = 0; i < list.size(); ++i)
       list[i].distance = hub_corrected(list[i].distance, hubness[row], theirs[i]);
-    lists.offer(row, list);
+    lists.offer(row, list, true);
     limits[row] = lists[row].back().distance;
   };
   with_candidates<float>(context, shard.positions, candidates, hubness, offer_own);

@@ -43,8 +43,12 @@ void drop_repeats(std::vector<Neighbor>& neighbors) {
 
 }  // namespace
 
-void NeighborLists::merge(size_t query, std::span<const Neighbor> neighbors) {
+void NeighborLists::merge(size_t query, std::span<const Neighbor> neighbors, bool distinct) {
   const std::span<Neighbor> list(&entries_[query * k_], k_);
+  if (distinct && !list[0].found() && neighbors.size() >= k_ && std::is_sorted(neighbors.begin(), neighbors.end())) {
+    std::copy_n(neighbors.data(), k_, list.data());
+    return;
+  }
   thread_local std::vector<Neighbor> offered, merged;
   offered.assign(neighbors.begin(), neighbors.end());
   std::erase_if(offered, [&](const Neighbor& one) { return !(one < list.back()); });
@@ -55,7 +59,7 @@ void NeighborLists::merge(size_t query, std::span<const Neighbor> neighbors) {
                    std::back_inserter(merged));
     offered.swap(merged);
   }
-  drop_repeats(offered);
+  if (!distinct || list[0].found()) drop_repeats(offered);
   std::copy_n(offered.begin(), std::min(k_, offered.size()), list.begin());
 }
 

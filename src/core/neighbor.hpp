@@ -48,15 +48,16 @@ class NeighborLists {
     for (; place > 0 && neighbor < list[place - 1]; --place) list[place] = list[place - 1];
     list[place] = neighbor;
   }
-  void offer(size_t query, std::span<const Neighbor> neighbors) {
-    if (std::min(k_, neighbors.size()) > longest_inserted) return merge(query, neighbors);
+  /// Saying that no row is among them twice saves time.
+  void offer(size_t query, std::span<const Neighbor> neighbors, bool distinct = false) {
+    if (std::min(k_, neighbors.size()) > longest_inserted) return merge(query, neighbors, distinct);
     for (const Neighbor neighbor : neighbors) offer(query, neighbor);
   }
 
  private:
   static constexpr size_t longest_inserted = 48;  // one by one, longer lists would cost the square of their length
 
-  void merge(size_t query, std::span<const Neighbor> neighbors);
+  void merge(size_t query, std::span<const Neighbor> neighbors, bool distinct);
 
   size_t k_ = 0;
   Buffer<Neighbor> entries_;

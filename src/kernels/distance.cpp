@@ -57,15 +57,27 @@ double centred_distance(std::span<const float> a, std::span<const float> b, size
   return std::sqrt(squares + static_cast<double>(bins - unequal) * mean * mean);
 }
 
+// Signed points can be nearly opposite, where only the chord to the antipode is accurate.
+constexpr double longest_accurate_square = 2.5;
+
+HWY_INLINE double squared_chord(std::span<const float> a, std::span<const float> b) {
+  return sum_runs(a, b, [](auto x, auto z, auto total) HWY_ATTR { return MulAdd(Sub(x, z), Sub(x, z), total); });
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> angles_of(D d, hn::Vec<D> squared_chords) {
+  const auto half = hn::Asin(d, Mul(Sqrt(squared_chords), Set(d, 0.5)));
+  return Add(half, half);
+}
+
 double dense_distance(Distance kind, std::span<const float> a, std::span<const float> b, size_t bins) {
   const hn::ScalableTag<float> d;
   if (follows_chord(kind)) {
-    const double squares =
-        sum_runs(a, b, [](auto x, auto z, auto total) HWY_ATTR { return MulAdd(Sub(x, z), Sub(x, z), total); });
+    const double squares = squared_chord(a, b);
     if (kind == Distance::hellinger) return squares;
     if (kind == Distance::euclidean) return std::sqrt(squares);
-    if (squares <= 2.5) return 2 * std::asin(std::sqrt(squares) / 2);
-    // Signed points can be nearly opposite, where only the chord to the antipode is accurate.
+    const hn::CappedTag<double, 1> one;
+    if (squares <= longest_accurate_square) return GetLane(angles_of(one, Set(one, squares)));
     const double opposite =
         sum_runs(a, b, [](auto x, auto z, auto total) HWY_ATTR { return MulAdd(Add(x, z), Add(x, z), total); });
     return std::numbers::pi - 2 * std::asin(std::sqrt(opposite) / 2);
@@ -81,6 +93,22 @@ double dense_distance(Distance kind, std::span<const float> a, std::span<const f
            2;
   }
   return kind == Distance::jensen_shannon ? jensen_shannon(a, b) : centred_distance(a, b, bins);
+}
+
+void dense_angles(std::span<const float> a, const float* points, std::span<const uint32_t> chosen, float* out) {
+  const hn::ScalableTag<double> d;
+  constexpr size_t together = 64;
+  HWY_ALIGN double squares[together] = {}, angles[together];
+  for (size_t first = 0; first < chosen.size(); first += together) {
+    const size_t count = std::min(together, chosen.size() - first);
+    const auto point = [&](size_t i) { return std::span(points + chosen[first + i] * a.size(), a.size()); };
+    for (size_t i = 0; i < count; ++i) squares[i] = squared_chord(a, point(i));
+    for (size_t i = 0; i < count; i += Lanes(d)) Store(angles_of(d, Load(d, squares + i)), d, angles + i);
+    for (size_t i = 0; i < count; ++i) {
+      out[first + i] = static_cast<float>(
+          squares[i] <= longest_accurate_square ? angles[i] : dense_distance(Distance::angle, a, point(i), a.size()));
+    }
+  }
 }
 
 void rough_distances(Distance kind, std::span<const int32_t> gaps, std::span<float> out) {
@@ -108,7 +136,10 @@ namespace aitch {
 namespace kernels {
 
 HWY_EXPORT(dense_distance);
+HWY_EXPORT(dense_angles);
 HWY_EXPORT(rough_distances);
+
+static void measure_angles(auto... arguments) { HWY_DYNAMIC_DISPATCH(dense_angles)(arguments...); }
 
 static float aligned_distance(Distance kind, std::span<const float> a, std::span<const float> b, size_t bins) {
   return static_cast<float>(HWY_DYNAMIC_DISPATCH(dense_distance)(kind, a, b, bins));
@@ -139,6 +170,13 @@ float distance(Distance kind, PointView a, PointView b, size_t bins) {
   for (; i < a.size(); ++i, ++count) x[count] = a.values[i], z[count] = 0;
   for (; j < b.size(); ++j, ++count) x[count] = 0, z[count] = b.values[j];
   return kernels::aligned_distance(kind, {x, count}, {z, count}, bins);
+}
+
+void distances(Distance kind, PointView a, const Points& points, std::span<const uint32_t> chosen,
+               std::span<float> out) {
+  if (kind == Distance::angle && !a.sparse)
+    return kernels::measure_angles(a.values, points.values.data(), chosen, out.data());
+  for (size_t i = 0; i < chosen.size(); ++i) out[i] = distance(kind, a, points[chosen[i]], points.bins);
 }
 
 void distances_from_gaps(Distance kind, std::span<const int32_t> gaps, std::span<float> out) {

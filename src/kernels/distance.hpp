@@ -16,6 +16,10 @@ inline bool follows_chord(Distance kind) { return is_angular(kind) || kind == Di
 /// The distance as results store it. Equal points give exactly 0. Both have one layout and `bins` bins.
 float distance(Distance kind, PointView a, PointView b, size_t bins);
 
+/// The same from `a` to each of the `points` that are `chosen`, and several times as quick for short dense ones.
+void distances(Distance kind, PointView a, const Points& points, std::span<const uint32_t> chosen,
+               std::span<float> out);
+
 /// The rough distances that gaps stand for, in a kind that follows the chord; they are typically within 3e-5.
 void distances_from_gaps(Distance kind, std::span<const int32_t> gaps, std::span<float> out);
 

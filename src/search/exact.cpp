@@ -23,7 +23,7 @@ void return_lists(Communicator& comm, const Partition& askers, std::span<const u
   const int64_t my_first = askers.of(comm.rank()).first;
   replies.deliver().for_each([&](int, std::span<const uint32_t> asked, std::span<const Neighbor> found) {
     for (size_t i = 0; i < asked.size(); ++i) {
-      merged.offer(asked[i] - my_first, found.subspan(i * lists.k(), lists.k()));
+      merged.offer(asked[i] - my_first, found.subspan(i * lists.k(), lists.k()), true);
     }
   });
 }

@@ -34,19 +34,21 @@ class ExactIndex::Screen {
   void add(std::span<const int32_t> gaps, size_t first_member, int32_t* places) {
     if (limit_ == INT32_MAX && gaps.size() >= wanted_) tighten(kernels::rough_quantile(gaps, wanted_));
     const size_t count = kernels::collect_at_most(gaps, limit_, places);
-    for (const int32_t place : std::span(places, count)) {
-      keys_.push_back(int64_t{gaps[place]} << 32 | static_cast<int64_t>(first_member + place));
-    }
+    keys_.resize(keys_.size() + count);
+    std::transform(places, places + count, keys_.end() - static_cast<int64_t>(count), [&](int32_t place) {
+      return int64_t{gaps[place]} << 32 | static_cast<int64_t>(first_member + place);
+    });
     if (keys_.size() >= prune_at_) prune();
   }
 
   /// Whether so many points tie that they should be measured now, and not held.
   bool crowded() const { return keys_.size() > 4 * wanted_ + 256; }
 
-  template <class Measure>
-  void drain(Measure measure) {
+  /// Hands over the members that are to be measured.
+  void drain(Buffer<uint32_t>& members) {
     prune();
-    for (const int64_t key : keys_) measure(static_cast<uint32_t>(key));
+    members.resize(keys_.size());
+    std::ranges::transform(keys_, members.begin(), [](int64_t key) { return static_cast<uint32_t>(key); });
     keys_.clear();
     prune_at_ = 2 * wanted_ + 16;
   }
@@ -57,7 +59,7 @@ class ExactIndex::Screen {
   void prune() {
     if (keys_.size() > wanted_) {
       thread_local std::vector<int64_t> copy;
-      copy = keys_;
+      copy.assign(keys_.begin(), keys_.end());
       tighten(static_cast<int32_t>(kernels::keep_smallest(copy, wanted_) >> 32));
       size_t kept = 0;
       for (const int64_t key : keys_) {
@@ -74,7 +76,7 @@ class ExactIndex::Screen {
   size_t query_entries_, point_entries_;
   size_t prune_at_;
   int32_t limit_ = INT32_MAX;
-  std::vector<int64_t> keys_;  // gap, then member
+  Buffer<int64_t> keys_;  // gap, then member
 };
 
 ExactIndex::ExactIndex(Distance kind, const Points& points, int64_t first_position, const std::vector<bool>& left_out)
@@ -101,16 +103,22 @@ void ExactIndex::keep_panels() {
 NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
                                  std::span<const int64_t> own_positions) const {
   NeighborLists lists(range.size(), k);
-  std::vector<Neighbor> measured;
-  const auto measure = [&](size_t query, size_t member) {
-    const int64_t position = positions_.empty() ? first_position_ + members_[member] : positions_[members_[member]];
-    if (!own_positions.empty() && own_positions[query] == position) return;
-    measured.emplace_back(distance(scale_.kind, queries[range.first + query], points_[members_[member]], points_.bins),
-                          position);
-  };
-  const auto offer_measured = [&](size_t query) {
-    lists.offer(query, measured);
-    measured.clear();
+  Buffer<uint32_t> chosen;
+  Buffer<float> measured;
+  std::vector<Neighbor> offered;
+  const auto measure = [&](size_t query, Screen& screen) {
+    screen.drain(chosen);
+    for (uint32_t& member : chosen) member = members_[member];
+    measured.resize(chosen.size());
+    distances(scale_.kind, queries[range.first + query], points_, chosen, measured);
+    offered.resize(chosen.size());
+    const int64_t own = own_positions.empty() ? -1 : own_positions[query];
+    size_t count = 0;
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      offered[count] = {measured[i], positions_.empty() ? first_position_ + chosen[i] : positions_[chosen[i]]};
+      count += offered[count].position != own ? 1 : 0;
+    }
+    lists.offer(query, std::span(offered).first(count), true);
   };
 
   // Queries that share each trip of the points from memory, or each packing of them. Long lists allow fewer.
@@ -125,10 +133,6 @@ NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
     const KeyedRows keyed(scale, queries, numbers_in(some));
     std::vector<Screen> screens(
         count, Screen(k + (own_positions.empty() ? 0 : 1), scale, keyed.most_entries(), most_entries_));
-    const auto drain = [&](size_t query) {
-      screens[query].drain([&](size_t member) { measure(first + query, member); });
-      offer_measured(first + query);
-    };
     std::optional<KeyPanel> made;
     for (size_t first_member = 0, number = 0; first_member < members_.size(); ++number) {
       const KeyPanel& panel = panels_.empty() ? made.emplace(make_panel(scale, first_member)) : panels_[number];
@@ -137,12 +141,12 @@ NeighborLists ExactIndex::search(const Points& queries, Range range, size_t k,
         panel.keys(keyed, numbers_in(tile), gaps);
         for (size_t i = 0; i < tile.size(); ++i) {
           screens[start + i].add({&gaps[i * panel.stride()], panel.size()}, first_member, places.data());
-          if (screens[start + i].crowded()) drain(start + i);
+          if (screens[start + i].crowded()) measure(first + start + i, screens[start + i]);
         }
       }
       first_member += panel.size();
     }
-    for (size_t query = 0; query < count; ++query) drain(query);
+    for (size_t query = 0; query < count; ++query) measure(first + query, screens[query]);
   }
   return lists;
 }

@@ -104,7 +104,7 @@ SearchResult Index::search(const Context& context, const Shard* queries) {
   } else if (settings_.search == "charikar") {
     report = search_by_bit_orders(task);
   } else {
-    task.forget_inexact_answers();
+    if (resumed) task.forget_inexact_answers();
     if (pairs_.screened && task.is_graph && !resumed) answer_by_all_pairs(task);
     fill_short_lists(task, corpus_.points, positions_, task.surplus);
   }

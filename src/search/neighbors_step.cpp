@@ -68,21 +68,51 @@ Json report_accuracy(const Context& context, const NeighborLists& neighbors, con
   return {{"voters", voters}, {"mean", accuracy.mean}, {"error", accuracy.error}, {"rows", accuracy.count}};
 }
 
+/// Collective. As to_rows, for `some` of this rank's queries.
+Neighbors to_rows(Communicator& comm, const NeighborLists& lists, const Shard& corpus, const RowLayout& queries,
+                  Range some) {
+  const size_t k = lists.k();
+  Neighbors rows{k};
+  rows.indices.resize(some.size() * k, -1);
+  rows.distances.resize(some.size() * k, NAN);
+  auto empty = std::ranges::lower_bound(queries.empty_rows, some.first);
+  for (size_t i = 0, list = some.first - queries.rows.first - (empty - queries.empty_rows.begin()); i < some.size();
+       ++i) {
+    if (empty != queries.empty_rows.end() && *empty == some.first + i) {
+      ++empty;
+      continue;
+    }
+    std::ranges::transform(lists[list], &rows.indices[i * k], &Neighbor::position);
+    std::ranges::transform(lists[list++], &rows.distances[i * k], &Neighbor::distance);
+  }
+  rows.indices = to_row_numbers(comm, corpus, std::move(rows.indices));
+  return rows;
+}
+
+/// Collective. Opens the `writer`, and gives it the lists in batches, since they can be most of a job's memory.
+void write_lists(const Context& context, BundleWriter& writer, const NeighborLists& lists, const Shard& corpus,
+                 Input& asker) {
+  const auto phase = context.monitor.phase("write");
+  const Partition& owners = asker.corpus().row_owners();
+  writer.reserve<int64_t>("indices", owners.total(), lists.k());
+  writer.reserve<float>("distances", owners.total(), lists.k());
+  writer.open();
+  const RowLayout layout = asker.layout();
+  const size_t step = divide_up(context.batch_bytes() / 2, lists.k() * sizeof(Neighbor));
+  for (size_t first = 0; first < owners.largest(); first += step) {
+    const Range some = batch_at(layout.rows.first + first, step, layout.rows.end);
+    const Neighbors rows = to_rows(context.comm, lists, corpus, layout, some);
+    context.comm.agree([&] {
+      writer.write<int64_t>("indices", some.first, rows.indices);
+      writer.write<float>("distances", some.first, rows.distances);
+    });
+  }
+}
+
 }  // namespace
 
 Neighbors to_rows(Communicator& comm, const NeighborLists& lists, const Shard& corpus, const RowLayout& queries) {
-  Neighbors rows{lists.k()};
-  rows.indices.reserve(lists.entries().size());
-  rows.distances.reserve(lists.entries().size());
-  for (const Neighbor& neighbor : lists.entries()) {
-    rows.indices.push_back(neighbor.position);
-    rows.distances.push_back(neighbor.distance);
-  }
-  rows.indices = to_row_numbers(comm, corpus, std::move(rows.indices));
-  if (queries.empty_rows.empty()) return rows;
-  rows.indices = queries.with_empty_rows<int64_t>(rows.indices, rows.k, -1);
-  rows.distances = queries.with_empty_rows<float>(rows.distances, rows.k, NAN);
-  return rows;
+  return to_rows(comm, lists, corpus, queries, queries.rows);
 }
 
 Json summarize_search(const SearchReport& report, const SearchSettings& settings) {
@@ -122,7 +152,6 @@ Bundle list_neighbors(const Context& context, Input& input, Shard& corpus, bool 
   Input& asker = queries == nullptr ? input : *queries;
   Json summary{{"data", input.summary()}, {"metric", metric.name}, {"labels", input.labels_fingerprint()}};
   if (queries != nullptr) summary["queries"] = queries->summary();
-  Neighbors rows;
   {
     const auto phase = context.monitor.phase("score");
     summary.update(summarize_search(result.report, settings));
@@ -132,15 +161,13 @@ Bundle list_neighbors(const Context& context, Input& input, Shard& corpus, bool 
     if (input.dataset().has_labels() && asker.dataset().has_labels()) {
       summary["accuracy"] = report_accuracy(context, result.neighbors, corpus, input, asker);
     }
-    rows = to_rows(context.comm, std::exchange(result.neighbors, {}), corpus, asker.layout());
   }
 
   BundleWriter writer = step.writer("neighbors");
-  writer.add_sharded<int64_t>("indices", rows.indices, settings.k);
-  writer.add_sharded<float>("distances", rows.distances, settings.k);
   add_metric(writer, metric);
   input.describe_rows(writer);
   if (queries != nullptr) queries->describe_queries(writer);
+  write_lists(context, writer, result.neighbors, corpus, asker);
   return step.commit(writer, summary);
 }
 

@@ -27,7 +27,7 @@ void SearchTask::forget_inexact_answers() {
 
 void SearchTask::deliver(std::span<const int64_t> positions, const NeighborLists& lists, int64_t pass) {
   const auto accept = [&](int /*from*/, int64_t position, std::span<const Neighbor> neighbors) {
-    answers.offer(position - queries.mine.first, neighbors);
+    answers.offer(position - queries.mine.first, neighbors, true);
     passes[position - queries.mine.first] = pass;
   };
   for (size_t i = 0; i < positions.size(); ++i) {

@@ -277,6 +277,30 @@ TEST_P(Kernels, RoughDistancesStayWithinTheBoundEvenForOppositeRows) {
   }
 }
 
+TEST_P(Kernels, ManyDistancesHaveTheBitsOfSingleOnes) {
+  for (const size_t bins : {3, 8, 1100}) {
+    Points points = random_points({.rows = 150, .bins = bins});
+    for (size_t bin = 0; bin < bins; ++bin) points.values[9 * bins + bin] = -points.values[bin];
+    const std::vector<uint32_t> chosen = numbers_in({0, 150});
+    std::vector<float> angles(chosen.size());
+    distances(Distance::angle, points[0], points, chosen, angles);
+    for (const uint32_t row : chosen) {
+      EXPECT_EQ(angles[row], distance(Distance::angle, points[0], points[row], bins));
+      EXPECT_NEAR(std::cos(angles[row]), kernels::dot(points[0].values, points[row].values), 1e-5);
+    }
+  }
+}
+
+TEST_P(Kernels, NarrowingSaysWhetherItLostAnything) {
+  std::vector<double> values(37, 1 << 24), back(values.size());
+  std::vector<float> narrow(values.size());
+  EXPECT_TRUE(kernels::convert(values, narrow));
+  kernels::convert(narrow, back);
+  EXPECT_EQ(back, values);
+  values[35] += 1;
+  EXPECT_FALSE(kernels::convert(values, narrow));
+}
+
 void expect_keys_like_distances(const char* metric, const testing_support::HistogramShape& shape) {
   const Distance kind = fixed_metric_distance(metric);
   const Points points = random_points(shape, metric), sparse = points.with_layout(true);
