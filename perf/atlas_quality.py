@@ -14,12 +14,12 @@ ROWS = 4000
 VOTERS = 7
 
 
-def vote(neighbors: np.ndarray, labels: np.ndarray) -> float:
+def vote(neighbors: np.ndarray, labels: np.ndarray, counted: np.ndarray | slice = slice(None)) -> float:
     """The percentage of rows whose first neighbours elect their label. Nearer voters break ties."""
     tallies = np.zeros((len(labels), labels.max() + 1))
     weights = 1 + 0.001 * 0.5 ** np.arange(VOTERS)
     np.add.at(tallies, (np.arange(len(labels))[:, None], labels[neighbors[:, :VOTERS]]), weights)
-    return 100 * float(np.mean(tallies.argmax(1) == labels))
+    return 100 * float(np.mean((tallies.argmax(1) == labels)[counted]))
 
 
 def scores(answer: atlas_peers.Answer, labels: np.ndarray) -> list[float]:

@@ -84,6 +84,7 @@ struct AtlasSettings {
   std::string batch_key;  // columns whose effect is taken out of neighbours, clusters and map, with commas between
   bool excerpts = false;  // whether the report may hold the first words of raw texts
   std::vector<std::string> show_bins;  // that the report must be able to colour the map by
+  std::string vectors = "auto";        // or "whole" or "short": what stands for a row in the search
 
   void validate() const;
 };

@@ -41,6 +41,8 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         "learned", a fixed metric that is an angle, such as "fisher", or the path of a saved model.
     recall : float, default=0.95
         The share of the true neighbours to find.
+    vectors : {"auto", "whole", "short"}, default="auto"
+        Whether whole rows are compared, or short vectors, which are far quicker for many long rows.
     min_total : float or None, default=None
         Leave out rows with fewer counts. With None, aitch finds empty droplets and failed samples itself; 0 keeps all.
     batch_key : str, list of str or None, default=None
@@ -98,6 +100,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
     batch_key: str | Sequence[str] | None = None
     show_features: str | Sequence[str] | None = None
     excerpts: bool = False
+    vectors: str = "auto"
 
     def __init__(
         self,
@@ -107,6 +110,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         resolution: float = 0.5,
         metric: FilePath = "learned",
         recall: float = 0.95,
+        vectors: str = "auto",
         min_total: float | None = None,
         batch_key: str | Sequence[str] | None = None,
         show: str | Sequence[str] | None = None,
@@ -122,6 +126,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         self.resolution = resolution
         self.metric = metric
         self.recall = recall
+        self.vectors = vectors
         self.min_total = min_total
         self.batch_key = batch_key
         self.show = show
@@ -167,6 +172,7 @@ class Atlas(ClassNamePrefixFeaturesOutMixin, ClusterMixin, CountsTransformer):
         settings.search = _core.Search(k, recall)
         settings.clusters = None if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
         settings.resolution = real_number("resolution", self.resolution)
+        settings.vectors = str(self.vectors)
         settings.metric = metric_of(runner, self.metric)
         return self._adopt(runner.atlas(rows, settings))
 

@@ -60,6 +60,7 @@ class AtlasSettings:
     batch_key: str
     excerpts: bool
     show_bins: list[str]
+    vectors: str
 
 class ContrastSettings:
     by: str

@@ -29,7 +29,8 @@ void bind_settings(nb::module_& module) {
       .def_rw("metric", &AtlasSettings::metric)
       .def_rw("batch_key", &AtlasSettings::batch_key)
       .def_rw("excerpts", &AtlasSettings::excerpts)
-      .def_rw("show_bins", &AtlasSettings::show_bins);
+      .def_rw("show_bins", &AtlasSettings::show_bins)
+      .def_rw("vectors", &AtlasSettings::vectors);
   nb::class_<ContrastSettings>(module, "ContrastSettings")
       .def(nb::init<>())
       .def_rw("by", &ContrastSettings::by)

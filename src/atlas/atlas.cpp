@@ -17,7 +17,9 @@ namespace {
 AtlasSettings fit_to_rows(const Context& context, Input& input, AtlasSettings settings, size_t components) {
   const RowSource& source = input.corpus().source();
   const size_t k = settings.search.k;
-  require_memory(context, atlas_search_memory(input.corpus(), k, components, context.comm.size()),
+  if (settings.vectors == "short" && components > 0)
+    throw InputError("`components` already shortens the rows, so it does not go with `vectors` short");
+  require_memory(context, atlas_search_memory(input.corpus(), k, components, context.comm.size(), settings.vectors),
                  "the atlas's search");
   require_memory(context, heat_memory(source.rows(), graph_neighbors(source.rows(), k), most_heat_clusters),
                  "the atlas's clustering");
@@ -56,6 +58,7 @@ AtlasPlan plan_atlas(Store& store, Input& input, ModelStage& stage, const AtlasS
   const Step model = stage.plan(store, input);
   Identity of_graph = stage.identity_of_rows(model).set("the command", "atlas");
   identify(of_graph, settings.search);
+  if (settings.vectors != "auto") of_graph.set("--vectors", settings.vectors);
   if (batches != nullptr) {
     of_graph.set("--batch-key", batches->key)
         .set("the rows' batches", checksum_of(store.context().comm, *batches, input.corpus().my_rows().first));

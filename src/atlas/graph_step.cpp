@@ -129,11 +129,8 @@ Searched search_atlas(const Context& context, Input& input, const Metric& metric
   std::optional<Correction> correction;
   if (batches != nullptr) correction.emplace(context, input.corpus(), metric, *batches);
   Corpus& corpus = correction ? correction->corpus() : input.corpus();
-  std::optional<ShortVectors> tried;
-  if (!metric.projection && short_vectors_would_pay(corpus.survey().statistics)) {
-    tried = fit_short_vectors(context, corpus, metric);
-  }
-  const Similarity* shortening = tried && tried->trial.passed ? &tried->similarity : nullptr;
+  const ShortVectors tried = consider_short_vectors(context, corpus, metric, settings.vectors);
+  const Similarity* shortening = tried.similarity ? &*tried.similarity : nullptr;
   if (shortening == nullptr)
     require_memory(context, similarity_memory(corpus.source(), k, metric.components()), "the atlas's search");
   Shard rows =
@@ -147,10 +144,10 @@ Searched search_atlas(const Context& context, Input& input, const Metric& metric
   Json facts{{"structure", summarize_structure(test_structure(
                                input.corpus().sample(1000, random_key(context.seed, "atlas.structure")).counts, metric,
                                context.seed))}};
-  if (tried) {
-    facts["short_vectors"] = {{"used", shortening != nullptr},
-                              {"foretell", tried->trial.by_short_vectors},
-                              {"whole_rows_foretell", tried->trial.by_whole_rows}};
+  if (tried.trial || shortening != nullptr) facts["short_vectors"]["used"] = shortening != nullptr;
+  if (tried.trial) {
+    facts["short_vectors"]["foretell"] = tried.trial->by_short_vectors;
+    facts["short_vectors"]["whole_rows_foretell"] = tried.trial->by_whole_rows;
   }
   SimilarRows similar = shortening == nullptr
                             ? fit_similarity(context, std::move(rows), correction && correction->has_factors())

@@ -10,6 +10,7 @@ void AtlasSettings::validate() const {
   search.validate();
   require_between("clusters", clusters, 1, max_clusters_in_tree);
   require_between("resolution", resolution, 0.001, 1000);
+  require_one_of("vectors", vectors, {"auto", "whole", "short"});
 }
 
 }  // namespace aitch

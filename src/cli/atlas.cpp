@@ -37,6 +37,9 @@ Perform atlas_command(const OptionSet& options, Output& output) {
   section.add("--clusters", settings.clusters, "How many; by default aitch chooses").shown_as("K");
   section.add("--resolution", settings.resolution, "When aitch chooses: higher gives more clusters");
   declare_search(options, settings.search);
+  options.section("Neighbours")
+      .add("--vectors", settings.vectors, "Compare whole rows, or short vectors; by default a trial decides")
+      .one_of({"auto", "whole", "short"});
   declare_angular_metric(options, metric);
   options.section("Metric").add("--components", metric.settings.components,
                                 "Denoise the mapped rows to this many dimensions");

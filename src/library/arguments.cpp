@@ -110,7 +110,7 @@ AITCH_FIELDS(SearchSettings, k, recall, search, cells, bits, tables, probes, sho
 AITCH_FIELDS(ClusterSettings, clusters, most_clusters, algorithm, restarts)
 AITCH_FIELDS(NormalsSettings, truncation, sweeps, standardize)
 AITCH_FIELDS(AtlasSettings, clusters, resolution, min_total, show, search, metric, learn, batch_key, excerpts,
-             show_bins)
+             show_bins, vectors)
 AITCH_FIELDS(ContrastSettings, by, levels, unit, within, adjust, groups, atlas, permutations, fdr, min_total, metric)
 AITCH_FIELDS(QuerySettings, k, unknown_above, batch_key, independent)
 AITCH_FIELDS(KnnSettings, metric, search, within, queries)

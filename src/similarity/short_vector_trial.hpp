@@ -8,7 +8,6 @@ namespace aitch {
 /// whole rows do: the mean similarity, in that other half, beyond that of any two rows.
 struct ShortVectorTrial {
   double by_short_vectors = 0, by_whole_rows = 0;
-  bool passed = false;
 };
 
 /// Collective. The first `queries` of the replicated sparse unit `rows`, which the axes must not have been fitted to,

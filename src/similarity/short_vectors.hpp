@@ -3,20 +3,20 @@
 #include "similarity/short_vector_trial.hpp"
 #include "table/memory_needs.hpp"
 
+/// `vectors` is the setting of that name.
 namespace aitch {
 
-/// Whether a table is large enough, and its rows long or sparse enough, for short vectors to save much work.
-bool short_vectors_would_pay(const CorpusStatistics& statistics);
-
-/// Collective. That of short vectors where they would pay, and else that of whole rows.
-MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int ranks);
+/// Collective. That of short vectors where they are likely to be used, and else that of whole rows.
+MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int ranks,
+                               const std::string& vectors = "auto");
 
 struct ShortVectors {
-  Similarity similarity;
-  ShortVectorTrial trial;
+  std::optional<Similarity> similarity;  // if they are to be used
+  std::optional<ShortVectorTrial> trial;
 };
 
-/// Collective. Fits the axes to a sample, and tries them on other rows.
-ShortVectors fit_short_vectors(const Context& context, Corpus& corpus, const Metric& metric);
+/// Collective. Where short vectors would save much work, fits their axes to a sample, and tries them on other rows.
+ShortVectors consider_short_vectors(const Context& context, Corpus& corpus, const Metric& metric,
+                                    const std::string& vectors);
 
 }  // namespace aitch
