@@ -15,12 +15,14 @@ CORPUS, NEW, INDEX, ANSWERS = (harness.OUT / f"{name}.h5" for name in ("corpus",
 
 def speed() -> None:
     results = {}
-    for name, make in (("dense", harness.generated), ("sparse", harness.documents)):
+    cases = ((harness.generated, "fisher"), (harness.documents, "fisher"), (harness.documents, "sqrt-tfidf"))
+    for make, metric in cases:
+        name = f"{make.__name__} under {metric}"
         counts = harness.read(make(SAVED_ROWS + QUERIES))
         harness.save(CORPUS, counts[QUERIES:])
         harness.save(NEW, counts[:QUERIES])
-        harness.aitch("index", CORPUS, "--metric", "fisher", output=INDEX)
-        searches = (("knn", CORPUS, "--metric", "fisher", "--queries", NEW), ("query", INDEX, NEW))
+        harness.aitch("index", CORPUS, "--metric", metric, output=INDEX)
+        searches = (("knn", CORPUS, "--metric", metric, "--queries", NEW), ("query", INDEX, NEW))
         seconds, distances = [], []
         for search in searches:
             seconds.append(float(np.median([harness.aitch(*search, output=ANSWERS).seconds for _ in range(5)])))

@@ -5,7 +5,7 @@
 #include "atlas/study.hpp"
 #include "index/cluster_names.hpp"
 #include "medoids/cluster.hpp"
-#include "search/neighbors_step.hpp"
+#include "neighbors/neighbors_step.hpp"
 #include "similarity/short_vectors.hpp"
 #include "table/formats/text.hpp"
 #include "table/memory_needs.hpp"

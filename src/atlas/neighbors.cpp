@@ -5,10 +5,10 @@
 #include "core/prefetch.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/random.hpp"
+#include "neighbors/index.hpp"
 #include "parallel/records.hpp"
 #include "scores/scoring.hpp"
 #include "search/all_pairs.hpp"
-#include "search/index.hpp"
 #include "table/memory_needs.hpp"
 
 namespace aitch {

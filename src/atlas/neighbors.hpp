@@ -1,6 +1,6 @@
 #pragma once
 
-#include "search/cell_plan.hpp"
+#include "search/hashed/cell_plan.hpp"
 #include "search/settings.hpp"
 #include "similarity/similarity.hpp"
 

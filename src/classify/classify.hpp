@@ -1,7 +1,7 @@
 #pragma once
 
 #include "classify/classifier.hpp"
-#include "search/index.hpp"
+#include "neighbors/index.hpp"
 #include "table/memory_needs.hpp"
 
 namespace aitch {

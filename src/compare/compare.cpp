@@ -7,9 +7,9 @@
 #include "kernels/random.hpp"
 #include "medoids/cluster.hpp"
 #include "metric/learn/trials.hpp"
+#include "neighbors/index.hpp"
 #include "scores/scoring.hpp"
 #include "scores/vote.hpp"
-#include "search/index.hpp"
 
 namespace aitch {
 namespace {

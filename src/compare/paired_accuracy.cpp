@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "kernels/random.hpp"
+#include "neighbors/index.hpp"
 #include "scores/vote.hpp"
-#include "search/index.hpp"
 #include "simplex/mapper.hpp"
 
 namespace aitch {

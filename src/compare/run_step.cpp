@@ -6,7 +6,7 @@
 #include "compare/steps.hpp"
 #include "medoids/cluster_step.hpp"
 #include "metric/learn/model_stage.hpp"
-#include "search/neighbors_step.hpp"
+#include "neighbors/neighbors_step.hpp"
 #include "table/memory_needs.hpp"
 
 namespace aitch {

@@ -4,7 +4,7 @@
 
 #include "parallel/distributor.hpp"
 #include "parallel/records.hpp"
-#include "search/cell_training.hpp"
+#include "search/hashed/cell_training.hpp"
 
 namespace aitch {
 namespace {

@@ -2,7 +2,7 @@
 #include "index/steps.hpp"
 #include "kernels/random.hpp"
 #include "metric/metric_choice.hpp"
-#include "search/neighbors_step.hpp"
+#include "neighbors/neighbors_step.hpp"
 #include "table/memory_needs.hpp"
 
 namespace aitch {

@@ -2,7 +2,7 @@
 
 #include "batches/shifts.hpp"
 #include "kernels/sparse_screen.hpp"
-#include "search/cell_plan.hpp"
+#include "search/hashed/cell_plan.hpp"
 #include "similarity/similarity.hpp"
 
 /// An index that outlives its job. It holds each distinct row once, as an *entry*, and a query reads only the entries

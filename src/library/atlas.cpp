@@ -4,7 +4,7 @@
 #include "aitch/atlas.hpp"
 #include "core/error.hpp"
 #include "index/row_tree.hpp"
-#include "present/atlas_tables.hpp"
+#include "present/export/atlas_tables.hpp"
 #include "present/findings.hpp"
 #include "present/pages.hpp"
 #include "present/palette.hpp"

@@ -1,6 +1,6 @@
 #include "library/session_state.hpp"
 #include "metric/metric_choice.hpp"
-#include "search/neighbors_step.hpp"
+#include "neighbors/neighbors_step.hpp"
 #include "table/memory_needs.hpp"
 
 namespace aitch {

@@ -1,7 +1,6 @@
 #include "search/settings.hpp"
 
 #include "core/settings.hpp"
-#include "search/sign_router.hpp"
 
 namespace aitch {
 
@@ -23,8 +22,8 @@ void SearchSettings::validate() const {
   check("probes", probes, 1, max_probes, {"cells", "lsh", "centroids"});
   check("shortlist", shortlist, 1, 16 * max_neighbors, {"cells", "lsh", "centroids"});
   check("sketch", sketch, 0, max_sketch_axes, {"cells", "lsh"});
-  if (search == "lsh" && bits > static_cast<int64_t>(SignRouter::max_bits)) {
-    throw InputError(fmt::format("`search` lsh takes at most {} `bits` a table", SignRouter::max_bits));
+  if (search == "lsh" && bits > static_cast<int64_t>(max_table_bits)) {
+    throw InputError(fmt::format("`search` lsh takes at most {} `bits` a table", max_table_bits));
   }
 }
 

@@ -9,6 +9,7 @@ namespace aitch {
 inline constexpr size_t max_neighbors = 10000;
 inline constexpr size_t max_probes = 8192;
 inline constexpr size_t max_cells = size_t{1} << 20;
+inline constexpr size_t max_table_bits = 20;
 inline constexpr size_t max_sketch_axes = 256;
 inline const std::vector<std::string> search_methods{"auto", "exact", "cells", "centroids", "lsh", "charikar"};
 

@@ -41,20 +41,22 @@ std::pair<Points, std::vector<LocalAxis>> axes_of_groups(const Context& context,
     if (++sizes[groups[row]] <= most_rows && mine.contains(row))
       members[groups[row]].push_back(static_cast<uint32_t>(row - mine.first));
   }
+  std::vector<uint32_t> turns = numbers_in({0, static_cast<int64_t>(count)});  // groups of a size are done together
+  std::ranges::stable_sort(turns, std::greater(), [&](uint32_t group) { return sizes[group]; });
   const Points transposed = known.transposed();
   Points directions(known.size(), false);
   std::vector<LocalAxis> found;
   for (size_t first = 0; first < count; first += comm.size()) {
     Records<PointView> sent(comm);
     for (int rank = 0; rank < comm.size() && first + rank < count; ++rank) {
-      for (const uint32_t row : members[first + rank]) sent.post(rank, sample.my_rows()[row]);
+      for (const uint32_t row : members[turns[first + rank]]) sent.post(rank, sample.my_rows()[row]);
     }
     Points rows(known.size(), true);
     rows.reserve(4 * sample.my_rows().values.size() * comm.size() / count);
     sent.deliver().for_each([&](int, PointView row) { rows.append(row); });
     if (rows.size() < 4 * axes_per_group) continue;
     if (comm.size() > 1 && first == 0) return_freed_memory();
-    const size_t group = first + comm.rank();
+    const size_t group = turns[first + comm.rank()];
     const PrincipalAxes axes =
         further_axes(rows, known, transposed,
                      {axes_per_group, true, local_iterations, random_key(context.seed, "atlas.local axes", group)});

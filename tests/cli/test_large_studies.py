@@ -101,3 +101,21 @@ def test_files_that_name_their_bins_differently_are_refused(aitch, table):
 def test_learning_refuses_more_bins_than_its_budget_holds(aitch):
     wide = sp.csr_matrix((np.ones(40), (np.arange(40) // 2, np.arange(40) % 7)), (20, 2**24))
     assert "learning needs about" in aitch.refusal("learn", aitch.corpus(wide), "--memory", "300M", "-o", "model.h5")
+
+
+@pytest.mark.parametrize(("rows", "genes"), [(30, 2500), (1500, 2500), (400, 3)])
+def test_short_vectors_can_be_asked_for_at_any_size(aitch, rows, genes):
+    counts, labels = cells(rows, genes, 3)
+    options = ["atlas", aitch.corpus(counts), *FISHER, "--vectors", "short"]
+    aitch(*options, "-o", "out")
+    assert summary(aitch)["graph"]["short_vectors"] == {"used": True}
+    assert genes == 3 or np.mean(labels[aitch.read("out/graph.h5", "indices")[:, 0]] == labels) > 0.9
+    aitch(*options, "-o", "shared", threads=5)
+    assert bits(aitch, "shared") == bits(aitch, "out")
+    assert "--vectors" in aitch.refusal("atlas", "corpus.h5", *FISHER, "-o", "out")
+    assert "--components" in aitch.refusal(*options, "--components", 2, "-o", "other")
+
+
+def test_whole_rows_can_be_asked_for(aitch):
+    aitch("atlas", aitch.corpus(cells()[0]), *FISHER, "--vectors", "whole", "-o", "out", threads=2)
+    assert "short_vectors" not in summary(aitch)["graph"]

@@ -8,9 +8,9 @@ from support import ROOT
 
 SOURCES = [path for top in ("include", "src", "mpi", "python") for path in (ROOT / top).rglob("*.[ch]pp")]
 # A folder includes only itself and those before it.
-ORDER = """aitch core kernels simplex parallel scores store table/formats table/texts table metric search medoids
-    metric/learn similarity batches index normals classify compare graph tree atlas contrast
-    present library mpi mpi/simulator
+ORDER = """aitch core kernels simplex parallel scores store table/formats table/texts table metric
+    search search/hashed neighbors medoids metric/learn similarity batches index normals classify compare graph tree
+    atlas contrast present present/export library mpi mpi/simulator
     cli python/bindings""".split()
 
 

@@ -1,4 +1,4 @@
-#include "search/index.hpp"
+#include "neighbors/index.hpp"
 
 #include "support/all_ranks.hpp"
 #include "support/brute_force.hpp"

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "medoids/cluster.hpp"
-#include "search/index.hpp"
-#include "search/inverted_lists.hpp"
+#include "neighbors/index.hpp"
+#include "search/hashed/inverted_lists.hpp"
 #include "support/all_ranks.hpp"
 #include "support/brute_force.hpp"
 #include "support/histograms.hpp"

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "present/connectivities.hpp"
+#include "present/export/connectivities.hpp"
 
 namespace aitch {
 

@@ -5,12 +5,12 @@
 
 #include <gtest/gtest.h>
 
+#include "neighbors/signatures.hpp"
 #include "search/bounded_search.hpp"
-#include "search/cell_router.hpp"
 #include "search/exact_index.hpp"
-#include "search/locality_order.hpp"
-#include "search/sign_router.hpp"
-#include "search/signatures.hpp"
+#include "search/hashed/cell_router.hpp"
+#include "search/hashed/locality_order.hpp"
+#include "search/hashed/sign_router.hpp"
 #include "support/brute_force.hpp"
 #include "support/histograms.hpp"
 
