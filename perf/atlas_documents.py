@@ -8,9 +8,9 @@ SMALL, LARGE = 30_000, 300_000
 
 def main() -> None:
     results = {}
-    for metric in ("learned", "sqrt-tfidf"):
-        small = [harness.atlas(harness.documents(SMALL), "--metric", metric).seconds for _ in range(3)]
-        large = harness.atlas(harness.documents(LARGE), "--metric", metric)
+    for metric, options in (("learned", ()), ("sqrt-tfidf", ("--metric", "sqrt-tfidf"))):
+        small = [harness.atlas(harness.documents(SMALL), *options).seconds for _ in range(3)]
+        large = harness.atlas(harness.documents(LARGE), *options)
         graph, growth = large.summary["graph"], large.seconds / float(np.median(small))
         results[metric] = growth
         print(

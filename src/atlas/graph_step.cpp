@@ -156,7 +156,7 @@ Searched search_atlas(const Context& context, Input& input, const Metric& metric
   SearchSettings search = settings.search;
   search.k = std::min<size_t>(k, distinct - 1);
   const AtlasNeighbors found =
-      find_atlas_neighbors(context, similar, search, std::max(graph_neighbors(distinct, k), search.k));
+      find_atlas_neighbors(context, similar, search, std::max(graph_neighbors(distinct, k), search.k), tried.of_texts);
   const Bundle saved =
       index.kept ? *index.kept
                  : make_atlas_index(context, input, metric, copies, similar, found, k, batches, correction, index);

@@ -195,7 +195,7 @@ SearchResult propose(const Context& context, SimilarRows& rows, const SearchSett
 }  // namespace
 
 AtlasNeighbors find_atlas_neighbors(const Context& context, SimilarRows& rows, const SearchSettings& settings,
-                                    size_t length) {
+                                    size_t length, bool of_texts) {
   const size_t others = rows.points.total() - 1;
   SearchSettings wider = settings;
 
@@ -203,10 +203,11 @@ AtlasNeighbors find_atlas_neighbors(const Context& context, SimilarRows& rows, c
     return std::min(others, std::max(length, settings.k + spares * std::max(spare_candidates, settings.k / 2)));
   };
   const bool may_pair = settings.search == "auto" || settings.search == "exact";
-  const size_t generous = generous_spares + (rows.points.points.sparse ? further_spares(rows.points.total()) : 0);
+  const bool sparse = rows.points.points.sparse || of_texts;
+  const size_t generous = generous_spares + (sparse ? further_spares(rows.points.total()) : 0);
   const PairProspects pairs =
       may_pair ? prospects_of_all_pairs(context, rows.points, candidates(generous)) : PairProspects();
-  wider.k = candidates(pairs.beats_hash || rows.points.points.sparse ? generous : rows.similarity.is_short() ? 2 : 1);
+  wider.k = candidates(pairs.beats_hash || sparse ? generous : rows.similarity.is_short() ? 2 : 1);
   for (int search = 1;; ++search) {
     wider.k = std::min(wider.k, others);
     std::optional<CellPlan> plan;

@@ -16,7 +16,8 @@ struct AtlasNeighbors {
 
 /// Collective. The `length` nearest of each row, of which the first `settings.k` reach the recall. Both are fewer than
 /// the rows.
+/// Short vectors `of_texts` vary in hubness as sparse rows do.
 AtlasNeighbors find_atlas_neighbors(const Context& context, SimilarRows& rows, const SearchSettings& settings,
-                                    size_t length);
+                                    size_t length, bool of_texts = false);
 
 }  // namespace aitch

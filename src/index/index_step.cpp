@@ -1,4 +1,5 @@
 #include "index/index_writer.hpp"
+#include "index/posting_blocks.hpp"
 #include "index/steps.hpp"
 #include "kernels/random.hpp"
 #include "metric/metric_choice.hpp"
@@ -9,6 +10,8 @@ namespace aitch {
 namespace {
 
 constexpr size_t rows_for_novelty = 2000;
+constexpr double most_share_beside_blocks =
+    0.1;  // of the entries; to read more by cells takes longer than all blocks do
 
 /// Collective. Tunes a search of the distinct rows, and measures how well some of them fit in among the others.
 IndexHead tune_index(const Context& context, Shard& distinct, SearchSettings settings) {
@@ -27,8 +30,11 @@ IndexHead tune_index(const Context& context, Shard& distinct, SearchSettings set
   Index index(context, std::move(distinct), settings);
   index.build(context, nullptr);
   head.plan = index.cell_plan();
-  const NeighborLists lists = index.search(context, &sample).neighbors;
+  const auto [lists, report] = index.search(context, &sample);
+  const bool cells_save_little =
+      settings.search == "auto" && head.plan && !settings.probes && report.compared_share > most_share_beside_blocks;
   distinct = index.release(context);
+  if (cells_save_little && suit_posting_blocks(context.comm, distinct)) head.plan.reset();
 
   std::vector<float> outlier_scores(lists.size());
   const size_t others = std::min(fitting_neighbors, settings.k - 1);

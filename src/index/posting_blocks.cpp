@@ -5,17 +5,19 @@
 
 namespace aitch {
 
+bool suit_posting_blocks(Communicator& comm, const Shard& entries) {
+  constexpr size_t too_few = 2 * PostingBlock::entries;  // they are read sooner than the program starts
+  return entries.points.sparse && follows_chord(entries.distance) && entries.total() > too_few &&
+         comm.sum(std::ssize(entries.points.values)) <= entries.total() * PostingBlock::longest_query;
+}
+
 PostingBlocks make_posting_blocks(Communicator& comm, const IndexHead& head, const Shard& entries,
                                   std::span<const EntryFacts> facts) {
-  constexpr size_t fewest_blocks = 3;  // fewer entries are read sooner than the program starts
-  const size_t count = divide_up(head.entries, PostingBlock::entries);
-  PostingBlocks made;
-  if (head.plan || !head.sparse || !follows_chord(head.distance) || count < fewest_blocks) return made;
-  const size_t values = comm.sum(std::ssize(entries.points.values));
-  made.wanted = values <= head.entries * PostingBlock::longest_query;
+  PostingBlocks made{!head.plan && suit_posting_blocks(comm, entries)};
   if (!made.wanted) return made;
-  made.records.reserve(8 * values / comm.size());
+  made.records.reserve(8 * comm.sum(std::ssize(entries.points.values)) / comm.size());
 
+  const size_t count = divide_up(head.entries, PostingBlock::entries);
   const Partition makers = Partition::even(static_cast<int64_t>(count), comm.size());
   SparseScreen screen(head.point_bins);
   Buffer<std::byte> record;

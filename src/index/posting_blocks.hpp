@@ -12,7 +12,10 @@ struct PostingBlocks {
   std::vector<int64_t> ends;  // in bytes, over all ranks
 };
 
-/// Collective. They are wanted where a query would otherwise read many short, sparse entries in full. `facts` are empty
+/// Collective. Whether they are many, short and sparse.
+bool suit_posting_blocks(Communicator& comm, const Shard& entries);
+
+/// Collective. They are wanted where they suit, and there is no plan. `facts` are empty
 /// in a plain index.
 PostingBlocks make_posting_blocks(Communicator& comm, const IndexHead& head, const Shard& entries,
                                   std::span<const EntryFacts> facts);

@@ -40,7 +40,7 @@ MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int 
   const double sample = 8 * std::min<double>(sampled_values, static_cast<double>(statistics.non_zeros()));
   const MemoryNeed need{std::max(searching, ranks > 1 ? 2.4 * sample : sample),
                         160 << 20};  // several hold it by rows and by bins
-  if (forced || are_long(statistics.filled_rows, statistics.non_zeros())) return need;
+  if (are_long(statistics.filled_rows, statistics.non_zeros())) return need;
   return {std::max(need.sharded_bytes, whole.sharded_bytes),
           std::max(need.fixed_bytes, whole.fixed_bytes)};  // texts often fail the trial
 }
@@ -58,7 +58,7 @@ ShortVectors consider_short_vectors(const Context& context, Corpus& corpus, cons
   std::ranges::sort(fitted);
   const bool like_texts = !are_long(statistics.filled_rows, statistics.non_zeros());
   Similarity similarity(Axes(context, corpus, metric, fitted, wide_axes, like_texts));
-  if (forced) return {std::move(similarity)};
+  if (forced) return {std::move(similarity), {}, like_texts};
 
   const auto trying = context.monitor.phase("trial");
   // Whole texts gain from a large table, in which rare words find their like, so their trial must be large too.
@@ -67,7 +67,7 @@ ShortVectors consider_short_vectors(const Context& context, Corpus& corpus, cons
       hold_trial(context.comm, similarity, Mapper(metric).map(corpus.replicate(rows).with_layout(true)), trial_rows);
   // Halving a text harms it more than its short vector.
   if (trial.by_short_vectors < (like_texts ? 1.1 : 0.95) * trial.by_whole_rows) return {{}, trial};
-  return {std::move(similarity), trial};
+  return {std::move(similarity), trial, like_texts};
 }
 
 }  // namespace aitch

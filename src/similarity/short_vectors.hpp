@@ -13,6 +13,7 @@ MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int 
 struct ShortVectors {
   std::optional<Similarity> similarity;  // if they are to be used
   std::optional<ShortVectorTrial> trial;
+  bool of_texts = false;
 };
 
 /// Collective. Where short vectors would save much work, fits their axes to a sample, and tries them on other rows.
