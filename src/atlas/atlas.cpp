@@ -19,8 +19,13 @@ AtlasSettings fit_to_rows(const Context& context, Input& input, AtlasSettings se
   const size_t k = settings.search.k;
   if (settings.vectors == "short" && components > 0)
     throw InputError("`components` already shortens the rows, so it does not go with `vectors` short");
-  require_memory(context, atlas_search_memory(input.corpus(), k, components, context.comm.size(), settings.vectors),
-                 "the atlas's search");
+  MemoryNeed searching = atlas_search_memory(input.corpus(), k, components, context.comm.size(), settings.vectors);
+  if (!settings.batch_key.empty()) {  // the anchors' counts and factors, which a correction holds meanwhile
+    constexpr double most_anchor_values = 3e6, bytes_each = 32;
+    searching.fixed_bytes += bytes_each * std::min(most_anchor_values, 3000 * static_cast<double>(source.entries()) /
+                                                                           static_cast<double>(source.rows()));
+  }
+  require_memory(context, searching, "the atlas's search");
   require_memory(context, heat_memory(source.rows(), graph_neighbors(source.rows(), k), most_heat_clusters),
                  "the atlas's clustering");
   const int64_t rows = input.corpus().survey().positions.total();

@@ -36,7 +36,8 @@ MemoryNeed atlas_search_memory(Corpus& corpus, size_t k, size_t components, int 
   if (!forced && !is_much_work(source.rows(), source.entries())) return whole;  // no need to survey it
   const CorpusStatistics& statistics = corpus.survey().statistics;
   if (!forced && !would_pay(statistics)) return whole;
-  const double searching = static_cast<double>(source.rows()) * (2200 + 32.0 * static_cast<double>(k));
+  const double each_row = ranks > 1 ? 2200 : 1900;  // the search gives some ranks more than their share
+  const double searching = static_cast<double>(source.rows()) * (each_row + 32.0 * static_cast<double>(k));
   const double sample = 8 * std::min<double>(sampled_values, static_cast<double>(statistics.non_zeros()));
   const MemoryNeed need{std::max(searching, ranks > 1 ? 2.4 * sample : sample),
                         160 << 20};  // several hold it by rows and by bins

@@ -137,6 +137,7 @@ def test_columns_in_another_order_are_refused(estimator, counts, names):
         (aitch.Atlas, "n_clusters", [0, 1.5, 301, 501]),
         (aitch.Atlas, "resolution", [0, np.nan, "high"]),
         (aitch.Atlas, "recall", [2, None]),
+        (aitch.Atlas, "vectors", ["long", None]),
         (aitch.Atlas, "metric", ["fishy", None, "ilr"]),
         (aitch.Atlas, "random_state", [-1, 0.5, "seed"]),
         (aitch.Atlas, "n_jobs", [0, 1.5, 10**6]),
