@@ -122,6 +122,19 @@ void keep_earlier_columns(const Store& store, Input& input, bool has_metadata) {
   }
 }
 
+/// Leaves a value as it would be after writing and parsing, which mend bytes that are not UTF-8 and numbers that are
+/// not finite.
+void make_as_parsed(Json& value) {
+  if (value.is_structured()) {
+    for (Json& part : value) make_as_parsed(part);
+  } else if (value.is_string()) {
+    const auto is_ascii = [](unsigned char byte) { return byte < 128; };
+    if (!std::ranges::all_of(value.get_ref<const std::string&>(), is_ascii)) value = Json::parse(to_text(value));
+  } else if (value.is_number_float() && !std::isfinite(value.get<double>())) {
+    value = nullptr;
+  }
+}
+
 }  // namespace
 
 Json score_against_labels(const Context& context, Input& input, const Bundle& graph,
@@ -190,7 +203,8 @@ void annotate_atlas(const Context& context, Input& input, const RowTree& tree, c
   describe_atlas(context, input, read_atlas_rows(context, input, tree, atlas, metric, wishes, findings["clusters"]),
                  findings, view);
   atlas.view_text = to_text(view);
-  if (context.comm.is_root()) atlas.view = std::make_shared<const Json>(std::move(view));
+  make_as_parsed(view);
+  atlas.view = std::make_shared<const Json>(std::move(view));
 
   const Screening& screening = input.screening();
   const Sample witnesses = input.corpus().sample(witness_rows, random_key(0, "atlas.witnesses"));
