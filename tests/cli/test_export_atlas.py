@@ -177,6 +177,7 @@ from sklearn.metrics import adjusted_rand_score
 from umap.umap_ import fuzzy_simplicial_set
 for name in {names}:
     cells = sc.read_h5ad(name)
+    ours = cells.obsp["connectivities"].copy()  # umap clears the smallest in place
     sc.tl.leiden(cells, flavor="igraph", resolution=0.3)
     sc.tl.umap(cells)
     sc.pl.embedding(cells, "X_aitch", color=["aitch", "leiden"], show=False)
@@ -188,7 +189,7 @@ rows = np.flatnonzero(cells.obs["aitch"].notna())
 indices, distances = np.full((len(cells), k + 1), -1), np.zeros((len(cells), k + 1), "f4")
 indices[rows], distances[rows, 1:] = np.c_[rows, graph.indices.reshape(-1, k)], graph.data.reshape(-1, k)
 theirs = fuzzy_simplicial_set(indices, k + 1, None, None, knn_indices=indices, knn_dists=distances)[0]
-assert abs(theirs - cells.obsp["connectivities"]).max() < 1e-3
+assert abs(theirs - ours).max() < 1e-3
 """
 
 
